@@ -1,0 +1,1 @@
+"""The generated vectors, as package data."""

@@ -1,0 +1,21 @@
+"""The conformance suite for LayerNorm and RMSNorm."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from normcheck.api import assert_conforms, check
+    from normcheck.errors import NormcheckError
+    from normcheck.report import Report
+
+__version__ = "0.1.0"
+__all__ = ["NormcheckError", "Report", "assert_conforms", "check"]
+
+_HOMES = {"NormcheckError": "errors", "Report": "report", "assert_conforms": "api", "check": "api"}
+
+
+def __getattr__(name: str) -> Any:
+    """Loads on first use, as pytest imports this package in every project that has it installed."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'normcheck' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"normcheck.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""The specs, the fault catalogue and the schemas, as package data."""

@@ -1,0 +1,254 @@
+schema_version: 1
+op: rms_norm
+formula: y = weight * x / sqrt(mean(x * x) + epsilon)
+mathematics: rms_norm
+# Compared without case or separators.
+names: [rms_norm, rms_normalization, rms_normalisation, root_mean_square_norm]
+near_names: [rms_normalize, rms_normalise, rms_layer_norm, root_mean_square_layer_norm, root_mean_square_normalization,
+             normalize_rms, t5_layer_norm, simplified_layer_norm]
+
+parameters:
+  - name: weight
+    neutral: 1
+    aliases: [g, w, gamma, weights, scale, scales, gain, gains, gammas, gam, alpha]
+default_epsilon: 1e-6
+
+variants:
+  no-gamma: {omits: weight}
+  one-plus-weight: {adds_one_to: weight}
+
+tiers:
+  core: {rank: 2, max_rows: 100, max_width: 128, max_magnitude: 100, max_epsilon: 0.001}
+
+# docs/tolerance.md derives these.
+tolerance:
+  absolute: 1e-6
+  fair_below: 1e-7
+  bound: {per_column: 0.5, constant: 8, conditioning_constant: 16, max_conditioning: 0.25}
+  precisions:
+    float64: {bits: 53, min_exponent: -1022, max_exponent: 1023, underflow_exponent: -1022}
+    float32: {bits: 24, min_exponent: -126, max_exponent: 127, underflow_exponent: -126}
+    float16: {bits: 11, min_exponent: -14, max_exponent: 15, underflow_exponent: -25, accumulates_in: float32}
+    bfloat16: {bits: 8, min_exponent: -126, max_exponent: 127, underflow_exponent: -126, accumulates_in: float32}
+
+examples:
+  - {name: three-four, x: [[3, 4]], weight: [1, 1], output: [0.8485, 1.1314], decimals: 4}
+  - {name: three-four-vector, x: [3, 4], weight: [1, 1], output: [0.8485, 1.1314], decimals: 4}
+  - {name: zeros, x: [[0, 0, 0, 0]], weight: 1, output: [0, 0, 0, 0], decimals: 6}
+
+# What a recipe leaves unsaid. These values are exact in every precision.
+defaults:
+  rows: 2
+  width: 8
+  x: {make: uniform, low: -3, high: 5, step: 0.03125}
+  weight: {make: distinct, low: -4, high: 4, step: 0.03125}
+
+families:
+  - name: constant
+    why: A constant row is scaled, not centred, and epsilon keeps a row of zeros from giving NaN.
+    tags: [zero-variance]
+    cases:
+      - {name: "{x}-by-{width}", each: {x: [1, -3.5, 0.001, 99.9], width: [2, 7, 64]}, rows: 1}
+      - {name: "zeros-{width}", each: {width: [1, 4, 33]}, x: 0, tags: [all-zero]}
+      - {name: width-one, x: [[3], [-0.5], [100]]}
+      - {name: among-ordinary-rows, rows: 7, width: 5, x: {rows: [{}, 2.5, {}, 0, {}, -100, {}]}}
+      - {name: before-ordinary-rows, rows: 4, width: 6, x: {rows: [0, {}, 7, {}]}}
+
+  - name: width
+    why: Every width, so that no unrolled loop, vector tail or fixed buffer goes untried.
+    tags: [ordinary]
+    cases:
+      - {name: "d{width}", each: {width: {from: 2, to: 33}}, rows: 3}
+      - {name: "d{width}", each: {width: {from: 34, to: 128}}, rows: 1, x: {set: {-1: 12}}}
+
+  - name: wide
+    why: Widths at the edges of blocks and of models. A large last value weighs in the statistics.
+    tags: [ordinary]
+    cases:
+      - {name: "d{width}", each: {width: [129, 192, 257]}, x: {set: {-1: 24}}}
+      - name: "d{width}"
+        each: {width: [255, 256, 384, 511, 512, 513, 768, 1023, 1024, 1025, 2048, 2049, 4096, 4097]}
+        rows: 1
+        x: {set: {-1: 96}}
+
+  - name: rows
+    why: Every row has statistics of its own, however many there are.
+    tags: [ordinary]
+    cases:
+      - {name: "n{rows}", each: {rows: {from: 1, to: 17}}, width: 4}
+      - {name: "n{rows}", each: {rows: [31, 32, 33, 64, 65, 100]}, width: 4}
+      - name: "square-{shape}"
+        why: A square input lets the wrong axis broadcast without an error.
+        each: {shape: [[2, 2], [3, 3], [8, 8]]}
+
+  - name: rank
+    why: The last axis is normalised at any rank, and axes of length 1 are kept.
+    cases:
+      - name: "{shape}"
+        each:
+          shape: [[1], [6], [2, 3, 4], [3, 3, 3], [1, 4, 5], [4, 1, 5], [3, 2, 1], [1, 1, 1], [1, 1, 6],
+                  [2, 3, 2, 5], [2, 1, 3, 1, 4], [2, 2, 2, 2, 2]]
+
+  - name: epsilon
+    why: A mean square below, near or above epsilon shows whether it is added, once, under the root.
+    cases:
+      - name: "{epsilon}-scale{exponent}"
+        each: {epsilon: [1e-12, 1e-8, 1e-6, 1e-5, 1e-3], exponent: [-4, -8, -11, -15, -21]}
+        width: 4
+        x: {make: distinct, low: -7, high: 7, step: 1}
+      - {name: "large-{epsilon}", each: {epsilon: [0.01, 1]}, width: 4}
+      - name: "alternating{exponent}"
+        why: The output of [a, -a, a, -a] gives away the epsilon in effect.
+        tags: [measures-epsilon]
+        each: {exponent: [-2, -4, -6, -8, -10, -12, -14, -17, -20, -24]}
+        x: [[1, -1, 1, -1]]
+        weight: 1
+      - {name: "plain-{shape}", each: {shape: [[3, 5], [2, 16], [5, 37]]}, exponent: -8, weight: 1}
+
+  - name: affine
+    why: Each column has its own weight, of any sign and size.
+    cases:
+      - name: "large-{width}"
+        why: A weight of 100 magnifies small errors.
+        each: {width: [2, 3, 16, 127]}
+        weight: {make: cycle, values: [100, -100]}
+      - {name: zero-weight, weight: 0}
+      - {name: some-zeros, weight: {set: {0: 0, 3: 0}}}
+      - {name: negative-weight, weight: {low: -4, high: -0.25}}
+      - {name: positive-weights, weight: {low: 0.25, high: 4}}
+      - {name: tiny-weight, weight: {exponent: -16}}
+      - {name: plain, rows: 4, weight: 1}
+      - {name: one-value, weight: 2.5}
+
+  - name: offset
+    why: The mean is not subtracted, however far from zero it lies.
+    cases:
+      - {name: "near-{offset}", each: {offset: [99.9, -99.9]}, x: {low: -0.004, high: 0.004, step: 0.0001}}
+      - {name: few-lower, width: 100, x: {make: cycle, values: [63.75], set: {1: 63.5, 17: 63.5, -1: 63.5}}}
+      - {name: "40000", x: [[40000, 40001, 40002, 40003]]}
+
+  - name: spike
+    why: One value among zeros gives the largest output there is, which shows clipping and narrow temporaries.
+    cases:
+      # This epsilon is exact in float32, so that a port is not blamed for rounding it.
+      - {name: small, rows: 1, width: 128, x: {make: cycle, values: [0], set: {40: 0.025}}, weight: 100, epsilon: 7.62939453125e-06}
+      - name: "large-{width}"
+        each: {width: [5, 128]}
+        x: {rows: [{make: cycle, values: [0], set: {0: 100}}, {make: cycle, values: [0], set: {-1: -100}}]}
+        weight: {make: cycle, values: [100, -99]}
+      - {name: wide, rows: 1, width: 520, x: {make: cycle, values: [0], set: {300: 8}}, weight: 2}
+
+  - name: magnitude
+    why: Very small and very large values overflow or vanish in a temporary that is too narrow.
+    cases:
+      - {name: "scale{exponent}", each: {exponent: [-66, -40, -14, 4, 7, 12, 20, 32, 56, 66]}}
+      - {name: limits, x: [[100, -100, 100, -100], [100, 100, 100, -100]]}
+      - {name: large-sum, rows: 1, width: 128, x: {low: 64, high: 100, step: 0.5}}
+      - {name: larger-sum, rows: 1, width: 128, x: {low: 512, high: 1020, step: 4}}
+      - {name: long-sum, rows: 1, width: 640, x: {low: 1, high: 1.75, step: 0.25}}
+      - name: unlike-rows
+        why: A large row must leave no trace in the small ones beside it.
+        rows: 5
+        x: {rows: [{exponent: 4}, {exponent: -12}, {exponent: 3}, {exponent: -7}, {}]}
+      - {name: very-unlike-rows, rows: 4, x: {rows: [{exponent: 40}, {}, {exponent: -30}, {exponent: -8}]}}
+      - name: outlier-channels
+        why: Trained models have a few channels 1,000 times the rest.
+        width: 96
+        x: {set: {7: 3008, 58: -2496}}
+
+  - name: digits
+    why: Values that need every digit of their type show a conversion to a narrower one.
+    cases:
+      - name: "decimal-{width}"
+        each: {width: [2, 5, 19]}
+        x: {low: -100, high: 100, step: 1e-7}
+        weight: {make: uniform, low: -100, high: 100, step: 1e-7}
+      - {name: decimal-small, x: {low: -0.01, high: 0.01, step: 1e-11}, weight: 100}
+      - name: "24-bit-{width}"
+        each: {width: [3, 10]}
+        x: {low: -4, high: 4, step: 2.384185791015625e-07}
+        weight: {make: uniform, low: -4, high: 4, step: 2.384185791015625e-07}
+      - name: "11-bit-{width}"
+        each: {width: [3, 10]}
+        rows: 4
+        x: {low: 2, high: 4, step: 0.001953125}
+        weight: {make: uniform, low: -4, high: 4, step: 0.001953125}
+
+  - name: shortcut
+    why: Values that invite a fast path or a cache, which is not quite the formula.
+    cases:
+      - {name: normalised, x: [[1, -1, 1, -1], [-1, -1, 1, 1]], weight: [100, -100, 50, 2], epsilon: 1e-3}
+      - name: "nearly-normalised-{offset}"
+        each: {offset: [0, 0.0000005, 0.00005, 0.005]}
+        x: {make: standardised}
+        weight: 100
+      - {name: unit-length, x: [[0.5, 0.5, -0.5, 0.5], [0, 2, 0, 0], [0, 0, 1, 0]]}
+      - {name: zero-mean, x: [[3, -1, -2, 0], [0.5, -0.25, -0.25, 0]]}
+      - {name: "nearly-zero-mean{exponent}", each: {exponent: [0, -10]}, x: [[3, -1, -2, 0.00000095367431640625], [3, -1, -2, 0.0009765625]], weight: 100}
+      - {name: nearly-constant, x: [[1, 1, 1, 1.0000001], [2, 2.00001, 2, 2], [0, 0, 1e-9, 0]], weight: 100}
+      - {name: padded, x: [[1, 4, -2, 0, 0, 0], [0, 0, 0, 3, -1, 5], [2, 0, 7, 0, 1, 0], [0, 0, 0, 0, 0, 0]]}
+      - {name: equal-ends, x: [[2, 5, -1, 2], [3, 3, 7, 3], [4, 4, 4, 6], [6, 4, 4, 4]]}
+      - {name: repeated-rows, x: [[1, 4, -2, 3], [1, 4, -2, 3], [1, 5, -3, 3], [1, 4, -2, 3], [1, 4, -2, 7], [9, 4, -2, 7]]}
+      - {name: nearly-repeated-rows, x: [[1, 4, -2], [1, 4.0000003, -2], [1, 4.00002, -2], [1, 4.001, -2]], weight: 100}
+      - {name: mirrored-rows, x: [[1, 4, -2, 3], [3, -2, 4, 1], [-1, -4, 2, -3], [2, 8, -4, 6], [2, 5, -1, 4]]}
+      - {name: palindrome, x: [[1, 5, -2, 5, 1], [-3, -1, 0, 1, 3]]}
+      - {name: sorted, x: [[-3, -1, 0.5, 2, 7], [7, 2, 0.5, -1, -3]]}
+      - {name: one-sign, x: {rows: [{low: 0.25, high: 6}, {low: -6, high: -0.25}]}}
+      - {name: all-negative, x: {low: -6, high: -0.25}}
+      - {name: whole-numbers, x: {low: -9, high: 9, step: 1}, weight: {step: 1}}
+      - {name: zeros-and-ones, x: [[0, 1, 1, 0, 1], [1, 0, 0, 0, 0], [-1, -1, 0, 1, -1]]}
+      - {name: nearly-unit-weight, weight: {make: cycle, values: [1.0000076293945312, 0.9999923706054688]}}
+      - {name: very-nearly-unit-weight, rows: 1, width: 128, x: {make: cycle, values: [0], set: {3: 5}}, weight: 1.0000005}
+      - {name: weights-plain-at-the-ends, weight: {make: cycle, values: [1], set: {4: 3}}}
+      - {name: weights-plain-but-last, width: 40, weight: {make: cycle, values: [1], set: {-1: 3}}}
+      - {name: weights-plain-on-average, weight: {make: cycle, values: [0.5, 1.5]}}
+      - {name: signs-for-weight, weight: {make: cycle, values: [1, -1, -1]}}
+      - {name: all-alike, x: [[1, 4, -2, 3]], weight: [1, 4, -2, 3]}
+
+# Built at each check and run in this order, because they are huge or are about the call itself.
+run_time:
+  - name: again
+    why: The call before this one was nearly the same, and must leave no trace.
+    cases:
+      - {name: first, x: {seed: a}, weight: {seed: a}}
+      - {name: same, x: {seed: a}, weight: {seed: a}}
+      - {name: other-weight, x: {seed: a}, weight: {seed: b}}
+      - {name: other-x, x: {seed: b}, weight: {seed: b}}
+      - {name: one-other-value, x: {seed: b, set: {5: 7}}, weight: {seed: b}}
+      - {name: one-other-weight, x: {seed: b}, weight: {seed: b, set: {5: 7}}}
+      - {name: "epsilon-{epsilon}", each: {epsilon: [1e-3, 1e-7]}, exponent: -8, x: {seed: b}, weight: {seed: b}}
+      - {name: "{shape}", each: {shape: [[4, 4], [2, 96], [6, 3], [1, 40], [9, 2], [3, 127]]}}
+
+  - name: large
+    why: The largest input of the core tier.
+    tags: [ordinary]
+    cases:
+      - {name: 100x128, rows: 7, width: 128, repeat_rows_to: 100}
+
+  - name: default-epsilon
+    why: Epsilon is left out, so the port's default applies.
+    cases:
+      - {name: "scale{exponent}", each: {exponent: [0, -7, -10, -13]}, omit_epsilon: true}
+
+  - name: strides
+    why: The input is a view that is not contiguous in memory.
+    cases:
+      - {name: "{layout}-{shape}", each: {layout: [strided, transposed], shape: [[3, 5], [2, 3, 4]]}}
+
+  - name: huge
+    why: Sizes that outgrow a block, a buffer or a 16-bit index.
+    tags: [ordinary]
+    cases:
+      - {name: "n{repeat_rows_to}", each: {repeat_rows_to: [129, 257, 1025]}, rows: 7, width: 4}
+      - {name: "d{width}x{repeat_values}", each: {repeat_values: [89]}, width: 23}
+      - {name: "d{width}x{repeat_values}", each: {repeat_values: [315]}, rows: 1, width: 13}
+      - {name: "d{width}x{repeat_values}", each: {repeat_values: [1024]}, rows: 1, width: 5}
+      - {name: "d{width}x{repeat_values}", each: {repeat_values: [529]}, rows: 1, width: 31}
+      - {name: n65537, rows: 7, width: 3, repeat_rows_to: 65537}
+
+  - name: nan
+    why: A row with a NaN may be refused, but must not change the other rows, or later calls.
+    cases:
+      - {name: first-row, rows: 3, nan_row: 0}
+      - {name: middle-row, rows: 5, width: 5, nan_row: 2}
+      - {name: afterwards, rows: 5, width: 5, tags: [full]}
