@@ -1,0 +1,179 @@
+"""The one form in which a call is shown, and in which `--call` takes it back.
+
+    rmsnorm(out, x, weight, d)
+    layerNorm(x, gamma, beta, {eps: epsilon})
+    LayerNorm(d, epsilon, weight=gamma, bias=beta).forward(x)
+
+It is a subset of Python's syntax, so `ast` reads it.
+"""
+
+import ast
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from normcheck.binder import names
+from normcheck.binder.draft import CallDraft, Draft, Unbindable, opened
+from normcheck.binding import Argument, Binding, Role
+from normcheck.errors import UsageError
+from normcheck.signature import Function, Kind
+from normcheck.specs import Spec
+
+_ROLE_WORDS = {role.value: role for role in Role if role not in (Role.RECORD, Role.CONSTANT)}
+_ROLE_WORDS |= {"nullptr": Role.NULL, "NULL": Role.NULL, "nil": Role.NULL, "None": Role.NULL}
+_ROLE_WORDS |= {"B": Role.BATCH, "T": Role.STEPS, "N": Role.ROWS}
+del _ROLE_WORDS[Role.WEIGHT.value]
+_EXAMPLE = "Write it like --call 'rmsnorm(out, x, weight, d)'."
+
+
+def spell(binding: Binding) -> str:
+    made = binding.instance
+    return _spelled(
+        binding.function, binding.arguments, made and (made.arguments, made.assignments)
+    )
+
+
+def spell_draft(call: CallDraft) -> str:
+    made = call.constructor and (call.constructor_arguments, call.assignments)
+    return _spelled(call.function, call.arguments, made)
+
+
+Arguments = Sequence[Argument | Draft]
+
+
+def _spelled(
+    function: Function, arguments: Arguments, made: tuple[Arguments, Arguments] | None
+) -> str:
+    name = "operator" if function.name == "operator()" else function.name.lstrip("#")
+    call = f"{name}({', '.join(_words(arguments))})"
+    if made is None:
+        return call
+    fields = (f"{field.parameter.name.lstrip('#')}={_word(field)}" for field in made[1])
+    return f"{function.scope[-1]}({', '.join((*_words(made[0]), *fields))}).{call}"
+
+
+def _words(arguments: Arguments) -> list[str]:
+    words = list(map(_word, arguments))
+    while words and words[-1] == Role.DEFAULT.value:
+        words.pop()
+    return words
+
+
+def _word(argument: Argument | Draft) -> str:
+    if argument.role is Role.RECORD:
+        given = (field for field in argument.fields if field.role is not Role.DEFAULT)
+        return "{" + ", ".join(f"{field.parameter.name}: {_word(field)}" for field in given) + "}"
+    if argument.role is Role.CONSTANT:
+        kind = argument.kind if isinstance(argument, Draft) else argument.type.kind
+        if kind is Kind.BOOLEAN:
+            return "true" if argument.constant else "false"
+        return repr(argument.constant if kind is Kind.REAL else int(argument.constant))
+    if argument.shifts:
+        return f"offset({', '.join(argument.shifts)})"
+    return argument.label
+
+
+class WrittenCall(NamedTuple):
+    name: str
+    """Qualified as far as the user did."""
+    call: ast.Call
+    constructor: ast.Call | None
+
+
+def parse_call(text: str) -> WrittenCall:
+    try:
+        call = ast.parse(text.strip().rstrip(";").replace("::", "."), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise UsageError(f"--call {text!r} cannot be read. {_EXAMPLE}") from None
+    if not isinstance(call, ast.Call):
+        raise UsageError(f"--call {text!r} has no arguments. {_EXAMPLE}")
+    target = call.func
+    if isinstance(target, ast.Attribute) and isinstance(target.value, ast.Call):
+        return WrittenCall(f"{ast.unparse(target.value.func)}.{target.attr}", call, target.value)
+    return WrittenCall(ast.unparse(target), call, None)
+
+
+def follow_call(written: WrittenCall, function: Function, spec: Spec) -> CallDraft:
+    """The roles as the user wrote them. How the object is made may be left to be inferred."""
+    call = CallDraft(function)
+    _fill(call.arguments, written.call.args, _keywords(written.call), spec)
+    if function.owner and written.constructor:
+        problem = Unbindable("belongs to a class that has no constructor to call")
+        for constructor in function.owner.constructors:
+            drafts = [Draft(parameter) for parameter in constructor.parameters]
+            keywords = _keywords(written.constructor)
+            own = {draft.name for draft in drafts[len(written.constructor.args) :]}
+            fields = [Draft(field) for field in function.owner.fields]
+            assigned = [
+                field for field in fields if field.name.lstrip("#") in keywords.keys() - own
+            ]
+            try:
+                for field in assigned:
+                    _give(field, keywords.pop(field.name.lstrip("#")), spec)
+                _fill(drafts, written.constructor.args, keywords, spec)
+            except Unbindable as failure:
+                problem = Unbindable(f"belongs to a class whose constructor {failure}")
+                continue
+            call.constructor, call.constructor_arguments = constructor, drafts
+            call.assignments = assigned
+            break
+        else:
+            raise problem
+    leading = [draft for draft in opened(call.arguments) if draft.role in (Role.BATCH, Role.STEPS)]
+    if len(leading) == 1:
+        leading[0].role = Role.ROWS
+    return call
+
+
+def _keywords(call: ast.Call) -> dict[str, ast.expr]:
+    return {keyword.arg or "**": keyword.value for keyword in call.keywords}
+
+
+def _fill(
+    drafts: list[Draft], positional: list[ast.expr], keywords: dict[str, ast.expr], spec: Spec
+) -> None:
+    if len(positional) > len(drafts):
+        raise Unbindable(f"takes {len(drafts)} arguments, not {len(positional)}")
+    if unknown := keywords.keys() - {draft.name for draft in drafts[len(positional) :]}:
+        raise Unbindable(f"has no {min(unknown)} to set")
+    for position, draft in enumerate(drafts):
+        value = positional[position] if position < len(positional) else keywords.get(draft.name)
+        _give(draft, value or ast.Name(Role.DEFAULT.value), spec)
+
+
+def _give(draft: Draft, value: ast.expr, spec: Spec) -> None:
+    text = ast.unparse(value)
+    if isinstance(value, ast.Dict) and draft.kind is Kind.RECORD:
+        keys = (ast.unparse(key).strip("'") if key else "**" for key in value.keys)
+        draft.role = Role.RECORD
+        _fill(draft.fields, [], dict(zip(keys, value.values, strict=True)), spec)
+    elif isinstance(value, ast.Call) and ast.unparse(value.func) == Role.OFFSET.value:
+        arrays = [_role(ast.unparse(array), draft, spec) for array in value.args]
+        draft.role, draft.shifts = (
+            Role.OFFSET,
+            tuple(weight or role.value for role, weight in arrays),
+        )
+    elif text.lower() in ("true", "false"):
+        draft.fix(text.lower() == "true", Kind.BOOLEAN)
+    elif text.lstrip("-")[:1].isdigit():
+        try:
+            draft.fix(float(text), Kind.INTEGER if text.lstrip("-").isdigit() else Kind.REAL)
+        except ValueError:
+            raise Unbindable(f"cannot be given {text}, which is not a plain number") from None
+    else:
+        draft.role, draft.weight = _role(text, draft, spec)
+        if draft.role is Role.DEFAULT and not draft.has_default:
+            raise Unbindable(f"needs an argument for {draft.name}")
+
+
+def _role(word: str, draft: Draft, spec: Spec) -> tuple[Role, str]:
+    if word in _ROLE_WORDS and not (word in ("offset", "B") and draft.kind is Kind.ARRAY):
+        return _ROLE_WORDS[word], ""
+    if names.is_epsilon(word):
+        return Role.EPSILON, ""
+    array = names.array_role(word, spec) if word.isidentifier() else None
+    if array and draft.kind is not Kind.INTEGER:
+        return array
+    if size := names.size_role(word) or (Role.WIDTH if word in names.EITHER_SIZE else None):
+        return size, ""
+    known = ", ".join(("x", *spec.weight_names, "epsilon", "out", "d", "rows"))
+    raise Unbindable(f"cannot be given {word} as {spec.op}", f"The usual roles are {known}.")

@@ -1,0 +1,211 @@
+"""A binding while it is being worked out, and the last step, which freezes it."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from normcheck.binding import Argument, Binding, Instance, Role
+from normcheck.options import PRECISIONS, Options
+from normcheck.signature import BITS16, Constructor, Function, Kind, Parameter, Type
+from normcheck.specs import Spec
+
+ARRAY_ROLES = (Role.X, Role.OUT, Role.WEIGHT, Role.ROW_SCRATCH, Role.SCRATCH)
+
+
+class Unbindable(Exception):
+    """This function cannot be called as the op. The message goes on from its name."""
+
+    def __init__(self, reason: str, cure: str = "") -> None:
+        super().__init__(reason)
+        self.cure = cure
+
+
+class Choice(Exception):
+    """More than one call is plausible, and only the user knows which is meant."""
+
+    def __init__(self, reason: str, calls: list[str]) -> None:
+        super().__init__(reason)
+        self.calls = calls
+
+
+class Draft:
+    """One parameter or field. Its role is None until that is decided."""
+
+    def __init__(self, parameter: Parameter) -> None:
+        self.parameter = parameter
+        self.name = parameter.name
+        self.type = parameter.type
+        self.kind = parameter.type.kind
+        self.has_default = parameter.default is not None
+        self.role: Role | None = None
+        self.weight = ""
+        self.constant = 0.0
+        self.shifts: tuple[str, ...] = ()
+        self.may_be_count = False
+        self.fields = [Draft(field) for field in parameter.type.fields]
+
+    def fix(self, value: float, kind: Kind) -> None:
+        self.role, self.constant = Role.CONSTANT, value
+        self.kind = kind if self.kind is Kind.UNKNOWN else self.kind
+
+    @property
+    def label(self) -> str:
+        return self.weight or (self.role.value if self.role else "?")
+
+
+Alternatives = list[dict[Draft, tuple[Role, str]]]
+"""Ways to give some parameters their roles, each with the weight's name if it is one."""
+
+
+class CallDraft:
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.arguments = [Draft(parameter) for parameter in function.parameters]
+        self.constructor: Constructor | None = None
+        self.constructor_arguments: list[Draft] = []
+        self.assignments: list[Draft] = []
+
+    def values(self) -> list[Draft]:
+        return list(opened((*self.arguments, *self.constructor_arguments, *self.assignments)))
+
+    def weights(self) -> set[str]:
+        return {draft.weight for draft in self.values() if draft.role is Role.WEIGHT}
+
+    def has(self, *roles: Role) -> bool:
+        return any(draft.role in roles for draft in self.values())
+
+
+def opened(drafts: Iterable[Draft]) -> Iterator[Draft]:
+    """With each record's fields in its place."""
+    for draft in drafts:
+        if draft.role is Role.RECORD:
+            yield from opened(draft.fields)
+        else:
+            yield draft
+
+
+def omitted_weights(spec: Spec, options: Options) -> set[str]:
+    """Those that the port may lack, given the variants that the user declared."""
+    declared = [spec.variants[name] for name in options.variant if name in spec.variants]
+    allowed = [
+        spec.variants[name] for one in declared for name in one.allows if name in spec.variants
+    ]
+    return {variant.omits for variant in (*declared, *allowed) if variant.omits}
+
+
+def freeze(call: CallDraft, spec: Spec, options: Options) -> list[Binding]:
+    """One binding for each type that the input may have."""
+    _check_complete(call, spec, options)
+    x = next(draft for draft in call.values() if draft.role is Role.X)
+    guesses = x.type.guesses or (x.type,)
+    fitting = [guess for guess in guesses if options.rank in (None, guess.depth) or not guess.depth]
+    return [_binding(call, guess, options) for guess in fitting or guesses]
+
+
+def _check_complete(call: CallDraft, spec: Spec, options: Options) -> None:
+    values = call.values()
+    for draft in values:
+        fits = (
+            (Kind.ARRAY, Kind.UNKNOWN) if draft.role in ARRAY_ROLES else (Kind.UNKNOWN, Kind.REAL)
+        )
+        if draft.role in (Role.DEFAULT, Role.NULL) or draft.kind in fits or draft.type.guesses:
+            continue
+        if draft.role in (*ARRAY_ROLES, Role.EPSILON) or draft.kind not in (
+            Kind.INTEGER,
+            Kind.BOOLEAN,
+        ):
+            raise Unbindable(f"has {_described(draft)}, which cannot be given {draft.label}")
+    inputs = [draft for draft in values if draft.role is Role.X]
+    if len(inputs) != 1:
+        raise Unbindable(f"has {len(inputs) or 'no'} arrays that could be the input")
+    missing = set(spec.weight_names) - call.weights() - omitted_weights(spec, options)
+    if missing:
+        variants = [name for name, variant in spec.variants.items() if variant.omits in missing]
+        option = " ".join(f"--variant {name}" for name in variants)
+        place = "parameter or field that can be set" if call.function.owner else "parameter"
+        cure = f"If it is meant to have none, add {option}." if option else ""
+        raise Unbindable(f"has no {place} for {' or '.join(sorted(missing, reverse=True))}", cure)
+    x, returns = inputs[0].type, call.function.returns.kind
+    outputs = [draft for draft in values if draft.role is Role.OUT]
+    if not outputs and returns is Kind.OTHER and not x.writable:
+        raise Unbindable(f"returns {call.function.returns.text}, which cannot be read as an array")
+    one_width = options.max_width is not None and options.max_width == options.width_multiple
+    measured = x.sized or any(draft.role is Role.WEIGHT and draft.type.sized for draft in values)
+    if not (measured or call.has(Role.WIDTH, Role.COUNT) or one_width):
+        cure = "If its width is fixed at N, add --max-width N --width-multiple N."
+        raise Unbindable("takes no width", cure)
+    if x.depth != 1 and not x.sized and not call.has(Role.ROWS, Role.BATCH):
+        raise Unbindable("takes no count of rows")
+
+
+def _described(draft: Draft) -> str:
+    return f"{draft.name} ({draft.type.text})" if draft.type.text else draft.name
+
+
+def cannot_fill(draft: Draft) -> Unbindable:
+    return Unbindable(f"has {_described(draft)}, and what to pass for it is not clear")
+
+
+def _binding(call: CallDraft, x: Type, options: Options) -> Binding:
+    arrays = [
+        _array_type(draft, x)
+        for draft in call.values()
+        if draft.role in (Role.X, Role.OUT, Role.WEIGHT)
+    ]
+    if call.function.returns.kind is Kind.ARRAY and not call.has(Role.OUT):
+        arrays.append(call.function.returns)
+    declared = {array.element for array in arrays if not array.generic} or {x.element}
+    if BITS16 in declared and options.dtype not in PRECISIONS[2:]:
+        cure = "Say which with --dtype float16 or --dtype bfloat16."
+        raise Unbindable(
+            "holds its numbers in 16-bit integers, of a format that is not stated", cure
+        )
+    precision = options.dtype or max(declared, key=PRECISIONS.index)
+    slots = itertools.count()
+
+    def argument(draft: Draft) -> Argument:
+        assert draft.role is not None
+        if draft.role in (Role.DEFAULT, Role.NULL, Role.RECORD):
+            fields = tuple(map(argument, draft.fields)) if draft.role is Role.RECORD else ()
+            return Argument(draft.parameter, draft.role, draft.type, fields=fields)
+        resolved = _array_type(draft, x) if draft.role in ARRAY_ROLES else _scalar_type(draft)
+        return Argument(
+            draft.parameter,
+            draft.role,
+            resolved._replace(element=precision) if resolved.generic else resolved,
+            next(slots),
+            optional=draft.role is Role.EPSILON and bool(draft.parameter.default),
+            weight=draft.weight,
+            constant=draft.constant,
+            shifts=draft.shifts,
+            may_be_count=draft.may_be_count,
+        )
+
+    arguments = tuple(map(argument, call.arguments))
+    instance = call.constructor and Instance(
+        call.constructor,
+        tuple(map(argument, call.constructor_arguments)),
+        tuple(map(argument, call.assignments)),
+    )
+    return Binding(call.function, arguments, instance, precision)
+
+
+def _array_type(draft: Draft, x: Type) -> Type:
+    """An array that the source leaves open is of the same sort as the input."""
+    if draft.role is Role.X:
+        return x
+    if draft.type.kind is Kind.ARRAY and not draft.type.guesses:
+        return draft.type
+    depth = x.depth if draft.role in (Role.OUT, Role.SCRATCH) or x.depth is None else 1
+    if draft.type.kind is Kind.ARRAY and all(one.native != x.native for one in draft.type.guesses):
+        return draft.type.guesses[0]._replace(depth=depth or 1)
+    return x._replace(depth=depth)
+
+
+def _scalar_type(draft: Draft) -> Type:
+    if draft.role is Role.SHAPE:
+        return Type(Kind.ARRAY, "shape")
+    if draft.type.kind is not Kind.UNKNOWN:
+        return draft.type
+    if draft.role is Role.CONSTANT:
+        return Type(draft.kind)
+    return Type(Kind.REAL if draft.role is Role.EPSILON else Kind.INTEGER)

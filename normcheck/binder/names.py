@@ -1,0 +1,120 @@
+"""What the names in real ports mean. The names of ops and of their weights are in the specs."""
+
+import re
+
+from normcheck.binding import Role
+from normcheck.specs import Spec
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+FORWARD_METHODS = _set(
+    "forward call apply operator normalize normalise norm compute run eval evaluate infer process"
+    " transform exec execute fwd invoke predict calculate calc feedforward"
+)
+PLAIN_WORDS = FORWARD_METHODS | _set(
+    "f d f32 f64 f16 fp32 fp64 fp16 bf16 32 64 16 fp bf float double cpu row rows vec matrix batch"
+    " inplace in place into impl kernel naive simple np numpy torch my 1 2 3 fn func op"
+)
+"""Words beside an op's name that leave it the plain op."""
+OTHER_WORK = _set(
+    "backward backwards bwd bw back backprop grad grads gradient derivative vjp jvp test tests"
+    " bench benchmark fused residual skip add matmul linear gelu silu relu rope quant quantize"
+    " gated gate ada adaptive init load create make new free destroy check verify validate"
+    " print demo example stats statistics params size config get set reset update"
+)
+"""Words that make a function something other than the op."""
+
+_ARRAYS = {
+    Role.X: _set(
+        "x xs xo input inputs inp in src source vec vector v row rows data values vals tensor"
+        " matrix mat arr array hidden hiddenstates states h activations activation act acts"
+        " features batch embedding embeddings inout xin"
+    ),
+    Role.OUT: _set(
+        "out o output outputs outp y ys dst dest destination result results res ret xout"
+    ),
+    Role.ROW_SCRATCH: _set(
+        "mean means mu rstd rstds invstd invvar invrms rrms rms var variance variances std rsigma"
+    ),
+    Role.SCRATCH: _set("tmp temp scratch work workspace xhat"),
+}
+_NOT_FORWARD_ARRAYS = _set("residual skip mask grad dout dy dx")
+_EPSILON = _set("eps epsilon epsilons epilson epislon epsilion")
+SMALL_NUMBERS = _set("e ep tiny small delta tol")
+NOT_EPSILON = _set("momentum dropout rate prob factor offset mean var variance std scale lr clip")
+
+WIDTHS = _set(
+    "d c w e dim dims ndim dimension width cols col ncols numcols columns numcolumns ncolumns"
+    " hidden features nfeatures numfeatures feature embd nembd emb embed embedding channels"
+    " numchannels dmodel modeldim inner normalizedshape normsize rowsize rowlen rowlength stride"
+    " ld ldx ldy lda"
+)
+ROWS = _set(
+    "b t s rows nrows numrows rowcount batch batches batchsize bs bsz seq seqlen sequence tokens"
+    " ntokens numtokens height outer samples steps timesteps bt vectors"
+)
+OBJECT_WIDTHS = _set("inputsize insize vectorsize layersize modelsize units")
+COUNTS = _set("total numel nelem nelements elements elems")
+EITHER_SIZE = _set("n m k h l size sz len length count cnt num")
+OFFSETS = _set("offset off ofs start pos begin base")
+AXES = _set("axis axes")
+SHAPES = _set("normalizedshape normshape shape")
+SWITCHES_ON = _set(
+    "bias usebias withbias hasbias affine elementwiseaffine useaffine learnable scale usescale"
+    " withscale center"
+)
+SWITCHES_OFF = _set("training train istraining inplace verbose debug")
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def squashed(name: str) -> str:
+    return "".join(words(name))
+
+
+def is_epsilon(name: str) -> bool:
+    return not _EPSILON.isdisjoint((squashed(name), *words(name)))
+
+
+def array_role(name: str, spec: Spec) -> tuple[Role, str] | None:
+    """The role that an array's name gives it, with the weight's name if it is one."""
+    for candidates in ({squashed(name)}, set(words(name))):
+        if candidates & _NOT_FORWARD_ARRAYS:
+            return Role.DEFAULT, ""
+        named = [
+            weight.name
+            for weight in spec.weights
+            if candidates & {weight.name, *map(squashed, weight.aliases)}
+        ]
+        if named:
+            return Role.WEIGHT, named[
+                -1
+            ]  # As in w_bias, the later weight's word is the telling one.
+        # The input's words come last, as they also describe others: out_row, x_out, mean_vec.
+        for role in (Role.OUT, Role.SCRATCH, Role.ROW_SCRATCH, Role.X):
+            if candidates & _ARRAYS[role]:
+                return role, ""
+    return None
+
+
+def size_role(name: str) -> Role | None:
+    """The role that an integer's name gives it, if only one is possible."""
+    whole, parts = squashed(name), set(words(name))
+    # Single letters count only alone: the b of b_len is a bias, and the n of n_rows no size.
+    for candidates in ({whole}, {part for part in parts if len(part) > 1}):
+        for role, known in ((Role.COUNT, COUNTS), (Role.ROWS, ROWS), (Role.WIDTH, WIDTHS)):
+            if candidates & known:
+                return role
+    return None
+
+
+def is_either_size(name: str) -> bool:
+    parts = words(name)
+    return bool(parts) and (parts[-1] in EITHER_SIZE or parts[0] in ("n", "num"))

@@ -1,0 +1,72 @@
+"""How to make the object of a method, and give it its weights."""
+
+from normcheck.binder import names
+from normcheck.binder.draft import CallDraft, Draft, Unbindable, opened
+from normcheck.binder.parameters import leave_the_rest, name_all, settle_epsilon
+from normcheck.binding import Role
+from normcheck.signature import Constructor, Kind
+from normcheck.specs import Spec
+
+
+def make_object(call: CallDraft, spec: Spec) -> None:
+    """Choose the constructor that takes most of what the call lacks, and set the other weights."""
+    owner = call.function.owner
+    if owner is None:
+        return
+    lacking = {*spec.weight_names, "epsilon"} - {draft.label for draft in call.values()}
+    made: list[tuple[int, int, Constructor, list[Draft]]] = []
+    problem = Unbindable("belongs to a class that has no constructor to call")
+    for constructor in owner.constructors:
+        try:
+            drafts = _constructor_arguments(constructor, spec, lacking)
+        except Unbindable as failure:
+            problem = Unbindable(f"belongs to a class whose constructor {failure}")
+        else:
+            labels = [draft.label for draft in opened(drafts) if draft.role is not Role.DEFAULT]
+            made.append((-len(lacking.intersection(labels)), len(labels), constructor, drafts))
+    if not made:
+        raise problem
+    _, _, call.constructor, call.constructor_arguments = min(made, key=lambda entry: entry[:2])
+    _assign_weights(call, spec)
+
+
+def _assign_weights(call: CallDraft, spec: Spec) -> None:
+    fields = [Draft(field) for field in call.function.owner.fields] if call.function.owner else []
+    for weight in (weight for weight in spec.weights if weight.name not in call.weights()):
+        holders = [
+            field
+            for field in fields
+            if field.kind in (Kind.ARRAY, Kind.UNKNOWN)
+            and names.array_role(field.name, spec) == (Role.WEIGHT, weight.name)
+            and names.OTHER_WORK.isdisjoint(names.words(field.name))
+            and names.squashed(field.name) not in names.SWITCHES_ON - {"bias", "scale"}
+        ]
+        # Of weight, weight_decay and scale, the one that the method uses, then the plainest name.
+        holders = [field for field in holders if field.name in call.function.mentions] or holders
+        order = [weight.name, *map(names.squashed, weight.aliases)]
+        plain = [field for field in holders if names.squashed(field.name) in order]
+        plain.sort(key=lambda field: order.index(names.squashed(field.name)))
+        if plain or len(holders) == 1:
+            holder = (plain or holders)[0]
+            holder.role, holder.weight = Role.WEIGHT, weight.name
+            call.assignments.append(holder)
+
+
+def _constructor_arguments(constructor: Constructor, spec: Spec, lacking: set[str]) -> list[Draft]:
+    drafts = [Draft(parameter) for parameter in constructor.parameters]
+    name_all(drafts, spec, describes_object=True)
+    values = list(opened(drafts))
+    for draft in values:
+        if draft.role in (Role.X, Role.OUT, Role.SCRATCH, Role.ROW_SCRATCH):
+            draft.role = None
+        if draft.label in (*spec.weight_names, "epsilon") and draft.label not in lacking:
+            draft.role, draft.weight = (
+                (None, "") if draft.has_default else (draft.role, draft.weight)
+            )
+    sizes = [d for d in values if d.role is None and d.kind is Kind.INTEGER and not d.has_default]
+    if len(sizes) == 1 and len(constructor.parameters) <= 2 and names.is_either_size(sizes[0].name):
+        sizes[0].role = Role.WIDTH
+    if "epsilon" in lacking:
+        settle_epsilon(drafts)
+    leave_the_rest(drafts, undecided=[])
+    return drafts

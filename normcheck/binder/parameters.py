@@ -1,0 +1,156 @@
+"""What each parameter is, as far as its own name and type tell."""
+
+from normcheck.binder import names
+from normcheck.binder.draft import Draft, cannot_fill, opened
+from normcheck.binding import Role
+from normcheck.signature import Kind
+from normcheck.specs import Spec
+
+
+def name_all(drafts: list[Draft], spec: Spec, describes_object: bool) -> None:
+    siblings = {draft.name for draft in drafts}
+    for draft in drafts:
+        if draft.kind is Kind.RECORD:
+            _name_record(draft, spec)
+            continue
+        if draft.kind is Kind.UNKNOWN or (draft.kind is Kind.REAL and draft.type.guesses):
+            draft.kind = _kind_by_name(draft, siblings, spec, describes_object)
+        if draft.kind is Kind.ARRAY:
+            _name_array(draft, draft.name, spec)
+        elif draft.kind is Kind.REAL and names.is_epsilon(draft.name):
+            draft.role = Role.EPSILON
+        elif draft.kind is Kind.BOOLEAN:
+            _name_switch(draft, spec)
+        elif draft.kind is Kind.INTEGER and describes_object:
+            _name_object_size(draft)
+
+
+def _kind_by_name(draft: Draft, siblings: set[str], spec: Spec, describes_object: bool) -> Kind:
+    name, default = names.squashed(draft.name), (draft.parameter.default or "").lower()
+    array = names.array_role(draft.name, spec)
+    is_weight = array is not None and array[0] is Role.WEIGHT
+    if names.is_epsilon(name) or names.is_epsilon(draft.name):
+        return Kind.REAL
+    if default in ("true", "false"):
+        return Kind.BOOLEAN
+    if draft.kind is Kind.REAL:
+        return Kind.ARRAY if is_weight else Kind.REAL
+    if draft.name == "B" and "T" in siblings:
+        return Kind.INTEGER
+    others = [names.array_role(other, spec) for other in siblings - {draft.name}]
+    roles = {other[0] for other in others if other}
+    if describes_object and name in names.SWITCHES_ON - {"scale"} and Role.WEIGHT not in roles:
+        return Kind.BOOLEAN  # As in LayerNorm(ndim, bias).
+    if name in names.OFFSETS and (not is_weight or array in others):
+        return Kind.INTEGER
+    sized = names.size_role(draft.name) or names.is_either_size(draft.name)
+    has_input = describes_object or (Role.X in roles and name not in ("x", "c", "e", "s", "t"))
+    # Names such as rows, features and hidden can be the input or a size.
+    if sized and not is_weight and (array is None or (array[0] is Role.X and has_input)):
+        return (
+            Kind.UNKNOWN
+            if name in ("c", "e", "s", "t", "m", "k") and _lacks(roles)
+            else Kind.INTEGER
+        )
+    if name in names.AXES or (names.words(draft.name) or [""])[-1] in names.OFFSETS - {name}:
+        return Kind.INTEGER
+    if name in names.SHAPES or name in names.SWITCHES_OFF:
+        return Kind.INTEGER if name in names.SHAPES else Kind.BOOLEAN
+    return Kind.ARRAY if array else Kind.UNKNOWN
+
+
+def _lacks(roles: set[Role]) -> bool:
+    return not {Role.X, Role.WEIGHT} <= roles
+
+
+def _name_array(draft: Draft, name: str, spec: Spec) -> None:
+    role, weight = names.array_role(name, spec) or (None, "")
+    if role is Role.DEFAULT and not draft.has_default:
+        raise cannot_fill(draft)
+    optional = role in (Role.OUT, Role.ROW_SCRATCH, Role.SCRATCH) and draft.parameter.default
+    draft.role, draft.weight = (Role.DEFAULT, "") if optional else (role, weight)
+
+
+def _name_record(draft: Draft, spec: Spec) -> None:
+    draft.role = Role.RECORD
+    arrays = [field for field in draft.fields if field.kind is Kind.ARRAY]
+    if len(arrays) == 1 and (names.array_role(arrays[0].name, spec) or (Role.X,))[0] is Role.X:
+        # A matrix type: the parameter's name is that of the data, and its sizes are its own.
+        arrays[0].name, arrays[0].has_default = draft.name, False
+        _name_array(arrays[0], draft.name, spec)
+        sizes = [field for field in draft.fields if field.kind is Kind.INTEGER]
+        for field in sizes:
+            field.role = names.size_role(field.name)
+            if not field.role and names.is_either_size(field.name):
+                field.role = Role.WIDTH if len(sizes) == 1 else None
+            if arrays[0].role is Role.WEIGHT and field.role is Role.ROWS:
+                field.fix(1, Kind.INTEGER)
+            elif arrays[0].role is Role.WEIGHT and field.role is Role.COUNT:
+                field.role = Role.WIDTH
+            field.has_default = field.has_default and not names.is_either_size(field.name)
+        return
+    name_all(draft.fields, spec, describes_object=True)
+    if draft.has_default and all(
+        field.role in (None, Role.DEFAULT) for field in opened(draft.fields)
+    ):
+        draft.role = Role.DEFAULT
+
+
+def _name_switch(draft: Draft, spec: Spec) -> None:
+    name = names.squashed(draft.name)
+    if name in names.SWITCHES_ON:
+        unwanted = "bias" in name and not names.array_role("bias", spec)
+        already = (draft.parameter.default or "").lower() == str(not unwanted).lower()
+        if already:
+            draft.role = Role.DEFAULT
+        else:
+            draft.fix(not unwanted, Kind.BOOLEAN)
+    elif name in names.SWITCHES_OFF and not draft.has_default:
+        draft.fix(False, Kind.BOOLEAN)
+
+
+def _name_object_size(draft: Draft) -> None:
+    """In a constructor or a configuration, a size is the width unless it is named as rows."""
+    name = names.squashed(draft.name)
+    if (draft.parameter.default or "").startswith("-"):
+        return
+    if name in names.AXES and not draft.has_default:
+        draft.fix(-1, Kind.INTEGER)
+    elif names.size_role(draft.name) is Role.ROWS:
+        draft.role = Role.ROWS if not draft.parameter.default else None
+    elif (
+        names.size_role(draft.name)
+        or name in names.EITHER_SIZE | names.SHAPES | names.OBJECT_WIDTHS
+    ):
+        draft.role = Role.WIDTH
+
+
+def settle_epsilon(drafts: list[Draft]) -> None:
+    """A lone real number with a name that we do not know is epsilon, if nothing else is."""
+    values = list(opened(drafts))
+    if any(draft.role is Role.EPSILON for draft in values):
+        return
+    candidates = [draft for draft in values if draft.role is None and _could_be_epsilon(draft)]
+    if len(candidates) == 1:
+        candidates[0].role = Role.EPSILON
+
+
+def _could_be_epsilon(draft: Draft) -> bool:
+    if not names.NOT_EPSILON.isdisjoint(names.words(draft.name)):
+        return False
+    if draft.has_default:
+        try:
+            return 0 < float((draft.parameter.default or "").rstrip("fF")) <= 0.001
+        except ValueError:
+            return False
+    return draft.kind is Kind.REAL or (
+        draft.kind is Kind.UNKNOWN and draft.name in names.SMALL_NUMBERS
+    )
+
+
+def leave_the_rest(drafts: list[Draft], undecided: list[Draft]) -> None:
+    for draft in opened(drafts):
+        if draft.role is None and draft not in undecided:
+            if not draft.has_default:
+                raise cannot_fill(draft)
+            draft.role = Role.DEFAULT

@@ -1,0 +1,124 @@
+"""Gives a function's integer parameters their roles: the width, the rows, offsets and axes."""
+
+from normcheck.binder import names
+from normcheck.binder.draft import Alternatives, CallDraft, Draft, opened
+from normcheck.binding import Role
+from normcheck.signature import Kind
+
+_LENGTHS = ("len", "length", "size", "count")
+_LARGEST_AXIS = 4
+
+
+def settle_sizes(call: CallDraft) -> list[Alternatives]:
+    """Returns the alternatives, if the names leave a real choice."""
+    drafts = list(opened(call.arguments))
+    arrays = [draft for draft in drafts if draft.role in (Role.X, Role.OUT, Role.WEIGHT)]
+    x = next((draft for draft in arrays if draft.role is Role.X), None)
+    integers = [draft for draft in drafts if draft.kind is Kind.INTEGER and draft.role is None]
+    for draft in integers:
+        _name(draft, arrays, call)
+    free = [draft for draft in integers if draft.role is None and not draft.has_default]
+    choices = _share_out(free, x, call) if x else []
+    leading = [draft for draft in integers if draft.role is Role.ROWS]
+    if len(leading) == 2:
+        leading[0].role, leading[1].role = Role.BATCH, Role.STEPS
+        leading[0].may_be_count = leading[1].may_be_count = False
+    for draft in leading[2:]:
+        draft.role = None
+    return choices
+
+
+def _name(draft: Draft, arrays: list[Draft], call: CallDraft) -> None:
+    whole, parts = names.squashed(draft.name), names.words(draft.name)
+    about = [array for array in arrays if _is_about(parts, array)]
+    default = draft.parameter.default
+    for array in arrays:
+        if draft.name in array.type.extents:
+            last = array.type.extents[-1] == draft.name
+            draft.role = Role.WIDTH if last else Role.ROWS
+            if not last or array.role is Role.WEIGHT or len(array.type.extents) > 1:
+                return
+    draft.role = None
+    if not names.OFFSETS.isdisjoint(parts) and not ({"row", "col", "axis"} & set(parts)):
+        draft.role, draft.shifts = Role.OFFSET, tuple(array.label for array in about)
+    elif default and not (default.isdecimal() and int(default) > _LARGEST_AXIS):
+        return  # An axis, or a size that the port works out for itself.
+    elif whole in names.AXES:
+        draft.fix(-1, Kind.INTEGER)
+    elif whole in names.SHAPES and draft.type.kind is Kind.UNKNOWN:
+        draft.role = Role.SHAPE
+    elif about and parts[-1] in _LENGTHS and not names.size_role(draft.name):
+        if about[0].role is Role.WEIGHT:
+            draft.role = Role.WIDTH
+        elif about[0].type.depth == 1:
+            draft.role = Role.COUNT if len(arrays[0].type.extents) != 1 else None
+        else:
+            draft.role = Role.ROWS
+        if draft.role is Role.COUNT and about[0].role is Role.X and parts[-1] == "size":
+            draft.role = None  # input_size is as often the width.
+    elif whole != "dim" or draft.name in call.function.divisors or not _takes_axes(arrays):
+        draft.role = names.size_role(draft.name)
+        if default and not draft.role and whole in names.EITHER_SIZE:
+            draft.role = Role.WIDTH
+
+
+def _is_about(parts: list[str], array: Draft) -> bool:
+    """Whether the name is like x_offset or outLen, for that array."""
+    rest = "".join(part for part in parts if part not in (*names.OFFSETS, *_LENGTHS))
+    name = names.squashed(array.name)
+    return bool(rest) and (rest in (name, array.label) or name.startswith(rest))
+
+
+def _takes_axes(arrays: list[Draft]) -> bool:
+    """Whether the input may be a tensor, where `dim` tends to be an axis."""
+    types = [(array.type.guesses or (array.type,))[0] for array in arrays if array.role is Role.X]
+    return any(type.depth is None for type in types)
+
+
+def _share_out(free: list[Draft], x: Draft, call: CallDraft) -> list[Alternatives]:
+    """Sizes such as n, which may be the width or the rows."""
+    divisors = call.function.divisors
+    if not call.has(Role.WIDTH):
+        dividing = [draft for draft in free if draft.name in divisors]
+        lone_rows = [draft for draft in call.arguments if draft.role is Role.ROWS]
+        if len(dividing) == 1 and (len(free) > 1 or names.is_either_size(free[0].name)):
+            width = dividing[0]
+        elif len(free) == 1 and _must_be_width(free[0], x, call):
+            width = free[0]
+        elif {draft.name.lower() for draft in free} == {"m", "n"} and not dividing:
+            width = free[1]
+        elif (
+            not free and len(lone_rows) == 1 and lone_rows[0].name in divisors and not x.type.sized
+        ):
+            width = lone_rows[0]
+        else:
+            return _offer(free)
+        width.role = Role.WIDTH
+        free = [draft for draft in free if draft is not width]
+        if len(free) == 1 and not call.has(Role.ROWS) and not x.type.sized:
+            free[0].role, free[0].may_be_count = Role.ROWS, x.type.depth == 1
+    for draft in free:
+        if draft.role is None and names.is_either_size(draft.name):
+            total = call.has(Role.ROWS) and names.words(draft.name)[-1] in _LENGTHS
+            draft.role = Role.COUNT if total else Role.ROWS
+            draft.may_be_count = x.type.depth == 1 and not total
+    return []
+
+
+def _must_be_width(draft: Draft, x: Draft, call: CallDraft) -> bool:
+    if not x.type.sized:
+        return True
+    flat = x.type.depth == 1 and names.squashed(draft.name) != "dim"
+    return names.is_either_size(draft.name) and (flat or call.has(Role.ROWS))
+
+
+def _offer(free: list[Draft]) -> list[Alternatives]:
+    width, rows = (Role.WIDTH, ""), (Role.ROWS, "")
+    if len(free) == 2:
+        return [[{free[0]: rows, free[1]: width}, {free[0]: width, free[1]: rows}]]
+    if len(free) == 1 and names.squashed(free[0].name) == "dim":
+        free[0].constant = -1
+        return [[{free[0]: (Role.CONSTANT, "")}, {free[0]: width}]]
+    if len(free) == 1 and names.is_either_size(free[0].name):
+        return [[{free[0]: rows}, {free[0]: width}]]
+    return []

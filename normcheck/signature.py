@@ -1,0 +1,107 @@
+"""What a runner reports of a source file, in one form for every language.
+
+These are named tuples, here and elsewhere, because a dataclass costs most of a millisecond to
+define, and start-up is most of a run.
+"""
+
+from enum import Enum
+from typing import Any, NamedTuple
+
+
+class Kind(Enum):
+    ARRAY = "array"
+    REAL = "real"
+    INTEGER = "integer"
+    BOOLEAN = "boolean"
+    RECORD = "record"
+    """A struct or an options object that the runner can make from its `fields`."""
+    NOTHING = "nothing"
+    UNKNOWN = "unknown"
+    """Not annotated: the binder decides by the name."""
+    OTHER = "other"
+    """A type that the runner cannot make."""
+
+
+BITS16 = "bits16"
+"""The element type of 16-bit integers that hold floats. They travel as whole numbers."""
+
+
+class Type(NamedTuple):
+    kind: Kind
+    text: str = ""
+    """As the source spells it."""
+    element: str = "float64"
+    """Of an ARRAY or a REAL: float64, float32, float16, bfloat16 or BITS16."""
+    generic: bool = False
+    """Whether `element` is only the usual choice, which `--dtype` replaces."""
+    depth: int | None = 1
+    """Levels of nesting. None for an array or tensor that carries a shape of any rank."""
+    sized: bool = True
+    """False for a bare pointer, which does not know its length."""
+    writable: bool = False
+    """Whether the caller sees what the function writes into it."""
+    declared_mutable: bool = False
+    """An explicitly mutable reference, as `T&` and `&mut T` are, and a bare pointer is not."""
+    growable: bool = False
+    """Whether the function can append to it."""
+    extents: tuple[str, ...] = ()
+    """The size of each level as written, for `double x[rows][d]`; "" where none is given."""
+    fields: tuple["Parameter", ...] = ()
+    guesses: tuple["Type", ...] = ()
+    """The array types to try, in order, where the source leaves that open."""
+    native: Any = None
+    """The runner's own notes. The core passes them on unread, here and below."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: Type
+    default: str | None = None
+    """The source text of its default value, if it may be left out.
+
+    It is "" where leaving it out merely gives zero or nothing, as with a C struct's field.
+    """
+
+
+class Constructor(NamedTuple):
+    """One way to make an object: a constructor, a factory or a struct literal."""
+
+    parameters: tuple[Parameter, ...] = ()
+    native: Any = None
+
+
+class Owner(NamedTuple):
+    """The class of a method that needs an object."""
+
+    constructors: tuple[Constructor, ...] = (Constructor(),)
+    fields: tuple[Parameter, ...] = ()
+    """What the runner can assign once the object is made, private fields included."""
+    native: Any = None
+
+
+class Function(NamedTuple):
+    name: str
+    line: int
+    parameters: tuple[Parameter, ...]
+    """Without the receiver."""
+    returns: Type
+    """Of the array inside, where that comes in a tuple, an optional or a result."""
+    scope: tuple[str, ...] = ()
+    """The namespaces, modules and classes around it, outermost first."""
+    owner: Owner | None = None
+    """None for a free or static function."""
+    mentions: frozenset[str] = frozenset()
+    """The names in its body, which tell an entry point from its helpers."""
+    divisors: frozenset[str] = frozenset()
+    """The names that its body divides by, which tell a width from a count of rows."""
+    native: Any = None
+
+    @property
+    def qualified_name(self) -> str:
+        return ".".join((*self.scope, self.name))
+
+
+class Outline(NamedTuple):
+    functions: tuple[Function, ...]
+    well_formed: bool = True
+    """False if the parser stumbled. The compiler is then asked why no function was found."""
