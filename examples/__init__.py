@@ -1,0 +1,1 @@
+"""Example ports, as package data: `normcheck doctor` checks one for each language."""

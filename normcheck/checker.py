@@ -1,0 +1,223 @@
+"""Takes one file, command or callable from its source to its entries in the report.
+
+Nothing here imports NumPy until a compiler or a port is running, so that the two overlap.
+"""
+
+import codecs
+import contextlib
+import functools
+import shlex
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from normcheck import plugins
+from normcheck.binder.targets import NoFunction, Target, find_targets, mentions_an_op
+from normcheck.errors import BindError, NormcheckError, ReadError, UsageError
+from normcheck.files import read_limited
+from normcheck.language import Language, Runner, Source
+from normcheck.options import Options
+from normcheck.phrases import suggestion
+from normcheck.port import Link, Port
+from normcheck.report import Candidate, Error
+from normcheck.specs import Spec, choose_spec, load_specs
+from normcheck.workshop import Bench, Workshop
+
+if TYPE_CHECKING:
+    from normcheck.suite import Suite, Suites
+
+
+class Job(NamedTuple):
+    name: str
+    """The path as it was given, or the command."""
+    options: Options
+    found_in: str | None = None
+    """The folder that was given, if the file was only found there and need not hold a port."""
+
+
+class Checker:
+    """What the jobs of one run share. Any thread may use it."""
+
+    def __init__(self, job_count: int = 1) -> None:
+        self.workshop = Workshop(job_count)
+        self._runners: dict[Language, Runner] = {}
+        self._suites: Suites | None = None
+        self._specs = functools.cache(load_specs)
+        self._lock = threading.RLock()
+
+    def close(self) -> None:
+        self.workshop.halt()
+        for runner in self._runners.values():
+            runner.close()
+        self.workshop.close()
+
+    def check(self, job: Job) -> list[Candidate]:
+        """Empty only for a file that was found in a folder and holds no port."""
+        options = job.options
+        language = None if options.command else plugins.language_of(Path(job.name))
+        kind = language.name if language else "command" if options.command else None
+        entry = Candidate(job.name, "error", options.op, kind, options=options.changes())
+        try:
+            with contextlib.closing(Bench(self.workshop, options)) as bench:
+                if options.command:
+                    return self._check_command(entry, bench)
+                return self._check_file(job, language, entry, bench)
+        except UsageError:
+            raise
+        except NormcheckError as error:
+            absent = job.found_in is not None and isinstance(error, NoFunction)
+            return [] if absent else [_with_error(entry, error)]
+        except OSError as problem:
+            message = f"{problem}. Check the room on the disk, and the rights to that file."
+            return [entry._replace(error=Error("system", message))]
+
+    def check_callable(self, function: Callable[..., Any], options: Options) -> list[Candidate]:
+        adopted = plugins.adopt(function)
+        entry = Candidate(adopted.file, "error", options.op, "python", options=options.changes())
+        try:
+            named = options._replace(function=options.function or adopted.name)
+            targets = find_targets(adopted.functions, "", self.specs(options), named)
+        except BindError as error:
+            return [_with_error(entry, error)]
+        bindings = [binding for target in targets for binding in target.bindings]
+        port = Port(bindings, lambda index: adopted.link(bindings[index]), options, isolated=False)
+        return list(self._examine(entry, targets, port._replace(toolchain=adopted.toolchain)))
+
+    def specs(self, options: Options) -> Mapping[str, Spec]:
+        with self._lock:
+            specs = self._specs(Path(options.folder, options.spec) if options.spec else None)
+        if options.op:
+            choose_spec(specs, options.op)
+        variants = dict.fromkeys(name for spec in specs.values() for name in spec.variants)
+        for name in set(options.variant) - variants.keys():
+            raise UsageError(f"there is no variant {name}. {suggestion(name, variants)}")
+        return specs
+
+    def suite(self, spec: Spec, options: Options) -> "Suite":
+        from normcheck.suite import Suites
+
+        with self._lock:
+            self._suites = self._suites or Suites()
+        return self._suites.get(spec, options)
+
+    def _runner(self, language: Language) -> Runner:
+        with self._lock:
+            if language not in self._runners:
+                self._runners[language] = plugins.runner_class(language)(self.workshop)
+            return self._runners[language]
+
+    def _check_file(
+        self, job: Job, language: Language | None, entry: Candidate, bench: Bench
+    ) -> list[Candidate]:
+        options, specs = job.options, self.specs(job.options)
+        source = _read(job)
+        if language is None:
+            suffixes = ", ".join(each.suffixes[0] for each in plugins.languages())
+            raise ReadError(
+                f"its name does not end in one of {suffixes}. Rename it, or use --command."
+            )
+        text = source.path.stem + source.content.decode("latin-1")
+        chosen = options.function or options.call
+        if job.found_in is not None and not chosen and not mentions_an_op(text, specs.values()):
+            return []
+        runner = self._runner(language)
+        outline = runner.outline(source, bench)
+        try:
+            targets = find_targets(outline.functions, source.path.stem, specs, options)
+        except BindError:
+            if not outline.well_formed:
+                runner.build(source, [], bench)
+            raise
+        bindings = [binding for target in targets for binding in target.bindings]
+        if not bindings and outline.well_formed:
+            return [_with_error(_named(entry, one), one.error) for one in targets if one.error]
+        bench.meanwhile = functools.cache(lambda: self._warm_up(targets, options))
+        try:
+            program = runner.build(source, bindings, bench)
+        except NormcheckError as error:
+            if isinstance(error, UsageError) or len(targets) > 1:
+                raise
+            return [_with_error(entry._replace(op=targets[0].spec.op), error)]
+
+        def launch(index: int) -> Link:
+            argv = [*program.argv, None, None, str(index)]
+            return bench.start(argv, "private", bench.scratch, program.environment)
+
+        return list(
+            self._examine(entry, targets, Port(bindings, launch, options, program.toolchain))
+        )
+
+    def _warm_up(self, targets: Sequence[Target], options: Options) -> None:
+        """What can be done while the compiler runs. Any error comes again, in its proper place."""
+        with contextlib.suppress(NormcheckError):
+            from normcheck import verdict  # noqa: F401
+            from normcheck.examination import Examination
+
+            for target in (target for target in targets if target.bindings):
+                unbuilt = Port(target.bindings, _never_launched, options)
+                suite = self.suite(target.spec, options)
+                suite.plan(Examination(unbuilt, [0], suite, None).conditions, options)
+                _ = suite.fingerprint
+
+    def _check_command(self, entry: Candidate, bench: Bench) -> list[Candidate]:
+        from normcheck.command import command_ports
+
+        found = command_ports(bench, self.specs(bench.options))
+        return [one for target, port in found for one in self._examine(entry, [target], port)]
+
+    def _examine(
+        self, entry: Candidate, targets: Sequence[Target], port: Port
+    ) -> Iterator[Candidate]:
+        first = 0
+        for target in targets:
+            indices = range(first, first + len(target.bindings))
+            first = indices.stop
+            named = _named(entry, target)
+            try:
+                if target.error:
+                    raise target.error
+                with contextlib.closing(port.launch(indices[0])) as started:
+                    from normcheck.examination import Examination
+                    from normcheck.verdict import conclude
+
+                    examination = Examination(
+                        port, indices, self.suite(target.spec, port.options), started
+                    )
+                    examination.run()
+                yield conclude(examination, named._replace(repeat=_repeat(named, port)))
+            except UsageError:
+                raise
+            except NormcheckError as error:
+                yield _with_error(named, error)
+
+
+def _never_launched(index: int) -> Link:
+    raise AssertionError("only planned for")
+
+
+def _read(job: Job) -> Source:
+    path = Path(job.options.folder, job.name)
+    cure = "Raise --max-source, or move the function to a smaller file."
+    content = read_limited(path, job.options.max_source, ReadError, cure)
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise ReadError(f"{path} is in UTF-16, which compilers do not read. Save it as UTF-8.")
+    return Source(path.absolute(), job.name, content.removeprefix(codecs.BOM_UTF8))
+
+
+def _named(entry: Candidate, target: Target) -> Candidate:
+    function = target.function
+    return entry._replace(
+        op=target.spec.op, function=function.qualified_name, line=function.line or None
+    )
+
+
+def _with_error(entry: Candidate, error: NormcheckError) -> Candidate:
+    return entry._replace(error=Error(error.stage, str(error)))
+
+
+def _repeat(entry: Candidate, port: Port) -> str | None:
+    if not port.options.fuzz or not port.isolated:
+        return None
+    paths = [] if port.options.command else ["./" * entry.file.startswith("-") + entry.file]
+    return shlex.join(["normcheck", "check", *paths, *port.options.words()])

@@ -1,0 +1,99 @@
+"""The command line. Each command is a module here, with a `configure` and a `run`."""
+
+import argparse
+import contextlib
+import gc
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from normcheck import __version__
+from normcheck.errors import NormcheckError
+from normcheck.phrases import printable
+
+COMMANDS = {
+    "check": "judge ports, and say why one fails",
+    "generate": "write the vectors from the specs",
+    "audit": "show that the vectors catch every known fault",
+    "export": "write the vectors with their tolerances, for your own runner",
+    "show": "print a case as literals of a language",
+    "init": "write a starter file for a port",
+    "doctor": "list the toolchains, and check an example with each",
+}
+_EXAMPLES = """examples:
+  normcheck check layer_norm.cpp
+  normcheck check run.c --epsilon 1e-5
+  normcheck init rms_norm --lang rust
+  normcheck check --help
+"""
+
+
+def main(words: Sequence[str]) -> int:
+    listed = "".join(f"  {name:10}{summary}\n" for name, summary in COMMANDS.items())
+    if not words or words[0] not in COMMANDS:
+        parser = _parser("normcheck", "The conformance suite for LayerNorm and RMSNorm.")
+        parser.epilog = f"commands:\n{listed}\n{_EXAMPLES}"
+        parser.add_argument(
+            "command", choices=COMMANDS, metavar="COMMAND", help="one of those below"
+        )
+        parser.add_argument("--version", action="version", version=f"normcheck {__version__}")
+        parser.parse_args(words[:1])
+    command = importlib.import_module(f"normcheck.cli.{words[0]}")
+    parser = _parser(f"normcheck {words[0]}", command.__doc__ or "")
+    command.configure(parser)
+    rest = _joined(words[1:])
+    # Intermixed parsing lets options stand between paths, but it loses the meaning of "--".
+    arguments = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+    try:
+        return int(command.run(arguments))
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (NormcheckError, OSError) as error:
+        print(f"normcheck: {printable(str(error))}", file=sys.stderr)
+        return 2
+
+
+def run() -> NoReturn:
+    """The program. It may do what a library must not, as the process is its own."""
+    # Our NumPy does no linear algebra, and starting its threads takes a core from the compiler.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        status = main(sys.argv[1:])
+    except KeyboardInterrupt:
+        print("normcheck: interrupted", file=sys.stderr)
+        status = 128 + signal.SIGINT
+    try:
+        sys.stdout.flush()
+    except OSError:
+        status = max(status, 2)
+        with contextlib.suppress(OSError):
+            sys.stdout.close()
+    gc.freeze()
+    sys.exit(status)
+
+
+def _parser(name: str, description: str) -> argparse.ArgumentParser:
+    formatter = argparse.RawDescriptionHelpFormatter
+    return argparse.ArgumentParser(
+        name, description=description, formatter_class=formatter, allow_abbrev=False
+    )
+
+
+def _joined(words: Sequence[str]) -> list[str]:
+    """Lets `--flags -O3` through, whose value argparse would take for an option."""
+    joined: list[str] = []
+    for word in words:
+        if joined[-1:] == ["--flags"]:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined

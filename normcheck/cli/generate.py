@@ -1,0 +1,39 @@
+"""Write the vectors from the specs, or check that they are up to date."""
+
+import argparse
+from pathlib import Path
+
+from normcheck.phrases import counted, printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--spec", type=Path, metavar="DIR", help="your own specs")
+    add("--out", type=Path, metavar="DIR", help="by default `cases`, beside the specs' folder")
+    add("--check", action="store_true", help="change nothing; exit 1 if a case is out of date")
+    parser.epilog = """examples:
+  normcheck generate --check
+  normcheck generate --spec my-specs --out my-cases
+"""
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from normcheck.generate import canonical_files, differences, write_files
+    from normcheck.specs import load_specs
+    from normcheck.vectors import our_folder
+
+    files = canonical_files(load_specs(arguments.spec))
+    folder = arguments.out or (
+        arguments.spec.resolve().parent / "cases" if arguments.spec else our_folder()
+    )
+    if arguments.check:
+        lines = differences(folder, files)
+        verdict = "is out of date. Run `normcheck generate`." if lines else "is up to date."
+        print(printable("\n".join([*lines, f"{folder} {verdict}"])))
+        return 1 if lines else 0
+    written = write_files(folder, files)
+    lines = [f"{folder}: {counted(len(files), 'file')}, {len(written.changed)} written"]
+    lines += [f"removed {path}" for path in written.removed]
+    lines += [f"left {path}, which normcheck did not write" for path in written.foreign]
+    print(printable("\n".join(lines)))
+    return 0

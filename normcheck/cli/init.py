@@ -1,0 +1,31 @@
+"""Write a starter file for a port. It never overwrites."""
+
+import argparse
+from pathlib import Path
+
+from normcheck.errors import UsageError
+from normcheck.phrases import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("op", help="layer_norm or rms_norm")
+    parser.add_argument("--lang", default="python", help="its language (python)")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="by default it is named after the op"
+    )
+    parser.epilog = "example:\n  normcheck init rms_norm --lang rust\n"
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from normcheck import literals, plugins
+    from normcheck.files import write_atomically
+    from normcheck.specs import choose_spec, load_specs
+
+    spec, language = choose_spec(load_specs(), arguments.op), plugins.language_named(arguments.lang)
+    stem = literals.pascal_name(spec) if language.example[0].isupper() else spec.op
+    path = arguments.out or Path(stem + language.suffixes[0])
+    if path.exists() or path.is_symlink():
+        raise UsageError(f"{path} exists already. Move it, or name another file with --out.")
+    write_atomically({path: literals.starter(language, spec).encode()})
+    print(printable(f"Wrote {path}. Fill it in, then run: normcheck check {path}"))
+    return 0

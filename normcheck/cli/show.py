@@ -1,0 +1,45 @@
+"""Print a case and its expected value as literals that compile."""
+
+import argparse
+from pathlib import Path
+
+from normcheck.errors import UsageError
+from normcheck.options import Options
+from normcheck.phrases import suggestion
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("case", help="its id, as a report gives it")
+    parser.add_argument("--lang", default="python", help="the language of the literals (python)")
+    parser.add_argument("--spec", type=Path, metavar="DIR", help="your own specs")
+    parser.add_argument("--cases", metavar="DIR", help="your own vectors")
+    parser.epilog = "example:\n  normcheck show layer_norm/example/one-two-three --lang cpp\n"
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from normcheck import plugins
+    from normcheck.literals import literals
+    from normcheck.specs import choose_spec, load_specs
+    from normcheck.suite import Suites
+    from normcheck.trials import Conditions
+
+    language = plugins.language_named(arguments.lang)
+    spec = choose_spec(load_specs(arguments.spec), arguments.case.partition("/")[0])
+    suite = Suites().get(spec, Options(cases=arguments.cases))
+    cases = {case.id: case for case in suite.cases}
+    if arguments.case not in cases:
+        raise UsageError(f"there is no case {arguments.case}. {suggestion(arguments.case, cases)}")
+    case = cases[arguments.case]
+    precision = case.dtypes[0] if case.dtypes else "float64"
+    conditions = Conditions(precision, spec.default_epsilon, "optionally", takes_views=True)
+    (trial,) = suite.trials(
+        [case._replace(staging=case.staging._replace(nan_row=None))], conditions
+    )
+    title = f"{case.id}, of shape {list(trial.x.shape)}. {case.why}"
+    if (nan_row := case.staging.nan_row) is not None:
+        title += f" Put a NaN in row {nan_row}."
+    weights = dict(zip(spec.weight_names, trial.weights, strict=True))
+    arrays = {"x": trial.x, **weights, "expected": trial.expected}
+    flat = {name: values.ravel().tolist() for name, values in arrays.items()}
+    print(literals(language, title, trial.width, flat, trial.epsilon), end="")
+    return 0

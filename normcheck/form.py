@@ -1,0 +1,41 @@
+"""A form is the way in which a port takes its input."""
+
+import math
+from typing import NamedTuple
+
+from normcheck.binding import Binding
+from normcheck.trials import Trial
+
+
+class Form(NamedTuple):
+    binding: Binding
+    serial: int
+    """Of the binding, among those that the program was built for."""
+    rank: int | None
+    """Of the input to one call. None if each case keeps its own."""
+    flat: bool = False
+    """Whether the rows of a call lie end to end in one buffer."""
+    empty_out: bool = False
+    """Whether the port appends to its output, which must then start empty."""
+    fill: float = math.nan
+    """What an output buffer holds before the call."""
+    matrices_only: bool = False
+
+    def shape_of(self, trial: Trial) -> tuple[int, ...]:
+        """Of the input to one call, before any flattening."""
+        if self.rank in (None, trial.x.ndim):
+            return tuple(trial.x.shape)
+        if self.rank == 1:
+            return (trial.width,)
+        batch, steps = two_axes(trial)
+        leading = (trial.row_count,) if self.rank == 2 else (batch, steps)
+        return (*[1] * ((self.rank or 0) - len(leading) - 1), *leading, trial.width)
+
+
+def two_axes(trial: Trial) -> tuple[int, int]:
+    """The rows as a batch of sequences, both longer than 1 where they can be."""
+    rows = trial.row_count
+    if trial.x.ndim > 2:
+        return trial.x.shape[0], rows // trial.x.shape[0]
+    batch = next((n for n in range(2, math.isqrt(rows) + 1) if rows % n == 0), 1)
+    return batch, rows // batch

@@ -1,0 +1,180 @@
+"""Every call that only POSIX systems have. A port to Windows replaces this module."""
+
+import contextlib
+import fcntl
+import itertools
+import os
+import select
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+Pipes = Literal["none", "standard", "private"]
+
+_CHUNK = 1 << 18
+_MARK = "NORMCHECK_PROCESS"
+_serial = itertools.count()
+
+
+class Child:
+    """A process in a session of its own, with its output and its pipes, none of which block.
+
+    With "private" pipes, their two paths take the place of each None in `argv`.
+    """
+
+    def __init__(
+        self, argv: Sequence[str | None], folder: Path, environment: Mapping[str, str], pipes: Pipes
+    ) -> None:
+        self._mark = f"{os.getpid()}.{next(_serial)}"
+        self._ending = threading.Lock()
+        self._ended = False
+        self._requests, self._replies = -1, -1
+        self._output, output = os.pipe()
+        lifeline, self._lifeline = os.pipe()
+        ends: tuple[int, ...] = ()
+        if pipes != "none":
+            requests, self._requests = _wide_pipe()
+            self._replies, replies = _wide_pipe()
+            ends = (requests, replies)
+        paths = (f"/dev/fd/{end}" for end in ends)
+        try:
+            self._process = subprocess.Popen(
+                [next(paths) if word is None else word for word in argv],
+                cwd=folder,
+                env={**environment, _MARK: self._mark},
+                stdin=ends[0] if pipes == "standard" else subprocess.DEVNULL,
+                stdout=ends[1] if pipes == "standard" else output,
+                stderr=output,
+                pass_fds=(lifeline, *ends) if pipes == "private" else (lifeline,),
+                start_new_session=True,
+            )
+            self.pid = self._process.pid
+            _kill_on_hangup(lifeline, self.pid)
+        except BaseException:
+            self._close_pipes()
+            raise
+        finally:
+            for end in (output, lifeline, *ends):
+                os.close(end)
+        self._open = {end for end in (self._output, self._replies) if end >= 0}
+        if self._requests >= 0:
+            os.set_blocking(self._requests, False)
+
+    def transfer(self, unsent: memoryview, seconds: float) -> tuple[int, bytes, bytes]:
+        """Wait until something can move. Returns the count sent, the replies and the prints."""
+        poller = select.poll()
+        for end in self._open:
+            poller.register(end, select.POLLIN)
+        if unsent:
+            poller.register(self._requests, select.POLLOUT)
+        if not self._open and not unsent:
+            # Its pipes close a moment before it can be waited for.
+            seconds = min(seconds, 0.0005)
+        sent, read = 0, {}
+        for end, _ in poller.poll(seconds * 1000):
+            if end == self._requests:
+                try:
+                    sent = os.write(end, unsent)
+                except BrokenPipeError:
+                    sent = len(unsent)
+                except BlockingIOError:
+                    pass
+            elif chunk := os.read(end, _CHUNK):
+                read[end] = chunk
+            else:
+                self._open.discard(end)
+        return sent, read.get(self._replies, b""), read.get(self._output, b"")
+
+    def end_requests(self) -> None:
+        if self._requests >= 0:
+            os.close(self._requests)
+            self._requests = -1
+
+    def status(self) -> int | None:
+        """Its exit status, negative for a signal, or None while it runs."""
+        return self._process.poll()
+
+    def kill(self) -> None:
+        """End it and all that it started. Any thread may call this."""
+        with self._ending:
+            if self._ended:
+                return
+            self._ended = True
+            # macOS answers EPERM for a group of zombies.
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
+            killed: set[int] = set()
+            while strays := set(self.family()) - killed - {self.pid}:
+                killed |= strays
+                for pid in strays:
+                    with contextlib.suppress(ProcessLookupError, PermissionError):
+                        os.kill(pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.kill()
+        self._process.wait()
+        self._close_pipes()
+
+    def family(self) -> list[int]:
+        """The processes that inherited its mark, so also those that left its session."""
+        if sys.platform != "linux":
+            return []
+        newest = int(Path("/proc/loadavg").read_bytes().split()[-1])
+        pids = map(int, filter(str.isdigit, os.listdir("/proc")))
+        younger = [pid for pid in pids if pid > self.pid or pid <= newest < self.pid]
+        mark = f"{_MARK}={self._mark}\0".encode()
+        marked = []
+        for pid in younger:
+            with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:
+                if mark in variables.read():
+                    marked.append(pid)
+        return marked
+
+    def _close_pipes(self) -> None:
+        for end in (self._output, self._lifeline, self._requests, self._replies):
+            if end >= 0:
+                os.close(end)
+        self._output = self._lifeline = self._requests = self._replies = -1
+
+
+def _wide_pipe() -> tuple[int, int]:
+    ends = os.pipe()
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):  # The user's allowance of pipe memory may be spent.
+            fcntl.fcntl(ends[0], fcntl.F_SETPIPE_SZ, _CHUNK)
+    return ends
+
+
+def _kill_on_hangup(lifeline: int, group: int) -> None:
+    """Have the kernel kill the group when our end of the pipe closes, even by SIGKILL."""
+    if sys.platform == "linux":
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -group)
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def describe_exit(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    names = {number.value: number.name for number in signal.Signals}
+    return f"was killed by {names.get(-status, f'signal {-status}')} ({signal.strsignal(-status)})"
+
+
+def lock_shared(descriptor: int) -> None:
+    fcntl.flock(descriptor, fcntl.LOCK_SH)
+
+
+def try_lock_exclusive(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

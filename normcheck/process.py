@@ -1,0 +1,166 @@
+"""A watched process: its limits of time and memory, its prints, and the frames it exchanges."""
+
+import contextlib
+import struct
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, Self
+
+from normcheck.posix import Child, describe_exit
+
+LENGTH = struct.Struct("<Q")
+"""What stands before each frame: the count of bytes that follow."""
+
+_KEPT_BYTES = 32_768
+_BATCH_BYTES = 65_536
+_WATCH_SECONDS = 0.05
+_FIRST_WATCH_SECONDS = 0.25
+
+Cause = Literal["crash", "hang", "memory", "protocol"]
+
+
+class Stopped(Exception):
+    """The process gave no answer. The message goes on from "it"."""
+
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class Process:
+    def __init__(self, child: Child, memory_mb: int, on_close: Callable[[Child], None]) -> None:
+        self._child = child
+        self._memory_mb = memory_mb
+        self._on_close = on_close
+        self._next_watch = time.monotonic() + _FIRST_WATCH_SECONDS
+        self._unsent = memoryview(b"")
+        self._received = bytearray()
+        self._first_prints = bytearray()
+        self._last_prints = bytearray()
+        self._printed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._child.close()
+        self._on_close(self._child)
+
+    @property
+    def first_prints(self) -> str:
+        """The start of its output, where a compiler says what matters."""
+        return self._first_prints.decode(errors="replace")
+
+    @property
+    def last_prints(self) -> str:
+        """The end of its output, where a crash says what matters."""
+        return self._last_prints.decode(errors="replace")
+
+    def wait(self, seconds: float) -> int:
+        """Its exit status, once it has ended by itself."""
+        self._child.end_requests()
+        deadline = time.monotonic() + seconds
+        while (status := self._child.status()) is None:
+            self._move(_WATCH_SECONDS)
+            self._watch(deadline, seconds)
+        self._drain()
+        return status
+
+    def exchange(self, requests: Iterable[bytes], seconds: float, longest: int) -> Iterator[bytes]:
+        """Send each request as a frame, without waiting for answers, and yield each reply.
+
+        The clock of a request starts at the reply before it. A reply may have `longest` bytes.
+        """
+        waiting = iter(requests)
+        owed = 0
+        deadline = time.monotonic() + seconds
+        while True:
+            if not self._unsent:
+                owed += self._queue(waiting)
+            if not owed:
+                return
+            reply = self._take_reply(longest)
+            if reply is not None:
+                owed -= 1
+                yield reply
+                deadline = time.monotonic() + seconds
+            elif not self._move(_WATCH_SECONDS):
+                status = self._child.status()
+                if status is None:
+                    self._watch(deadline, seconds)
+                elif not self._drain():
+                    raise Stopped("crash", describe_exit(status))
+            elif time.monotonic() > deadline + seconds:
+                self._watch(deadline, seconds)  # A reply that trickles in for ever is a hang too.
+
+    def _queue(self, waiting: Iterator[bytes]) -> int:
+        parts: list[bytes] = []
+        size = 0
+        for request in waiting:
+            parts += (LENGTH.pack(len(request)), request)
+            size += len(request)
+            if size >= _BATCH_BYTES:
+                break
+        self._unsent = memoryview(b"".join(parts))
+        return len(parts) // 2
+
+    def _take_reply(self, longest: int) -> bytes | None:
+        received = self._received
+        if len(received) < LENGTH.size:
+            return None
+        (length,) = LENGTH.unpack_from(received)
+        if length > longest:
+            start = bytes(received[:40])
+            raise Stopped("protocol", f"sent {start!r}, which is no frame of a possible length")
+        end = LENGTH.size + length
+        if len(received) < end:
+            return None
+        with memoryview(received) as view:
+            reply = bytes(view[LENGTH.size : end])
+        del received[:end]
+        return reply
+
+    def _move(self, seconds: float) -> bool:
+        """Send and receive what can be. Returns whether part of a reply came."""
+        sent, replies, prints = self._child.transfer(self._unsent, seconds)
+        self._unsent = self._unsent[sent:]
+        self._received += replies
+        self._printed = bool(prints)
+        if prints:
+            self._first_prints += prints[: _KEPT_BYTES - len(self._first_prints)]
+            self._last_prints += prints
+            del self._last_prints[:-_KEPT_BYTES]
+        return bool(replies)
+
+    def _drain(self) -> bool:
+        """Read what a dead process left in its pipes. Returns whether part of a reply came."""
+        self._child.kill()
+        self._unsent = memoryview(b"")
+        for _ in range(8):
+            if self._move(0):
+                return True
+            if not self._printed:
+                break
+        return False
+
+    def _watch(self, deadline: float, seconds: float) -> None:
+        now = time.monotonic()
+        if now > deadline:
+            raise Stopped("hang", f"did not finish within the time limit of {seconds:g} s")
+        if now > self._next_watch:
+            self._next_watch = now + _WATCH_SECONDS
+            if self._resident_bytes() > self._memory_mb << 20:
+                raise Stopped("memory", f"went past the memory limit of {self._memory_mb:,} MB")
+
+    def _resident_bytes(self) -> int:
+        # Sampled, as a limit on address space would stop the JVM, V8 and sanitizers from starting.
+        import psutil
+
+        total = 0
+        for pid in {self._child.pid, *self._child.family()}:
+            with contextlib.suppress(psutil.Error):
+                total += psutil.Process(pid).memory_info().rss
+        return total

@@ -1,0 +1,161 @@
+"""Sums up an examination as an entry of the report."""
+
+import math
+import sys
+from collections import Counter
+
+import numpy as np
+
+from normcheck.binder.calls import spell
+from normcheck.examination import Examination
+from normcheck.judge import Outcome, shares
+from normcheck.operation import Array
+from normcheck.phrases import counted, listing, number
+from normcheck.report import Candidate, Failure, Tally
+
+_QUOTED_VALUES = 160
+_HEAT_MAP_SHAPE = (16, 48)
+
+
+def conclude(examination: Examination, entry: Candidate) -> Candidate:
+    """`entry` says which file and function it was."""
+    outcomes, failures = examination.outcomes, examination.failures
+    options, conditions = examination.options, examination.conditions
+    excused = examination.excused()
+    new = [outcome for outcome in failures if outcome.trial.case.id not in excused]
+    stale = _stale_entries(examination, excused)
+    judged = [one for one in outcomes if one.got is not None and one.trial.case.id not in excused]
+    flat = examination.spec.tolerance.absolute if conditions.precision == "float64" else None
+    not_run = max(0, len(examination.trials) - len(outcomes))
+    entry = entry._replace(
+        verdict="fail" if new or stale or not_run else "pass",
+        dtype=conditions.precision,
+        call=entry.call or spell(examination.form.binding),
+        passed=len(outcomes) - len(failures),
+        failed=len(failures),
+        not_run=not_run,
+        known_failures=len(failures) - len(new),
+        worst_error=max((outcome.error for outcome in judged), default=None),
+        tolerance=options.tolerance or flat,
+        tolerance_used=max((outcome.used for outcome in judged), default=None),
+        terms=_terms(examination),
+        notes=tuple(stale),
+        failed_cases=tuple(outcome.trial.case.id for outcome in failures),
+        families=_families(outcomes),
+        by_width=_by_width(judged),
+        seed=options.seed if options.fuzz else None,
+        toolchain=examination.port.toolchain,
+        vectors=examination.suite.fingerprint,
+    )
+    if not new:
+        return entry
+    from normcheck.diagnosis import explain
+
+    with np.errstate(all="ignore"):
+        diagnosis, notes = explain(examination, excused)
+        smallest = _smallest(examination, new)
+        return entry._replace(
+            diagnosis=diagnosis, notes=(*notes, *stale), smallest=_failure(examination, smallest)
+        )
+
+
+def _terms(examination: Examination) -> tuple[str, ...]:
+    options, form, conditions = examination.options, examination.form, examination.conditions
+    own = options.epsilon and conditions.takes_epsilon != "always"
+    terms = {
+        f"epsilon {number(conditions.own_epsilon)}": own,
+        **dict.fromkeys(conditions.variants, True),
+        "matrices only": form.matrices_only,
+        f"rank {form.rank} only": options.rank and form.rank == options.rank,
+        "in place": any(outcome.in_place for outcome in examination.outcomes),
+        f"widths up to {options.max_width}": options.max_width,
+        f"widths that are a multiple of {options.width_multiple}": options.width_multiple,
+        f"tier {options.tier}": options.tier != "full",
+        "selected cases only": options.select or options.skip,
+        f"cases from {options.cases or options.spec}": options.cases or options.spec,
+        f"{counted(options.fuzz, 'fuzzed case')}, seed {options.seed}": options.fuzz,
+    }
+    return tuple(term for term, holds in terms.items() if holds)
+
+
+def _stale_entries(examination: Examination, excused: set[str]) -> list[str]:
+    """A list of known failures is strict both ways."""
+    passing = [one.trial.case.id for one in examination.outcomes if not one.problem]
+    mended = [case for case in passing if case in excused]
+    patterns = (one for known in examination.options.known_failures for one in known.cases)
+    cases = (*examination.suite.cases, *(trial.case for trial in examination.trials))
+    idle = [one for one in patterns if not any(case.matches(one) for case in cases)]
+    cure = "Remove them from known_failures."
+    return [
+        *[f"Listed as known failures, but now passing: {listing(mended)}. {cure}"] * bool(mended),
+        *[f"Listed as known failures, but matching no case: {listing(idle)}. {cure}"] * bool(idle),
+    ]
+
+
+def _families(outcomes: list[Outcome]) -> dict[str, Tally]:
+    counts = Counter((one.trial.case.family, bool(one.problem)) for one in outcomes)
+    families = dict.fromkeys(sys.intern(family) for family, _ in counts)
+    return {family: Tally(counts[family, False], counts[family, True]) for family in families}
+
+
+def _by_width(outcomes: list[Outcome]) -> tuple[tuple[int, float], ...]:
+    """Wide cases are grouped, four groups to an octave, each shown by its worst."""
+    worst: dict[int, tuple[float, int]] = {}
+    for outcome in outcomes:
+        width = outcome.trial.width
+        group = width if width <= 33 else 33 + int(4 * math.log2(width))
+        worst[group] = max(worst.get(group, (0.0, 0)), (outcome.used, width))
+    return tuple(sorted((width, float(f"{used:.3g}")) for used, width in worst.values()))
+
+
+def _smallest(examination: Examination, failures: list[Outcome]) -> Outcome:
+    """The failure that is easiest to take in: what ended the run, an example, or the least data."""
+    if len(examination.outcomes) < len(examination.trials):
+        return next((one for one in failures if one.problem == failures[-1].problem), failures[-1])
+    smallest = min(failures, key=lambda one: (one.trial.case.family != "example", one.trial.x.size))
+    if smallest.trial.case.family == "fuzz":
+        from normcheck.fuzz import shrink
+
+        return shrink(examination, smallest)
+    return smallest
+
+
+def _failure(examination: Examination, outcome: Outcome) -> Failure:
+    trial, got = outcome.trial, outcome.got
+    quoted = trial.x.size <= _QUOTED_VALUES
+    present = {value.weight for value in examination.form.binding.values()}
+    weights = zip(examination.spec.weight_names, trial.weights, strict=True)
+    inputs = {"x": trial.x, **{name: values for name, values in weights if name in present}}
+    return Failure(
+        trial.case.id,
+        trial.case.why,
+        outcome.problem or "wrong",
+        outcome.message or _worst_element(outcome),
+        tuple(trial.x.shape),
+        trial.epsilon,
+        {name: values.ravel().tolist() for name, values in inputs.items()} if quoted else None,
+        trial.expected.ravel().tolist() if quoted else None,
+        got.ravel().tolist() if quoted and got is not None else None,
+        None if got is None else _heat_map(shares(trial, got)),
+    )
+
+
+def _worst_element(outcome: Outcome) -> str:
+    trial = outcome.trial
+    assert outcome.got is not None
+    flat = int(shares(trial, outcome.got).argmax())
+    where = np.unravel_index(flat, trial.x.shape) if trial.row_count > 1 else (flat,)
+    place = f"[{', '.join(str(int(index)) for index in where)}]"
+    got, expected = float(outcome.got.flat[flat]), float(trial.expected.flat[flat])
+    if not math.isfinite(got):
+        return f"gave {'NaN' if math.isnan(got) else 'infinity'} for {expected:.7g} at {place}"
+    allowed = np.broadcast_to(trial.allowed, trial.x.shape).flat[flat]
+    values = f"{got:.9g} for {expected:.9g}, allowed {allowed:.2g}"
+    return f"is off by {abs(got - expected):.2g} at {place}: {values}"
+
+
+def _heat_map(used: Array) -> list[list[float]]:
+    for axis, most in enumerate(_HEAT_MAP_SHAPE):
+        cells = min(most, used.shape[axis])
+        used = np.maximum.reduceat(used, np.arange(cells) * used.shape[axis] // cells, axis)
+    return [[float(f"{cell:.3g}") for cell in row] for row in used.tolist()]

@@ -1,0 +1,3 @@
+from normcheck.language import Language
+
+LANGUAGE = Language("python", "Python", (".py",), "layer_norm.py", aliases=("py", "numpy"))

@@ -1,0 +1,224 @@
+"""Answers one request: converts its values, calls the port, and writes back what it finds."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+import math
+import struct
+import sys
+from array import array
+from typing import Any, Callable
+
+OK, RAISED, MALFORMED, NOT_SET_UP = (struct.pack("<d", status) for status in (0, 1, 2, 4))
+NO_VALUE = struct.pack("<d", -1)
+STRIDED, TRANSPOSED = 1, 2
+MAX_RANK = 8
+ABSENT = object()
+
+
+class Malformed(Exception):
+    """What was returned is not an array of numbers."""
+
+
+class Record(dict):  # type: ignore[type-arg]
+    """A configuration, whose fields can be read as keys or as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+class Server:
+    def __init__(self, plan: dict[str, Any], target: Any, path: str, name: str) -> None:
+        self.plan, self.target, self.path, self.name = plan, target, path, name
+        self.converters = [converter(**slot) for slot in plan["slots"]]
+        self.is_array = [slot["container"] is not None for slot in plan["slots"]]
+        self.function: Any = None
+        if not plan["constructor"]:
+            self.function = getattr(target, plan["name"]) if plan["scope"] else target
+
+    def answer(self, request: bytes) -> bytes:
+        *raw, (_, renew), (_, layout) = split(request)
+        values = [
+            ABSENT if shape is None else convert(shape, numbers, layout[0])
+            for convert, (shape, numbers) in zip(self.converters, raw)
+        ]
+        try:
+            if self.plan["constructor"] and (renew[0] or self.function is None):
+                self.function = None
+                self.function = getattr(self.make_object(values), self.plan["name"])
+        except Exception as error:
+            return NOT_SET_UP + self.account("could not be made: its class raised", error)
+        try:
+            result = call(self.function, self.plan["call"], values)
+        except (Exception, SystemExit) as error:
+            return RAISED + self.account("raised", error)
+        try:
+            after = [
+                pack(value) if shown else NO_VALUE for value, shown in zip(values, self.is_array)
+            ]
+            return b"".join([OK, self.pack_result(result, values, raw[self.plan["x"]][0]), *after])
+        except Malformed as error:
+            return MALFORMED + f"gave {error}".encode(errors="replace")
+
+    def account(self, verb: str, error: BaseException) -> bytes:
+        return f"{verb} {describe(error, self.path, self.name)}".encode(errors="replace")
+
+    def make_object(self, values: list[Any]) -> Any:
+        made = call(self.target, self.plan["constructor"], values)
+        torch = sys.modules.get("torch")
+        x = values[self.plan["x"]]
+        if torch and isinstance(made, torch.nn.Module) and isinstance(x, torch.Tensor):
+            made.to(x.dtype).eval()
+        for name, slot in self.plan["assignments"].items():
+            if name.startswith("__") and not name.endswith("__"):
+                name = f"_{type(made).__name__.lstrip('_')}{name}"
+            shape, new = getattr(getattr(made, name, None), "shape", ()), resolve(slot, values)
+            if len(shape) > 1 and hasattr(new, "reshape"):
+                new = new.reshape(tuple(shape))
+            if torch and name in getattr(made, "_parameters", ()):
+                new = torch.nn.Parameter(new, requires_grad=False)
+            setattr(made, name, new)
+        return made
+
+    def pack_result(self, result: Any, values: list[Any], shape: Any) -> bytes:
+        if isinstance(result, tuple) and result and rank_of(result[0]) >= len(shape):
+            result = result[0]  # As in `return out, cache`.
+        for slot, value in enumerate(values):
+            if result is value and self.is_array[slot]:
+                return struct.pack("<2d", -2, slot)
+        return NO_VALUE if result is None else pack(result)
+
+
+def describe(error: BaseException, path: str, name: str) -> str:
+    """The exception, and the last line of the port that it came through."""
+    place, step = "", error.__traceback__
+    while step:
+        if step.tb_frame.f_code.co_filename == path:
+            place = f" ({name}:{step.tb_lineno})"
+        step = step.tb_next
+    text = " ".join(str(error)[:1000].split())
+    return f"{type(error).__name__}{': ' * bool(text)}{text}{place}"
+
+
+def split(request: bytes) -> list[tuple[Any, Any]]:
+    """The shape and the numbers of each value. The shape of no value is None."""
+    numbers = memoryview(request).cast("d")
+    values: list[tuple[Any, Any]] = []
+    position = 0
+    while position < len(numbers):
+        rank = int(numbers[position])
+        start = position + 1 + max(rank, 0)
+        shape = None if rank < 0 else tuple(map(int, numbers[position + 1 : start]))
+        position = start if shape is None else start + math.prod(shape)
+        values.append((shape, numbers[start:position]))
+    return values
+
+
+def resolve(source: Any, values: list[Any]) -> Any:
+    if not isinstance(source, dict):
+        return None if source is None else values[source]
+    fields = ((name, resolve(field, values)) for name, field in source.items())
+    return Record(field for field in fields if field[1] is not ABSENT)
+
+
+def call(function: Any, how: dict[str, Any], values: list[Any]) -> Any:
+    keywords = resolve(how["arguments"], values)
+    positional = [keywords.pop(name) for name in list(keywords)[: how["positional_only"]]]
+    return function(*positional, **keywords)
+
+
+def converter(kind: str, container: str | None, element: str) -> Callable[[Any, Any, float], Any]:
+    if container == "numpy":
+        return numpy_converter(element)
+    if container == "torch":
+        return torch_converter(element)
+    if container == "list":
+        return lambda shape, numbers, _: (
+            numbers.cast("B").cast("d", shape).tolist() if numbers else []
+        )
+    if kind == "array":
+        return lambda shape, numbers, _: tuple(map(int, numbers))
+    scalar = {"real": float, "integer": int, "boolean": bool}[kind]
+    return lambda shape, numbers, _: scalar(numbers[0])
+
+
+def numpy_converter(element: str) -> Callable[[Any, Any, float], Any]:
+    numpy = importlib.import_module("numpy")
+    dtype = getattr(
+        importlib.import_module("ml_dtypes") if element == "bfloat16" else numpy, element
+    )
+
+    def convert(shape: Any, numbers: Any, layout: float) -> Any:
+        values = (
+            numpy.frombuffer(numbers)
+            .reshape(shape)
+            .astype(dtype, "F" if layout == TRANSPOSED else "C")
+        )
+        if layout == STRIDED:
+            return numpy.stack([values, numpy.full_like(values, 77)], -1)[..., 0]
+        return values
+
+    return convert
+
+
+def torch_converter(element: str) -> Callable[[Any, Any, float], Any]:
+    torch = importlib.import_module("torch")
+
+    def convert(shape: Any, numbers: Any, layout: float) -> Any:
+        values = torch.frombuffer(bytearray(numbers), dtype=torch.float64).reshape(shape)
+        values = values.to(getattr(torch, element))
+        if layout == STRIDED:
+            return torch.stack([values, torch.full_like(values, 77)], -1)[..., 0]
+        return values.transpose(0, -1).contiguous().transpose(0, -1) if layout else values
+
+    return convert
+
+
+def rank_of(value: Any) -> int:
+    rank = 0
+    while is_sequence(value) and rank <= MAX_RANK:
+        rank, value = rank + 1, value[0] if len(value) else None
+    return rank
+
+
+def pack(value: Any) -> bytes:
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+        value = value.double() if value.is_floating_point() else value
+        value = value.numpy() if "numpy" in sys.modules else value.tolist()
+    if hasattr(value, "__array__"):
+        value = value.__array__()
+        if value.dtype.kind in "fiu" or value.dtype.name == "bfloat16":
+            return header(value.shape) + bytes(value.astype("<f8", copy=False).tobytes())
+        value = value.tolist()
+    shape: list[int] = []
+    level = [value]
+    while level and is_sequence(level[0]):
+        if (
+            len(shape) > MAX_RANK
+            or not all(map(is_sequence, level))
+            or len(set(map(len, level))) > 1
+        ):
+            raise Malformed("a ragged result, whose rows differ in length")
+        shape.append(len(level[0]))
+        level = list(itertools.chain.from_iterable(level))
+    try:
+        return header(shape) + array("d", level).tobytes()
+    except (TypeError, ValueError, OverflowError):
+        odd = next((one for one in level if not isinstance(one, float)), value)
+        if is_sequence(odd):
+            raise Malformed("a ragged result, with rows among its numbers") from None
+        raise Malformed(
+            f"a {type(odd).__name__} where {'a number' if shape else 'an array'} was due"
+        ) from None
+
+
+def is_sequence(value: Any) -> bool:
+    return isinstance(value, (list, tuple, array)) or bool(getattr(value, "ndim", 0))
+
+
+def header(shape: Any) -> bytes:
+    return struct.pack(f"<{len(shape) + 1}d", len(shape), *shape)

@@ -1,0 +1,106 @@
+"""A live function or class as a port. It goes through the same harness, with no process."""
+
+import ast
+import contextlib
+import inspect
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from normcheck.binding import Binding
+from normcheck.errors import LoadError, UsageError
+from normcheck.language import Adopted
+from normcheck.signature import Function, Kind, Parameter, Type
+
+from .annotations import Annotations, guesses_for
+from .harness.normcheck_server import Server
+from .needs import Script
+from .plan import plan_of
+from .signatures import Passing, Reader
+
+
+class Direct:
+    """A link that is a plain call."""
+
+    last_prints = ""
+
+    def __init__(self, binding: Binding, target: Any, file: str) -> None:
+        try:
+            self._server = Server(plan_of(binding), target, file, file)
+        except ImportError as error:
+            raise LoadError(f"{error}. Install it.") from None
+
+    def exchange(self, requests: Iterable[bytes], seconds: float, longest: int) -> Iterator[bytes]:
+        for request in requests:
+            yield (
+                b"normcheck 1" if request.startswith(b"normcheck") else self._server.answer(request)
+            )
+
+    def close(self) -> None:
+        pass
+
+
+def adopt(target: Callable[..., Any]) -> Adopted:
+    inner = inspect.unwrap(getattr(target, "func", target))
+    name = getattr(inner, "__name__", type(inner).__name__)
+    file = f"<{name}>"
+    with contextlib.suppress(TypeError, OSError):
+        file = inspect.getfile(inner)
+    try:
+        functions = (
+            _methods(target) if isinstance(target, type) else [_function(target, inner, name)]
+        )
+    except (TypeError, ValueError, OSError) as problem:
+        raise UsageError(f"cannot read {name}: {problem}. Wrap it in a plain function.") from None
+    toolchain = f"Python {sys.version.split()[0]}"
+    return Adopted(file, name, functions, lambda binding: Direct(binding, target, file), toolchain)
+
+
+def _packages(namespace: dict[str, Any]) -> dict[str, str]:
+    """The package that each name comes from."""
+    return {
+        name: str(
+            getattr(value, "__name__" if inspect.ismodule(value) else "__module__", "")
+        ).partition(".")[0]
+        for name, value in namespace.items()
+    }
+
+
+def _methods(target: type) -> list[Function]:
+    lineage = [base for base in reversed(target.__mro__) if base.__module__ == target.__module__]
+    source = "\n".join(textwrap.dedent(inspect.getsource(base)) for base in lineage)
+    script = Script(ast.parse(source))
+    script.imports.update(_packages(vars(sys.modules[target.__module__])))
+    first_line = inspect.getsourcelines(target)[1]
+    methods = Reader(script).functions()
+    return [one._replace(line=first_line) for one in methods if one.scope == (target.__name__,)]
+
+
+def _function(target: Callable[..., Any], inner: Any, name: str) -> Function:
+    code = getattr(inner, "__code__", None)
+    mentioned = set(code.co_names) | set(code.co_freevars) if code else set()
+    nearby = inspect.getclosurevars(inner).nonlocals if code else {}
+    packages = _packages({**getattr(inner, "__globals__", {}), **nearby})
+    used = {packages.get(name, name) for name in mentioned}
+    annotations = Annotations({}, guesses_for(set(packages.values()), used, mentioned))
+    listed = inspect.signature(target).parameters.values()
+    parameters = tuple(
+        Parameter(
+            one.name,
+            annotations.type_of(_annotation(one)),
+            None if one.default is one.empty else repr(one.default),
+        )
+        for one in listed
+        if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
+    )
+    passing = Passing(sum(one.kind is one.POSITIONAL_ONLY for one in listed))
+    line = code.co_firstlineno if code else 0
+    return Function(name, line, parameters, Type(Kind.UNKNOWN), native=passing)
+
+
+def _annotation(parameter: inspect.Parameter) -> ast.expr | None:
+    written = parameter.annotation
+    if written is parameter.empty:
+        return None
+    return ast.Constant(written if isinstance(written, str) else inspect.formatannotation(written))

@@ -1,0 +1,70 @@
+"""Runs a Python port in an interpreter of its own."""
+
+import ast
+import json
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from normcheck.binding import Binding
+from normcheck.errors import BuildError
+from normcheck.language import Program, Runner, Source
+from normcheck.signature import Outline
+from normcheck.workshop import Bench
+
+from .needs import Script
+from .plan import plan_of
+from .signatures import Reader
+
+_HARNESS = Path(__file__).with_name("harness")
+
+
+class PythonRunner(Runner):
+    def outline(self, source: Source, bench: Bench) -> Outline:
+        return Outline(tuple(Reader(_script(source)).functions()))
+
+    def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
+        script = _script(source)
+        plans = [plan_of(binding) for binding in bindings]
+        for plan in plans * (not bench.options.import_module):
+            plan["steps"] = script.needs((*plan["scope"], plan["name"])[0], plan["name"])
+        copy, instructions = bench.scratch / "port.source", bench.scratch / "plan.json"
+        copy.write_bytes(source.content)
+        places = {"path": str(source.path), "copy": str(copy), "folder": str(bench.folder)}
+        instructions.write_text(json.dumps({**places, "name": source.name, "plans": plans}))
+        python, toolchain = _interpreter(bench)
+        paths = bench.environment.get("PYTHONPATH", "").split(os.pathsep)
+        environment = {
+            "PYTHONPATH": os.pathsep.join(str(bench.folder / path) for path in paths if path),
+            "PYTHONIOENCODING": "utf-8:backslashreplace",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "NUMBA_CACHE_DIR": str(bench.scratch),
+            "OPENBLAS_NUM_THREADS": bench.environment.get("OPENBLAS_NUM_THREADS", "1"),
+        }
+        return Program((python, str(_HARNESS), str(instructions)), toolchain, environment)
+
+
+def _script(source: Source) -> Script:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return Script(ast.parse(source.content, source.name))
+    except SyntaxError as error:
+        quoted = f"\n    {error.text.rstrip()}" if error.text else ""
+        place = f"{source.name}:{error.lineno or 1}"
+        raise BuildError(
+            f"it is not valid Python:\n{place}: {type(error).__name__}: {error.msg}{quoted}"
+        ) from None
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise BuildError(f"it is not valid Python: {error}") from None
+
+
+def _interpreter(bench: Bench) -> tuple[str, str]:
+    if not bench.options.python:
+        return sys.executable, f"Python {sys.version.split()[0]}"
+    python = bench.tool([bench.options.python], "Give --python the path of an interpreter.")
+    return python, bench.run([python, "--version"]).output.strip()
+
+
+RUNNER = PythonRunner

@@ -1,0 +1,59 @@
+"""What the tests share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+import normcheck
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+PORTS = ROOT / "tests" / "ports"
+NORMCHECK = [sys.executable, "-m", "normcheck"]
+
+
+def cli(*words, cwd=ROOT, **variables):
+    """Runs the real program. No input may ever make it print a traceback of its own."""
+    result = subprocess.run(
+        [*NORMCHECK, *map(str, words)],
+        cwd=cwd,
+        env={**os.environ, **{name: str(value) for name, value in variables.items()}},
+        capture_output=True,
+        text=True,
+        timeout=240,
+    )
+    assert "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def check_one(port, **options):
+    report = normcheck.check(port, **options)
+    assert len(report.candidates) == 1, str(report)
+    return report.candidates[0]
+
+
+def said(entry):
+    """All that the terminal shows of an entry, on one line."""
+    return " ".join(str(normcheck.Report((entry,))).split())
+
+
+def write(folder, name, text):
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def survivors(variable, value):
+    """The live processes that inherited this variable."""
+    found = psutil.process_iter(["environ", "status"])
+    return [
+        process
+        for process in found
+        if (process.info["environ"] or {}).get(variable) == value
+        and process.info["status"] != psutil.STATUS_ZOMBIE
+        and process.pid != os.getpid()
+    ]

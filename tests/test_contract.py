@@ -1,0 +1,165 @@
+"""Every runner is held to the same contract, with real compilers and real processes.
+
+`ports/LANGUAGE/contract.yaml` has a right layer_norm in float64 that holds the marks @TOP@ (among
+the file's declarations), @CALL@ (at the start of the function) and @WIDTH@ (the variance's
+divisor, `width` by default), and for each behaviour the code that stands at the marks. A
+behaviour that the language cannot have is given as a string that says why.
+"""
+
+import codecs
+import time
+
+import pytest
+import yaml
+from support import EXAMPLES, PORTS, check_one, cli, said, survivors, write
+
+import normcheck
+from normcheck import plugins
+
+LANGUAGES = plugins.languages()
+FEW = ["example", "rows/n2"]
+
+PASSING = ("prints", "prints-a-result", "reads-input", "leaves-thread", "leaves-child", "no-secret")
+FAILING = {
+    "raises": "boom",
+    "aborts": "layer_norm/example/",
+    "segfaults": "SIGSEGV",
+    "overflows-stack": "layer_norm/example/",
+    "exits-at-load": "status 0",
+    "exits-half-way": "status 0",
+    "hangs": "time limit",
+    "prints-for-ever": "time limit",
+    "allocates-for-ever": "memory",
+    "returns-nothing": "layer_norm/example/",
+    "returns-strings": "number",
+    "returns-ragged": "ragged",
+    "returns-wrong-shape": "shape",
+    "changes-gamma": "changed its input",
+    "overruns-buffer": "wrote",
+}
+
+
+def contract(language):
+    return yaml.safe_load((PORTS / language.name / "contract.yaml").read_text())
+
+
+def source(language, top="", call="", width=None, port=None):
+    terms = contract(language)
+    text = port or terms["port"]
+    return (
+        text.replace("@TOP@", top)
+        .replace("@CALL@", call)
+        .replace("@WIDTH@", width or terms["width"])
+    )
+
+
+def behaviours(names):
+    for language in LANGUAGES:
+        for name in names:
+            code = contract(language)["behaviours"][name]
+            if not isinstance(code, str):
+                yield pytest.param(language, name, code, id=f"{language.name}-{name}")
+
+
+def saved(folder, language, text, stem="port"):
+    return write(folder, stem + language.suffixes[0], text)
+
+
+every_language = pytest.mark.parametrize("language", LANGUAGES, ids=lambda one: one.name)
+
+
+@every_language
+def test_right_port_passes_and_leaves_nothing_beside_it(language, tmp_path):
+    path = saved(tmp_path, language, source(language))
+    entry = check_one(path, folder=tmp_path)
+    assert (entry.verdict, entry.op, entry.dtype) == ("pass", "layer_norm", "float64"), said(entry)
+    assert entry.language == language.name
+    assert entry.passed > 300
+    assert entry.toolchain
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@every_language
+def test_an_edit_is_judged_afresh_and_its_fault_named(language, tmp_path):
+    assert normcheck.check(saved(tmp_path, language, source(language)), select=FEW)
+    faulty = source(language, width=f"({contract(language)['width']} - 1)")
+    entry = check_one(saved(tmp_path, language, faulty))
+    assert entry.verdict == "fail"
+    assert entry.diagnosis.kind == "sample-variance"
+    assert "norm" in faulty.splitlines()[entry.line - 1].lower()
+
+
+@every_language
+def test_compile_error_names_the_users_file_and_line(language, tmp_path):
+    broken = source(language, call="this is not ) code")
+    line = next(at for at, text in enumerate(broken.splitlines(), 1) if "not ) code" in text)
+    entry = check_one(saved(tmp_path, language, broken, "my_port"))
+    assert (entry.verdict, entry.error.stage) == ("error", "build")
+    assert f"my_port{language.suffixes[0]}:{line}" in entry.error.message
+
+
+@pytest.mark.parametrize(("language", "name", "code"), list(behaviours(PASSING)))
+def test_harmless_behaviour_passes(language, name, code, tmp_path, monkeypatch):
+    monkeypatch.setenv("CONTRACT_RUN", str(tmp_path))
+    monkeypatch.setenv("DEPLOY_TOKEN", "hunter2")
+    entry = check_one(saved(tmp_path, language, source(language, **code)), select=FEW, timeout=20)
+    assert entry.verdict == "pass", said(entry)
+    assert not survivors("CONTRACT_RUN", str(tmp_path))
+
+
+@pytest.mark.parametrize(("language", "name", "code"), list(behaviours(FAILING)))
+def test_misbehaviour_fails_and_is_named(language, name, code, tmp_path, monkeypatch):
+    monkeypatch.setenv("CONTRACT_RUN", str(tmp_path))
+    path = saved(tmp_path, language, source(language, **code))
+    seconds = 1 if FAILING[name] == "time limit" else 30
+    started = time.monotonic()
+    entry = check_one(path, timeout=seconds, max_memory=700)
+    assert entry.verdict == "fail", said(entry)
+    assert FAILING[name].lower() in said(entry).lower()
+    assert not survivors("CONTRACT_RUN", str(tmp_path))
+    if seconds == 1:
+        assert entry.failed == 1
+        assert time.monotonic() - started >= 1
+
+
+@every_language
+def test_file_as_people_save_it(language, tmp_path):
+    comment = f"{contract(language)['comment']} na\u00efve \u5c42\u5f52\u4e00\u5316\n"
+    text = (comment + source(language)).rstrip("\n").replace("\n", "\r\n")
+    suffix = next(one for one in language.suffixes if len(one) > 2 or one == ".c")
+    name = f'-it\'s a "n\u00f6rm" $HOME{suffix if suffix == ".c" else suffix.upper()}'
+    write(tmp_path / "d\u00e9j\u00e0 vu", name, codecs.BOM_UTF8 + text.encode())
+    folder = tmp_path / "d\u00e9j\u00e0 vu"
+    result = cli("check", "--select", "example", "--", name, cwd=folder, LANG="C", LC_ALL="C")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@every_language
+def test_missing_toolchain_says_how_to_get_it(language, tmp_path):
+    python = ["--python", "python3"] * (language.name == "python")
+    empty = {"PATH": tmp_path, "JAVA_HOME": "", "CC": "", "CXX": ""}
+    result = cli("check", EXAMPLES / language.example, *python, **empty)
+    assert result.returncode == 2
+    assert "cannot find" in result.stdout
+
+
+@every_language
+def test_starter_builds_and_fails_until_it_is_filled_in(language, tmp_path):
+    assert cli("init", "rms_norm", "--lang", language.name, cwd=tmp_path).returncode == 0
+    (path,) = tmp_path.iterdir()
+    entry = check_one(path, select=FEW)
+    assert (entry.verdict, entry.op, entry.smallest.problem) == ("fail", "rms_norm", "wrong")
+    path.write_text("mine")
+    assert cli("init", "rms_norm", "--lang", language.name, cwd=tmp_path).returncode == 2
+    assert path.read_text() == "mine"
+
+
+@every_language
+def test_shown_literals_compile_and_are_right(language, tmp_path):
+    """`uses-literals` is a port that raises unless expected is its own result for the literals."""
+    shown = cli("show", "layer_norm/digits/decimal-small", "--lang", language.name).stdout
+    code = contract(language)["uses-literals"]
+    indented = shown.replace("\n", "\n" + code.pop("indent", ""))
+    text = source(language, **code).replace("@LITERALS@", indented)
+    entry = check_one(saved(tmp_path, language, text), select=FEW)
+    assert entry.verdict == "pass", said(entry)

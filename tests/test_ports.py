@@ -1,0 +1,61 @@
+"""Ports as people write them. Each file in `ports/LANGUAGE/` says in a comment what it must get:
+
+    expect: pass rms_norm float32 with --epsilon 1e-5
+    expect: fail sample-variance
+    expect: error bind saying --variant no-beta
+
+After the verdict come words that the entries must have among their ops, precisions, kinds of
+diagnosis and stages of error. A file with no such comment is a sibling of another.
+"""
+
+import argparse
+import re
+import shlex
+
+import pytest
+from support import PORTS, said
+
+import normcheck
+from normcheck.cli.check import configure
+
+EXPECTATION = re.compile(
+    r"expect: (?P<verdict>\w+)(?P<words>.*?)(?: with (?P<options>.*?))?(?: saying (?P<text>.*))?$",
+    re.MULTILINE,
+)
+
+
+def expectations():
+    for path in sorted(PORTS.rglob("*.*")):
+        if path.suffix not in (".yaml", ".pyc"):
+            for number, match in enumerate(EXPECTATION.finditer(path.read_text(errors="replace"))):
+                yield pytest.param(path, match, id=f"{path.relative_to(PORTS)}-{number}")
+
+
+def options_of(text):
+    parser = argparse.ArgumentParser()
+    configure(parser)
+    given = vars(parser.parse_args(shlex.split(text or "")))
+    given["flags"] = given["flags"] and " ".join(given["flags"])
+    return {name: value for name, value in given.items() if value}
+
+
+@pytest.mark.parametrize(("path", "expected"), list(expectations()))
+def test_port_gets_its_verdict(path, expected):
+    options = {"folder": path.parent, **options_of(expected["options"])}
+    report = normcheck.check(path, **options)
+    entries = report.candidates
+    assert report.exit_status == ("pass", "fail", "error").index(expected["verdict"]), str(report)
+    found = {entry.op for entry in entries} | {entry.dtype for entry in entries}
+    found |= {entry.diagnosis.kind for entry in entries if entry.diagnosis}
+    found |= {entry.error.stage for entry in entries if entry.error}
+    assert set(expected["words"].split()) <= found, str(report)
+    assert (expected["text"] or "") in " ".join(map(said, entries))
+    if report.conforms and "call" not in options:
+        assert_call_is_taken_back(path, entries[0], options)
+
+
+def assert_call_is_taken_back(path, entry, options):
+    narrowed = {"call": entry.call, "op": entry.op, "select": ["example", "rows"]}
+    again = normcheck.check(path, **{**options, **narrowed})
+    assert again.conforms, str(again)
+    assert entry.call in [one.call for one in again.candidates]
