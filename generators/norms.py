@@ -15,6 +15,7 @@ class Norm:
     def __init__(self, centred: bool) -> None:
         self.centred = centred
         self.weight_count = 2 if centred else 1
+        self.statistic = "variance" if centred else "mean square"
 
     def reference(self, rows: Array, weights: Sequence[Array], epsilon: float) -> Array:
         if self.centred:
@@ -37,6 +38,7 @@ class Norm:
             conditioning=mean(np.abs(rows)) / root if self.centred else np.zeros(1),
             gain=np.abs(weights[0]),
             shift=np.abs(weights[1]) if self.centred else np.zeros(1),
+            root=root,
             spread_share=spread / (spread + epsilon),
         )
 

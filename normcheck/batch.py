@@ -22,7 +22,7 @@ def jobs_for(paths: Iterable[str], options: Options) -> list[Job]:
 
         folder = Path(options.folder, name)
         files = [str(Path(name, path.relative_to(folder))) for path in source_files(folder)]
-        jobs += [Job(file, options, found_in=name) for file in files or [name]]
+        jobs += [Job(file, options, found_in=name, optional=True) for file in files or [name]]
     return jobs
 
 
@@ -38,13 +38,11 @@ def run_jobs(
             left[folder] -= 1
             if entries:
                 fruitful.add(folder)
-            elif not left[folder] and folder not in fruitful:
+            elif job.found_in is not None and not left[folder] and folder not in fruitful:
                 message = (
                     "no file in this folder has a norm function. Name the file, with --function."
                 )
-                entries = [
-                    Candidate(job.found_in or job.name, "error", error=Error("bind", message))
-                ]
+                entries = [Candidate(job.found_in, "error", error=Error("bind", message))]
             yield entries
 
 

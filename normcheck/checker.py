@@ -33,7 +33,11 @@ class Job(NamedTuple):
     """The path as it was given, or the command."""
     options: Options
     found_in: str | None = None
-    """The folder that was given, if the file was only found there and need not hold a port."""
+    """The folder that was given, which must hold a port, if the file was only found there."""
+    optional: bool = False
+    """Whether the file need not hold a port."""
+    path: Path | None = None
+    """Where the file is, if `name` does not start at the options' folder."""
 
 
 class Checker:
@@ -53,7 +57,7 @@ class Checker:
         self.workshop.close()
 
     def check(self, job: Job) -> list[Candidate]:
-        """Empty only for a file that was found in a folder and holds no port."""
+        """Empty only for an optional file that holds no port."""
         options = job.options
         language = None if options.command else plugins.language_of(Path(job.name))
         kind = language.name if language else "command" if options.command else None
@@ -66,11 +70,29 @@ class Checker:
         except UsageError:
             raise
         except NormcheckError as error:
-            absent = job.found_in is not None and isinstance(error, NoFunction)
+            absent = job.optional and isinstance(error, NoFunction)
             return [] if absent else [_with_error(entry, error)]
         except OSError as problem:
             message = f"{problem}. Check the room on the disk, and the rights to that file."
             return [entry._replace(error=Error("system", message))]
+
+    def holds_port(self, job: Job) -> bool:
+        """Whether `check` would give an entry, as far as that can be told without building."""
+        options, specs = job.options, self.specs(job.options)
+        language = plugins.language_of(Path(job.name))
+        if not job.optional or language is None:
+            return True
+        try:
+            source = _read(job)
+            if not _may_hold_port(source, specs, options):
+                return False
+            with contextlib.closing(Bench(self.workshop, options)) as bench:
+                outline = self._runner(language).outline(source, bench)
+            if outline.well_formed:
+                find_targets(outline.functions, source.path.stem, specs, options)
+        except NormcheckError as error:
+            return not isinstance(error, NoFunction)
+        return True
 
     def check_callable(self, function: Callable[..., Any], options: Options) -> list[Candidate]:
         adopted = plugins.adopt(function)
@@ -117,9 +139,7 @@ class Checker:
             raise ReadError(
                 f"its name does not end in one of {suffixes}. Rename it, or use --command."
             )
-        text = source.path.stem + source.content.decode("latin-1")
-        chosen = options.function or options.call
-        if job.found_in is not None and not chosen and not mentions_an_op(text, specs.values()):
+        if job.optional and not _may_hold_port(source, specs, options):
             return []
         runner = self._runner(language)
         outline = runner.outline(source, bench)
@@ -196,8 +216,13 @@ def _never_launched(index: int) -> Link:
     raise AssertionError("only planned for")
 
 
+def _may_hold_port(source: Source, specs: Mapping[str, Spec], options: Options) -> bool:
+    text = source.path.stem + source.content.decode("latin-1")
+    return bool(options.function or options.call) or mentions_an_op(text, specs.values())
+
+
 def _read(job: Job) -> Source:
-    path = Path(job.options.folder, job.name)
+    path = job.path or Path(job.options.folder, job.name)
     cure = "Raise --max-source, or move the function to a smaller file."
     content = read_limited(path, job.options.max_source, ReadError, cure)
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

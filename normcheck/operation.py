@@ -18,6 +18,7 @@ class Terms(NamedTuple):
     """How many times the centring magnifies an error in the mean; 0 if there is no centring."""
     gain: Array
     shift: Array
+    root: Array
     spread_share: Array
     """The statistic under the root, as a share of it and epsilon together."""
 
@@ -28,7 +29,7 @@ class Inputs(NamedTuple):
     x: Array
     weights: tuple[Array, ...]
     epsilon: float
-    memory: dict[str, Any]
+    memory: dict[Any, Any]
     """Kept from call to call, for models of stale state."""
     epsilon_omitted: bool = False
 
@@ -39,6 +40,8 @@ Model = Callable[[Inputs], Array]
 
 class Operation(Protocol):
     weight_count: int
+    statistic: str
+    """What stands under the root, as a message calls it."""
 
     def reference(self, rows: Array, weights: Sequence[Array], epsilon: float) -> Array:
         """The expected values for a matrix, the same to the last bit on every machine."""

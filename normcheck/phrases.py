@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 
-def number(value: float) -> str:
+def number(value: float, digits: int = 6) -> str:
     """As people type it: 1e-5, not 1e-05."""
-    return f"{value:.6g}".replace("e-0", "e-")
+    return f"{value:.{digits}g}".replace("e-0", "e-")
 
 
 def counted(count: int, noun: str) -> str:

@@ -71,6 +71,8 @@ class Candidate(NamedTuple):
     """What else a reader of a failure needs: what the failing cases share, options that help."""
     smallest: Failure | None = None
     failed_cases: tuple[str, ...] = ()
+    excused_cases: tuple[str, ...] = ()
+    """Those of the failed cases that the settings list."""
     families: Mapping[str, Tally] = {}
     by_width: tuple[tuple[int, float], ...] = ()
     """The most of the tolerance that was used at each width."""

@@ -12,6 +12,7 @@ from normcheck.judge import Outcome, shares
 from normcheck.operation import Array
 from normcheck.phrases import counted, listing, number
 from normcheck.report import Candidate, Failure, Tally
+from normcheck.specs import load_specs
 
 _QUOTED_VALUES = 160
 _HEAT_MAP_SHAPE = (16, 48)
@@ -41,6 +42,7 @@ def conclude(examination: Examination, entry: Candidate) -> Candidate:
         terms=_terms(examination),
         notes=tuple(stale),
         failed_cases=tuple(outcome.trial.case.id for outcome in failures),
+        excused_cases=tuple(one.trial.case.id for one in failures if one.trial.case.id in excused),
         families=_families(outcomes),
         by_width=_by_width(judged),
         seed=options.seed if options.fuzz else None,
@@ -82,9 +84,11 @@ def _stale_entries(examination: Examination, excused: set[str]) -> list[str]:
     """A list of known failures is strict both ways."""
     passing = [one.trial.case.id for one in examination.outcomes if not one.problem]
     mended = [case for case in passing if case in excused]
+    other_ops = load_specs().keys() - {examination.spec.op}  # One file may hold several.
     patterns = (one for known in examination.options.known_failures for one in known.cases)
     cases = (*examination.suite.cases, *(trial.case for trial in examination.trials))
-    idle = [one for one in patterns if not any(case.matches(one) for case in cases)]
+    ours = (one for one in patterns if one.partition("/")[0] not in other_ops)
+    idle = [one for one in ours if not any(case.matches(one) for case in cases)]
     cure = "Remove them from known_failures."
     return [
         *[f"Listed as known failures, but now passing: {listing(mended)}. {cure}"] * bool(mended),

@@ -173,6 +173,7 @@ families:
         why: A large row must leave no trace in the small ones beside it.
         rows: 5
         x: {rows: [{exponent: 4}, {exponent: -12}, {exponent: 3}, {exponent: -7}, {}]}
+      - {name: large-then-tiny-rows, rows: 4, x: {rows: [{exponent: 4}, {exponent: -19}]}, epsilon: 1e-12}
       - {name: very-unlike-rows, rows: 4, x: {rows: [{exponent: 40}, {}, {exponent: -30}, {exponent: -8}]}}
       - name: outlier-channels
         why: Trained models have a few channels 1,000 times the rest.
@@ -204,6 +205,7 @@ families:
     why: Values that invite a fast path or a cache, which is not quite the formula.
     cases:
       - {name: normalised, x: [[1, -1, 1, -1], [-1, -1, 1, 1]], gamma: [100, -100, 50, 2], epsilon: 1e-3}
+      - {name: normalised-large-epsilon, x: [[1, -1, 1, -1]], epsilon: 0.25}
       - name: "nearly-normalised-{offset}"
         each: {offset: [0, 0.0000005, 0.00005, 0.005]}
         x: {make: standardised}

@@ -1,0 +1,97 @@
+"""Ports whose formula is right, but not their loops, buffers or memory."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from normcheck.operation import Array
+
+from ..steps import Fault, Work, total
+
+Limit = Callable[[int], int]
+
+
+def _summing_only(columns: Limit) -> Fault:
+    return {
+        "mean": lambda w: total(w.x[..., : columns(w.d)]) / w.d * w.centred,
+        "spread": lambda w: total(w.squares[..., : columns(w.d)]) / w.d,
+    }
+
+
+def _writing_only(rows: Limit = lambda count: count, columns: Limit = lambda d: d) -> Fault:
+    def result(w: Work) -> Array:
+        y = np.zeros_like(w.rows(w.y))
+        written = slice(rows(len(y))), slice(columns(w.d))
+        y[written] = w.rows(w.y)[written]
+        return y.reshape(w.y.shape)
+
+    return {"result": result}
+
+
+def _padded_spread(w: Work) -> Array:
+    padding = (1 << (w.d - 1).bit_length()) - w.d
+    return np.asarray((total(w.squares) + padding * w.mean * w.mean) / w.d)
+
+
+def _running(w: Work, sums: Array) -> Array:
+    return w.per_row(np.cumsum(sums))
+
+
+def _from_running_total(w: Work) -> Array:
+    return w.per_row(np.diff(np.cumsum(total(w.squares), dtype=np.float64), prepend=0) / w.d)
+
+
+def _stale_padding(w: Work) -> Array:
+    """Sums a reused buffer up to the next multiple of 4, past what this row filled."""
+    buffer = w.memory.setdefault("buffer", np.zeros(2**15))
+    buffer[: w.d] = w.rows(w.squares)[-1]
+    return np.asarray((total(w.squares) + buffer[w.d : w.d + -w.d % 4].sum()) / w.d)
+
+
+def _memoised(w: Work, *key: Any) -> Array:
+    last_key, last = w.memory.get("last", (None, None))
+    key = (w.x.shape, *(part.tobytes() if isinstance(part, np.ndarray) else part for part in key))
+    w.memory["last"] = (key, last if key == last_key else w.y)
+    return np.asarray(w.memory["last"][1])
+
+
+def _overwriting(w: Work, array: Array, values: Array) -> Array:
+    array[...] = values
+    return w.y
+
+
+def _as_if_contiguous(w: Work) -> Array:
+    return w.inputs.x.ravel("K").reshape(w.inputs.x.shape)
+
+
+FAULTS: dict[str, Fault] = {
+    "tail-not-summed": _summing_only(lambda d: d - d % 8),
+    "tail-of-wide-rows-not-summed": _summing_only(lambda d: d - d % 32 * (d >= 64)),
+    "tail-not-written": _writing_only(columns=lambda d: d - d % 4),
+    "last-rows-not-written": _writing_only(rows=lambda count: count - count % 4 * (count > 4)),
+    "padding-in-variance": {"spread": _padded_spread},
+    "divided-by-padded-width": {"divisor": lambda w: w.d + -w.d % 16},
+    "64-columns-summed": _summing_only(lambda d: 64),
+    "1024-columns-summed": _summing_only(lambda d: 1024),
+    "4096-columns-written": _writing_only(columns=lambda d: 4096),
+    "8192-columns-summed": _summing_only(lambda d: 8192),
+    "48-rows-written": _writing_only(rows=lambda count: 48),
+    "65535-rows-written": _writing_only(rows=lambda count: 65535),
+    "squares-not-reset": {"spread": lambda w: _running(w, total(w.squares)) / w.d},
+    "sum-not-reset": {"mean": lambda w: _running(w, total(w.x)) / w.d},
+    "rows-from-running-total": {"spread": _from_running_total},
+    "gamma-cached-by-width": {"gamma": lambda w: w.memory.setdefault(w.d, w.inputs.weights[0])},
+    "epsilon-of-first-call": {"epsilon": lambda w: w.memory.setdefault("first", w.inputs.epsilon)},
+    "width-of-first-call": {"divisor": lambda w: w.memory.setdefault("first", w.d)},
+    "stale-padding": {"spread": _stale_padding},
+    "result-cached-by-input": {"result": lambda w: _memoised(w, w.x)},
+    "result-cached-without-epsilon": {"result": lambda w: _memoised(w, w.x, w.gamma, w.beta)},
+    "nan-reaches-other-rows": {"result": lambda w: w.y + 0 * w.x.max()},
+    "input-overwritten": {"result": lambda w: _overwriting(w, w.inputs.x, w.normalised)},
+    "gamma-overwritten": {"result": lambda w: _overwriting(w, w.gamma, w.gamma / w.root.flat[0])},
+    "strides-ignored": {"x": _as_if_contiguous},
+    "squeezed": {"result": lambda w: np.squeeze(w.y)},
+    "flattened-to-rows": {"result": lambda w: w.rows(w.y)},
+    "transposed": {"result": lambda w: w.y.T},
+}

@@ -1,0 +1,79 @@
+"""A norm as a row of small steps. A fault is one or two of them done differently."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from normcheck.operation import Array, Inputs, Model
+
+
+class Work:
+    """One call. Each step leaves its result in the attribute of its own name."""
+
+    x: Array
+    gamma: Array
+    beta: Array
+    epsilon: Any
+    mean: Array
+    deviations: Array
+    squares: Array
+    divisor: Any
+    spread: Array
+    root: Array
+    normalised: Array
+    y: Array
+    result: Array
+
+    def __init__(self, inputs: Inputs, centred: bool) -> None:
+        self.inputs, self.centred, self.memory = inputs, centred, inputs.memory
+        self.d = inputs.x.shape[-1]
+
+    def rows(self, values: Array) -> Array:
+        return values.reshape(-1, values.shape[-1])
+
+    def per_row(self, values: Array) -> Array:
+        """One value for each row, shaped to broadcast against x."""
+        return values.reshape(*self.x.shape[:-1], 1)
+
+
+Step = Callable[[Work], Any]
+Fault = Mapping[str, Step]
+
+
+def total(values: Array) -> Array:
+    sums: Array = np.add.reduce(values, axis=-1, keepdims=True)
+    return sums
+
+
+RIGHT: Fault = {
+    "x": lambda w: w.inputs.x,
+    "gamma": lambda w: w.inputs.weights[0],
+    "beta": lambda w: w.inputs.weights[1] if w.centred else np.zeros_like(w.gamma),
+    "epsilon": lambda w: w.x.dtype.type(w.inputs.epsilon),
+    "mean": lambda w: total(w.x) / w.d if w.centred else w.x.dtype.type(0),
+    "deviations": lambda w: w.x - w.mean,
+    "squares": lambda w: w.deviations * w.deviations,
+    "divisor": lambda w: w.d,
+    "spread": lambda w: total(w.squares) / w.divisor,
+    "root": lambda w: np.sqrt(w.spread + w.epsilon),
+    "normalised": lambda w: w.deviations / w.root,
+    "y": lambda w: w.gamma * w.normalised + w.beta,
+    "result": lambda w: w.y,
+}
+
+
+def assemble(centred: bool, faults: Sequence[Fault]) -> Model | None:
+    """None if two of the faults change the same step."""
+    changed = [name for fault in faults for name in fault]
+    if len(changed) > len(set(changed)):
+        return None
+    steps = {**RIGHT, **{name: step for fault in faults for name, step in fault.items()}}.items()
+
+    def model(inputs: Inputs) -> Array:
+        work = Work(inputs, centred)
+        for name, step in steps:
+            setattr(work, name, step(work))
+        return work.result
+
+    return model

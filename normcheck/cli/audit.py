@@ -1,0 +1,90 @@
+"""Run the catalogue's faults, and right algorithms, against the cases."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from normcheck.errors import NoCasesError
+from normcheck.options import PRECISIONS, Options, amended
+from normcheck.phrases import counted, printable
+
+if TYPE_CHECKING:
+    from normcheck.audit import Finding, Rating
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--op", help="by default each")
+    add("--dtype", metavar="TYPE", help="by default each precision that has cases")
+    add("--tier", help="core, or full (the default)")
+    add("--spec", metavar="DIR", help="your own specs")
+    add("--cases", metavar="DIR", help="rate these vectors alone, with no run-time checks")
+    parser.epilog = """exit status:
+  1 if a fault survives or a right algorithm fails, else 0
+
+examples:
+  normcheck audit --dtype float32
+  normcheck audit --cases my-cases
+"""
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from normcheck.audit import rate
+    from normcheck.specs import choose_spec, load_specs
+    from normcheck.suite import Suites
+    from normcheck.trials import Conditions
+
+    options = amended(Options(), vars(arguments))
+    specs = load_specs(Path(options.spec) if options.spec else None)
+    ratings = []
+    for spec in [choose_spec(specs, options.op)] if options.op else specs.values():
+        try:
+            suite = Suites().get(spec, options)
+        except NoCasesError:
+            print(f"{spec.op}: there are no cases to rate\n")
+            continue
+        cases = suite.stored if options.cases else suite.cases
+        cases = [case for case in cases if options.tier == "full" or options.tier in case.tags]
+        for precision in [options.dtype] if options.dtype else PRECISIONS:
+            conditions = Conditions(precision, spec.default_epsilon, "optionally", takes_views=True)
+            if trials := suite.trials(cases, conditions):
+                ratings.append(rate(spec, precision, trials, options.tier, not options.cases))
+                print(_table(ratings[-1], whole=not any(one.op == spec.op for one in ratings[:-1])))
+    if not ratings:
+        raise NoCasesError("there are no cases to rate. Check --cases, --dtype and --tier.")
+    print("\n".join(map(_summary, ratings)))
+    return 0 if all(rating.is_sound for rating in ratings) else 1
+
+
+def _table(rating: "Rating", whole: bool) -> str:
+    """Every fault at an op's first precision. At the others, those that are not caught by far."""
+    from normcheck.audit import CLEAR_MARGIN
+
+    def row(state: str, finding: "Finding") -> str:
+        margin = f"{finding.margin:.3g}x" if finding.margin < math.inf else "outright"
+        case = printable(finding.case.removeprefix(f"{rating.op}/"))
+        return f"  {state:9}{finding.name:30}{margin:>9}  {case}".rstrip()
+
+    lines = [f"{rating.op} at {rating.precision}: each error is in times the tolerance"]
+    shown = [fault for fault in rating.faults if whole or fault.margin < CLEAR_MARGIN]
+    for fault in sorted(shown, key=lambda fault: not fault.fails):
+        if fault.fails or not fault.excuse:
+            lines.append(row("caught" if fault.fails else "SURVIVES", fault))
+        else:
+            lines.append(f"  {'unseen':9}{fault.name:30} {fault.excuse}")
+    if hidden := len(rating.faults) - len(shown):
+        lines.append(f"  {'caught':9}{counted(hidden, 'other')}, by {CLEAR_MARGIN:,.0f}x or more")
+    lines += [row("REJECTED" if right.fails else "right", right) for right in rating.algorithms]
+    return "\n".join(lines) + "\n"
+
+
+def _summary(rating: "Rating") -> str:
+    caught = sum(fault.fails for fault in rating.faults)
+    unseen = len(rating.faults) - caught - len(rating.survivors)
+    rejected = sum(right.fails for right in rating.algorithms)
+    text = f"{counted(rating.cases, 'case')} catch {caught} of {len(rating.faults)} faults"
+    text += f", {unseen} unseen" * bool(unseen)
+    text += f", {len(rating.survivors)} survive" * bool(rating.survivors)
+    text += f"; {counted(rejected, 'right algorithm')} rejected" * bool(rejected)
+    return f"{'PASS' if rating.is_sound else 'FAIL'}  {rating.op:11}{rating.precision:9}{text}"

@@ -1,0 +1,143 @@
+"""What a diagnosis has to go on, and the test of whether a model accounts for it."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from typing import Literal
+
+import numpy as np
+
+from normcheck.courier import Answer
+from normcheck.examination import Examination
+from normcheck.judge import Outcome, judge
+from normcheck.operation import Array, Inputs, Model, Terms
+from normcheck.tolerance import accumulator
+from normcheck.trials import Conditions, Trial, terms_of
+from normcheck.worker import FATAL
+
+# A few cases fit many faults, so a narrow selection is filled up from the suite.
+_ENOUGH_CASES = 150
+# A row that rounding alone moves by this share of its size tells nothing about a formula.
+_UNSTABLE = 0.05
+
+EpsilonRule = Callable[[Trial], float]
+Fit = Literal["matches", "differs", "no claim"]
+
+
+def as_given(trial: Trial) -> float:
+    return trial.epsilon
+
+
+class Evidence:
+    def __init__(
+        self, examination: Examination, outcomes: Sequence[Outcome], conditions: Conditions
+    ) -> None:
+        self.examination, self.conditions = examination, conditions
+        self.spec, self.form = examination.spec, examination.form
+        self.precision = self.spec.tolerance.precisions[conditions.precision]
+        self.inner = accumulator(self.spec.tolerance, self.precision)
+        self.outcomes = [one for one in outcomes if one.problem or one.got is not None]
+        """In the order that they ran, less NaN rows that were refused."""
+        self.failures = [outcome for outcome in self.outcomes if outcome.problem]
+        self.numeric = [one for one in self.outcomes if one.trial.case.staging.nan_row is None]
+        # A wrong model is mostly refuted by the first small failure.
+        self._telling = sorted(self.outcomes, key=lambda one: (not one.problem, one.trial.x.size))
+        self._terms: dict[str, Terms] = {}
+
+    def under(self, conditions: Conditions) -> "Evidence":
+        """The same outputs, judged as other options would have them."""
+        by_id = {outcome.trial.case.id: outcome for outcome in self.outcomes}
+        trials = self.examination.suite.trials(
+            (one.trial.case for one in self.outcomes), conditions
+        )
+
+        def again(trial: Trial) -> Outcome:
+            old = by_id[trial.case.id]
+            return judge(trial, Answer(old.got, None if old.problem == "wrong" else old.problem))
+
+        return Evidence(self.examination, list(map(again, trials)), conditions)
+
+    def terms(self, trial: Trial) -> Terms:
+        if trial.case.id not in self._terms:
+            self._terms[trial.case.id] = terms_of(
+                self.spec, trial.rows, trial.weights, trial.formula_weights, trial.epsilon
+            )
+        return self._terms[trial.case.id]
+
+    def predict(
+        self, model: Model, trial: Trial, epsilon: float, x: Array | None = None
+    ) -> Array | None:
+        """What a port like the model would give, called as this one was. None if it would stop."""
+        shape = trial.rows.shape if self.form.rank == 1 else self.form.shape_of(trial)
+        given = (trial.x if x is None else x).reshape(shape)
+        try:
+            y = model(Inputs(given, trial.formula_weights, epsilon, {}))
+        except (ValueError, IndexError):
+            return None
+        return y.reshape(-1, trial.width) if y.shape == shape else None
+
+    def fits(self, model: Model, rule: EpsilonRule = as_given) -> bool:
+        """Whether the model gives every output, the failing ones not merely by claiming nothing."""
+        explained = False
+        for outcome in self._telling:
+            if outcome.problem is None and not explained:
+                return False
+            fit = self._fit(model, outcome, rule(outcome.trial))
+            if fit == "differs":
+                return False
+            explained = explained or fit == "matches"
+        return explained
+
+    def _fit(self, model: Model, outcome: Outcome, epsilon: float) -> Fit:
+        trial = outcome.trial
+        predicted = self.predict(model, trial, epsilon)
+        if predicted is None:
+            return "no claim" if outcome.problem else "differs"
+        if outcome.got is None:
+            # Some languages raise where others divide by zero.
+            unsound = (
+                outcome.problem not in FATAL and self._doubt(model, trial, epsilon, predicted).max()
+            )
+            return "no claim" if unsound == math.inf else "differs"
+        sums = self.spec.tolerance.per_column * trial.width + self.spec.tolerance.constant
+        relative = 2 * sums * self.inner.roundoff + 4 * self.precision.roundoff
+        excess = np.abs(outcome.got.reshape(predicted.shape) - predicted)
+        excess -= (
+            np.reshape(trial.allowed, predicted.shape) if np.ndim(trial.allowed) else trial.allowed
+        )
+        if excess.max() <= 0:
+            return "matches"
+        excess -= relative * (np.abs(predicted) + np.abs(trial.formula_weights[-1]))
+        if excess.max() <= 0:
+            return "matches"
+        doubt = self._doubt(model, trial, epsilon, predicted)
+        if not ((excess <= doubt) | (doubt == math.inf)).all():
+            return "differs"
+        return "no claim" if doubt.max() == math.inf else "matches"
+
+    def _doubt(self, model: Model, trial: Trial, epsilon: float, predicted: Array) -> Array:
+        """How far rounding could move each row of the model's output; infinite if anywhere."""
+        signs = np.arange(trial.x.size).reshape(trial.x.shape) * 7 % 5 / 2 - 0.75
+        nudged = trial.x * (1 + (trial.width + 4) * self.inner.roundoff * signs)
+        other = self.predict(model, trial, epsilon, nudged)
+        assert other is not None
+        moved = np.abs(other - predicted).max(axis=1, keepdims=True)
+        size = np.abs(predicted).max(axis=1, keepdims=True)
+        scale = np.maximum(size, np.abs(trial.formula_weights[0]).max())
+        sound = (moved <= _UNSTABLE * scale) & (size < self.precision.largest)
+        return np.where(sound, 4 * moved, math.inf)
+
+
+def gather(examination: Examination, excused: Collection[str]) -> Evidence:
+    outcomes = [one for one in examination.outcomes if one.trial.case.id not in excused]
+    stored = [one for one in outcomes if one.trial.case.family != "fuzz"]
+    complete = len(examination.outcomes) >= len(examination.trials)
+    if (
+        len(stored) < _ENOUGH_CASES
+        and complete
+        and not any(one.problem in FATAL for one in outcomes)
+    ):
+        seen = {trial.case.id for trial in examination.trials}
+        core = examination.options._replace(tier="core", select=())
+        plan = examination.suite.plan(examination.conditions, core)
+        outcomes += examination.afresh([trial for trial in plan if trial.case.id not in seen])
+    return Evidence(examination, outcomes, examination.conditions)

@@ -1,0 +1,94 @@
+"""Diagnoses from the catalogue: a faulty formula that gives the port's every output."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from normcheck import plugins
+from normcheck.catalogue import Fault, faults_of
+from normcheck.diagnosis.evidence import Evidence
+from normcheck.phrases import counted
+from normcheck.report import Diagnosis
+
+_PLAIN_CASES = 8
+
+
+def exact_faults(evidence: Evidence) -> list[Fault]:
+    """Those that this port could have."""
+    faults = (fault for fault in faults_of(evidence.spec) if fault.exact)
+    return [fault for fault in faults if evidence.form.rank != 1 or not fault.across_rows]
+
+
+def one_fault(evidence: Evidence) -> Diagnosis | None:
+    return _agreed(
+        evidence, [[fault] for fault in exact_faults(evidence) if evidence.fits(fault.model)]
+    )
+
+
+def two_faults(evidence: Evidence) -> Diagnosis | None:
+    operation = plugins.operation(evidence.spec)
+    pairs = itertools.combinations([fault for fault in exact_faults(evidence) if fault.common], 2)
+    models = ((pair, operation.model([fault.name for fault in pair])) for pair in pairs)
+    return _agreed(evidence, [pair for pair, model in models if model and evidence.fits(model)])
+
+
+def in_float32(evidence: Evidence) -> Diagnosis | None:
+    """A fault that shows only once float32's rounding is allowed for."""
+    from normcheck.diagnosis.epsilon import own_epsilon
+
+    if evidence.precision.name != "float64" or evidence.conditions.tolerance:
+        return None
+    narrower = evidence.under(evidence.conditions._replace(precision="float32"))
+    found = narrower.failures and (own_epsilon(narrower, "--dtype float32 ") or one_fault(narrower))
+    if not found:
+        return None
+    also = "It also has only float32's precision, which `--dtype float32` accepts."
+    return found._replace(evidence=f"{found.evidence} {also}")
+
+
+def weights_misapplied(evidence: Evidence) -> Diagnosis | None:
+    """No model fits, but the port is right wherever the weights change nothing, and only there."""
+    spec = evidence.spec
+    plain = [
+        outcome
+        for outcome in evidence.numeric
+        if all(
+            np.all(values == one.neutral)
+            for one, values in zip(spec.weights, outcome.trial.formula_weights, strict=True)
+        )
+    ]
+    ordinary = [one for one in evidence.numeric if "ordinary" in one.trial.case.tags]
+    grossly_wrong = sum(one.got is not None and one.error > 0.1 for one in ordinary)
+    if (
+        len(plain) < _PLAIN_CASES
+        or any(one.problem for one in plain)
+        or grossly_wrong <= 0.9 * len(ordinary)
+    ):
+        return None
+    weights = " or ".join(spec.weight_names)
+    neutral = " and ".join(f"{weight.name} is {weight.neutral:g}" for weight in spec.weights)
+    return Diagnosis(
+        "affine",
+        f"{weights} is misapplied. The spec has {spec.formula}.",
+        f"All {counted(len(plain), 'case')} in which {neutral} pass, and ordinary weights fail.",
+    )
+
+
+def describe(faults: Sequence[Fault]) -> str:
+    causes = ", and ".join(fault.cause for fault in faults)
+    return f"{causes}. {' '.join(f'{fault.cure}.' for fault in faults)}"
+
+
+def matching(evidence: Evidence) -> str:
+    return f"All {counted(len(evidence.outcomes), 'case')} match that formula."
+
+
+def _agreed(evidence: Evidence, fitting: Sequence[Sequence[Fault]]) -> Diagnosis | None:
+    """Faults of different kinds that fit alike leave the cause open."""
+    if len({faults[0].kind for faults in fitting}) != 1:
+        return None
+    faults = fitting[0]
+    options = " ".join(fault.accepted_by for fault in faults)
+    meant = f" If it is meant so, `{options}` accepts it." * all(one.accepted_by for one in faults)
+    return Diagnosis(faults[0].kind, describe(faults) + meant, matching(evidence))

@@ -1,0 +1,61 @@
+"""Diagnoses of how a port handles its arrays, whatever it computes."""
+
+import numpy as np
+
+from normcheck.binding import Role
+from normcheck.case import Staging
+from normcheck.courier import UNWRITTEN, Problem
+from normcheck.diagnosis.evidence import Evidence
+from normcheck.judge import Outcome, shares
+from normcheck.report import Diagnosis
+
+
+def _first(evidence: Evidence, problem: Problem) -> Outcome | None:
+    return next((failure for failure in evidence.failures if failure.problem == problem), None)
+
+
+def modified_input(evidence: Evidence) -> Diagnosis | None:
+    if failure := _first(evidence, "modified"):
+        cure = "Work on a copy. To work in place, return the very array that was given."
+        return Diagnosis("input-modified", f"it {failure.message}. {cure}")
+    return None
+
+
+def wrong_shape(evidence: Evidence) -> Diagnosis | None:
+    if failure := _first(evidence, "shape"):
+        return Diagnosis("shape", f"it {failure.message}. Return numbers, in the input's shape.")
+    return None
+
+
+def strides(evidence: Evidence) -> Diagnosis | None:
+    if any(failure.trial.case.staging.layout == Staging().layout for failure in evidence.failures):
+        return None
+    message = "it takes the input to be contiguous in memory. Follow its strides, or copy it first."
+    return Diagnosis("strides", message, "It fails only on views that are strided or transposed.")
+
+
+def buffers(evidence: Evidence) -> Diagnosis | None:
+    if failure := _first(evidence, "overrun"):
+        return Diagnosis("out-of-bounds", f"it {failure.message}. Check the bounds of its loops.")
+    blanks = [one for one in evidence.failures if one.got is not None and np.isnan(one.got).any()]
+    if not blanks or not evidence.form.binding.find(Role.OUT):
+        return None
+    trials = [failure.trial for failure in evidence.failures]
+
+    def refilled(fill: float) -> list[Outcome]:
+        return evidence.examination.afresh(trials, evidence.form._replace(fill=fill))
+
+    marked = [one for one in refilled(UNWRITTEN) if one.trial.case.staging.nan_row is None]
+    if all(
+        one.got is not None
+        and (one.got == UNWRITTEN).ravel()[shares(one.trial, one.got).ravel() > 1].all()
+        for one in marked
+    ):
+        message = "part of the output is never written. Write every element, on every path."
+        return Diagnosis("unwritten-output", message, "Each wrong element is as the buffer had it.")
+    if not any(one.problem for one in refilled(0.0) if one.trial.case.staging.nan_row is None):
+        message = "it reads the output buffer before writing it. Assign to it; do not add to it."
+        return Diagnosis(
+            "unwritten-output", message, "It is right only if the buffer starts as zeros."
+        )
+    return None
