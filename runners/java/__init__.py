@@ -1,0 +1,3 @@
+from normcheck.language import Language
+
+LANGUAGE = Language("java", "Java", (".java",), "RmsNorm.java")

@@ -1,0 +1,230 @@
+"""A Java file as a tree of declarations, each with the names that it uses."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import tree_sitter_java
+from tree_sitter import Node
+
+from .. import syntax
+from .uses import Uses, call_keys, uses_of
+
+Sort = Literal["type", "method", "constructor", "field", "block"]
+
+_SORTS: dict[str, Sort] = {
+    "program": "type",
+    "class_declaration": "type",
+    "interface_declaration": "type",
+    "enum_declaration": "type",
+    "record_declaration": "type",
+    "annotation_type_declaration": "type",
+    "method_declaration": "method",
+    "constructor_declaration": "constructor",
+    "compact_constructor_declaration": "constructor",
+    "field_declaration": "field",
+    "constant_declaration": "field",
+    "local_variable_declaration": "field",  # Outside any class, in a compact source file.
+    "static_initializer": "block",
+    "block": "block",
+}
+_SUPERTYPE_CLAUSES = ("superclass", "super_interfaces", "extends_interfaces")
+_VALUE_TYPES = ("integral_type", "floating_point_type", "boolean_type")
+
+
+class Variable(NamedTuple):
+    """A parameter, a field or a record's component; or a method's result."""
+
+    name: str
+    type: Node
+    brackets: int
+    """Levels of array that stand after the name, or as `...`."""
+    value: Node | None = None
+
+
+class Member:
+    """A class or anything that a class declares. The file itself is the outermost class."""
+
+    def __init__(self, node: Node, holder: "Member | None", file: "File") -> None:
+        self.node, self.holder, self.file = node, holder, file
+        self.sort = _SORTS[node.type]
+        self.name = syntax.field_text(node, "name") if holder else file.stem
+        self.body = node.child_by_field_name("body") if holder else node
+        self.modifiers = {
+            word.type: word for part in children(node, "modifiers") for word in part.children
+        }
+        inside = _declarations(self.body) if self.body and self.sort == "type" else ()
+        self.members = [Member(child, self, file) for child in inside]
+
+    def all(self, sort: Sort) -> list["Member"]:
+        return [member for member in self.members if member.sort == sort]
+
+    def walk(self) -> Iterator["Member"]:
+        yield self
+        for member in self.members:
+            yield from member.walk()
+
+    @property
+    def enclosing(self) -> list["Member"]:
+        """Itself and the classes around it, innermost first."""
+        return [self, *self.holder.enclosing] if self.holder else [self]
+
+    @property
+    def is_static(self) -> bool:
+        implied = self.node.type in ("constant_declaration", "static_initializer")
+        return implied or "static" in self.modifiers
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether it is a field that nothing can change."""
+        final = "final" in self.modifiers or self.node.type == "constant_declaration"
+        return final and all(
+            one.value and not one.brackets and one.type.type in _VALUE_TYPES
+            for one in self.variables
+        )
+
+    @cached_property
+    def variables(self) -> list[Variable]:
+        """What a field declares; the parameters of a method, a constructor or a record."""
+        if self.sort == "field":
+            return [_variable(self.node, one) for one in children(self.node, "variable_declarator")]
+        parameters = self.node.child_by_field_name("parameters")
+        return [
+            _variable(one, one) if one.type == "formal_parameter" else _spread(one)
+            for one in children(parameters, "formal_parameter", "spread_parameter")
+        ]
+
+    @property
+    def result(self) -> Variable:
+        return _variable(self.node, self.node)
+
+    @property
+    def supertype_clauses(self) -> list[Node]:
+        return children(self.node, *_SUPERTYPE_CLAUSES)
+
+    @property
+    def superclass(self) -> str | None:
+        clauses = children(self.node, "superclass")
+        return supertype_names(clauses[0])[0] if clauses else None
+
+    @cached_property
+    def uses(self) -> Uses:
+        """Of a class, only what its heading and its enum constants use."""
+        if self.sort != "type":
+            return uses_of([self.node], self.holder.name if self.holder else "")
+        heading = [part for part in self.node.children if self.holder and part != self.body]
+        return uses_of([*heading, *children(self.body, "enum_constant")], self.name)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """What `Uses.keys` has of code that may refer to it."""
+        if self.sort == "field":
+            return {variable.name for variable in self.variables}
+        if self.sort in ("type", "block"):
+            return {self.name}
+        spreads = children(self.node.child_by_field_name("parameters"), "spread_parameter")
+        counted, spread, referenced = call_keys(self.name, len(self.variables))
+        return {spread if spreads else counted, referenced}
+
+
+class File:
+    def __init__(self, path: Path, content: bytes) -> None:
+        self.path, self.content = path, content
+        plain = path.stem.isascii() and path.stem.isidentifier()
+        self.stem = path.stem if plain else "Port"
+        """What javac is told that it is called, which names the class of a compact source file."""
+        root = syntax.parse(tree_sitter_java.language(), content)
+        self.well_formed = not root.has_error
+        self.imports = children(root, "import_declaration")
+        packages = children(root, "package_declaration")
+        self.package = dotted_name(packages[0]) if packages else []
+        self.top = Member(root, None, self)
+        self.members = list(self.top.walk())[1:]
+        self.types = {one.name: one for one in self.members if one.sort == "type"}
+        self.is_compact = bool(self.top.all("method"))
+
+    @cached_property
+    def by_key(self) -> dict[str, list[Member]]:
+        index = defaultdict(list)
+        for member in self.members:
+            for key in member.keys:
+                index[key].append(member)
+        return dict(index)
+
+    @cached_property
+    def source_root(self) -> Path | None:
+        """The folder that its package's path starts from, if it lies where its package says."""
+        folder = self.path.resolve().parent
+        for part in reversed(self.package):
+            if folder.name != part:
+                return None
+            folder = folder.parent
+        return folder
+
+    def path_of(self, name: str) -> Path:
+        """Where javac would look for a class that the file names and does not declare."""
+        imported = (parts for parts in map(dotted_name, self.imports) if parts[-1:] == [name])
+        if self.source_root and (parts := next(imported, None)):
+            return self.source_root.joinpath(*parts[:-1], f"{name}.java")
+        return self.path.resolve().with_name(f"{name}.java")
+
+    def binary_name(self, declared: Member) -> str:
+        names = [one.name for one in reversed(declared.enclosing) if one.holder or self.is_compact]
+        return ".".join((*self.package, "$".join(names)))
+
+    def lineage(self, declared: Member) -> list[Member]:
+        """The class, and its superclasses as far as this file declares them."""
+        line = [declared]
+        while (parent := self.types.get(line[-1].superclass or "")) and parent not in line:
+            line.append(parent)
+        return line
+
+
+def children(node: Node | None, *types: str) -> list[Node]:
+    return [child for child in node.children if child.type in types] if node else []
+
+
+def dotted_name(declaration: Node) -> list[str]:
+    """Of a package or an import."""
+    names = children(declaration, "identifier", "scoped_identifier")
+    parts = syntax.descendants(names[0] if names else None)
+    return [syntax.text(part) for part in parts if part.type == "identifier"]
+
+
+def simple_name(type: Node) -> str:
+    """Without its package, its annotations and its type arguments."""
+    while type.type in ("generic_type", "scoped_type_identifier", "annotated_type"):
+        type = type.named_children[0 if type.type == "generic_type" else -1]
+    return syntax.text(type)
+
+
+def supertype_names(clause: Node) -> list[str]:
+    listed = next(iter(children(clause, "type_list")), clause)
+    return [simple_name(one) for one in listed.named_children if not one.is_extra] or [""]
+
+
+def brackets_of(node: Node) -> int:
+    return len(children(node.child_by_field_name("dimensions"), "["))
+
+
+def _declarations(body: Node) -> Iterator[Node]:
+    for child in body.named_children:
+        if child.type in ("enum_body_declarations", "ERROR"):
+            yield from _declarations(child)
+        elif child.type in _SORTS:
+            yield child
+
+
+def _variable(typed: Node, named: Node) -> Variable:
+    type = typed.child_by_field_name("type") or typed
+    value = named.child_by_field_name("value")
+    return Variable(syntax.field_text(named, "name"), type, brackets_of(named), value)
+
+
+def _spread(parameter: Node) -> Variable:
+    parts = [
+        one for one in parameter.named_children if one.type != "modifiers" and not one.is_extra
+    ]
+    return Variable(syntax.field_text(parts[-1], "name"), parts[0], 1)

@@ -1,0 +1,97 @@
+"""Finds the JDK, and builds the harness and the compile server with it, once."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from normcheck.cache import stamp
+from normcheck.errors import ToolchainError
+from normcheck.workshop import Bench
+
+ENVIRONMENT = {"LC_ALL": "C.UTF-8"}
+"""In other locales the JVM cannot open every path, or formats numbers with commas."""
+OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS")
+QUICK_JIT = "-XX:TieredStopAtLevel=1"
+ARCHIVE = "javac.jsa"
+
+_OLDEST = 11
+_FIRST_WITH_DYNAMIC_ARCHIVES = 13
+_HARNESS = Path(__file__).with_name("harness")
+_CURE = (
+    f"Install a JDK, version {_OLDEST} or later (apt install default-jdk-headless, "
+    "brew install openjdk), or set JAVA_HOME to one."
+)
+
+
+class Jdk(NamedTuple):
+    home: Path
+    version: str
+
+    @property
+    def feature(self) -> int:
+        """The 17 of 17.0.15 and of 17-ea."""
+        return int(self.version.replace("-", ".").partition(".")[0])
+
+    @property
+    def identity(self) -> list[str]:
+        """For the key of whatever it builds."""
+        parts = ("bin/java", "lib/modules")
+        return [str(self.home), self.version, *(str(stamp(self.home / part)) for part in parts)]
+
+    def command(self, bench: Bench, options: Sequence[str] = ()) -> list[str]:
+        """A JVM that starts quickly, and leaves no file outside the run's scratch folder."""
+        inherited = " ".join(bench.environment.get(name, "") for name in OPTION_VARIABLES)
+        words = (*inherited.split(), *options)
+        has_collector = any(one.startswith("-XX:+Use") and one.endswith("GC") for one in words)
+        return [
+            str(self.home / "bin" / "java"),
+            "-XX:+IgnoreUnrecognizedVMOptions",
+            "-XX:-UsePerfData",
+            *["-XX:+UseSerialGC"] * (not has_collector),
+            f"-XX:ErrorFile={bench.workshop.scratch}/crash-%p.log",
+            f"-Djava.io.tmpdir={bench.workshop.scratch}",
+            *options,
+        ]
+
+
+def find_jdk(bench: Bench) -> Jdk:
+    chosen = bench.environment.get("JAVA_HOME")
+    javac = Path(bench.tool([os.path.join(chosen, "bin", "javac") if chosen else "javac"], _CURE))
+    home = javac.resolve().parents[1]
+    if not (home / "release").is_file():  # A launcher that picks a JDK, as on macOS or with jenv.
+        command = [str(javac), "-J-XX:-UsePerfData", "-J-XshowSettings:properties", "-version"]
+        home = Path(_settings(bench.run(command).output).get("java.home", home))
+    try:
+        jdk = Jdk(home, _settings((home / "release").read_text("latin-1"))["JAVA_VERSION"])
+        too_old = jdk.feature < _OLDEST
+    except (OSError, KeyError, ValueError):
+        raise ToolchainError(f"cannot find the JDK that {javac} belongs to. {_CURE}") from None
+    if too_old:
+        raise ToolchainError(f"{javac} is from Java {jdk.version}, which is too old. {_CURE}")
+    return jdk
+
+
+def _settings(text: str) -> dict[str, str]:
+    pairs = (line.partition("=") for line in text.splitlines())
+    return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
+
+
+def build_kit(jdk: Jdk, bench: Bench) -> Path:
+    """The folder of our classes, and of an archive of javac's own that halves its start-up."""
+    sources = sorted(_HARNESS.glob("*.java"))
+
+    def build(folder: Path) -> list[Path]:
+        javac = ["-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none", "-cp", str(folder)]
+        javac += ["-XDstringConcat=inline", "-d", str(folder), *map(str, sources)]
+        archiving = [f"-XX:ArchiveClassesAtExit={folder / ARCHIVE}"]
+        # A JDK that lacks its base archive refuses to make another.
+        for options in [archiving] * (jdk.feature >= _FIRST_WITH_DYNAMIC_ARCHIVES) + [[]]:
+            command = [*jdk.command(bench, [QUICK_JIT, *options]), *javac]
+            finished = bench.run(command, bench.scratch, ENVIRONMENT)
+            if finished.status == 0:
+                return []
+        raise ToolchainError(f"the JDK in {jdk.home} does not work:\n{finished.output}{_CURE}")
+
+    key: list[str | bytes] = ["java kit", *jdk.identity, *(path.read_bytes() for path in sources)]
+    return bench.workshop.cache.entry(key, build)

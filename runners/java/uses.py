@@ -1,0 +1,110 @@
+"""The names that a piece of Java uses. They are matched by spelling alone, which errs on the side
+of finding too much."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from .. import syntax
+
+_DECLARING = ("formal_parameter", "variable_declarator", "enhanced_for_statement")
+_NAMED_APART = ("method_invocation", "method_declaration", "constructor_declaration", *_DECLARING)
+
+
+class Uses(NamedTuple):
+    keys: set[str]
+    """The names of fields and types, and the `call_keys` of methods and constructors."""
+    names: set[str]
+    """Every name, those of local variables included."""
+    writes: list[tuple[str, Node | None]]
+    """The field that each assignment changes, or changes an element of, and the value."""
+    annotations: list[Node]
+
+
+def call_keys(name: str, count: int) -> tuple[str, str, str]:
+    """How a call with so many arguments, any call, and a method reference are known."""
+    return f"{name}({count})", f"{name}(...)", f"::{name}"
+
+
+def uses_of(nodes: list[Node], class_name: str) -> Uses:
+    uses = Uses(set(), set(), [], [])
+    plain: set[str] = set()
+    local: set[str] = set()
+    targets: list[tuple[Node, Node | None]] = []
+    waiting = list(nodes)
+    while waiting:
+        node = waiting.pop()
+        kind = node.type
+        if kind in ("annotation", "marker_annotation"):
+            uses.annotations.append(node)
+            continue
+        name = node.child_by_field_name("name") if kind in _NAMED_APART else None
+        waiting += (child for child in node.named_children if child != name)
+        if name:
+            (local if kind in _DECLARING else uses.names).add(syntax.text(name))
+        if kind == "identifier":
+            plain.add(syntax.text(node))
+        elif kind in ("assignment_expression", "update_expression"):
+            targets.append((node.named_children[0], node.child_by_field_name("right")))
+        else:
+            uses.keys.update(_keys(node, class_name))
+    uses.keys.update(plain - local)
+    uses.names.update(plain, local, uses.keys)
+    for target, value in targets:
+        name_written, qualified = _written(target)
+        if qualified or name_written not in local:
+            uses.writes.append((name_written, value))
+    return uses
+
+
+def names_read(value: Node | None) -> set[str]:
+    """Those whose contents an expression depends on. An array's length is not its contents."""
+    return {
+        syntax.text(node)
+        for node in syntax.descendants(value)
+        if node.type == "identifier" and not _is_only_measured(node)
+    }
+
+
+def _is_only_measured(name: Node) -> bool:
+    access = name.parent
+    if access and access.child_by_field_name("field") == name:
+        access = access.parent
+    return access is not None and syntax.field_text(access, "field") == "length"
+
+
+def _keys(node: Node, class_name: str) -> Iterator[str]:
+    match node.type:
+        case "type_identifier":
+            yield syntax.text(node)
+        case "null_literal":
+            yield "null"
+        case "field_access":
+            yield syntax.field_text(node, "field")
+        case "method_invocation":
+            yield from _called(syntax.field_text(node, "name"), node)
+        case "explicit_constructor_invocation":
+            if syntax.field_text(node, "constructor") == "this":
+                yield from _called(class_name, node)
+        case "object_creation_expression":
+            for name in syntax.mentions(node.child_by_field_name("type")):
+                yield from _called(name, node)
+        case "method_reference":
+            yield from (call_keys(name, 0)[2] for name in syntax.mentions(node))
+        case "string_fragment" if syntax.text(node).isidentifier():  # Reflection may look it up.
+            yield from (syntax.text(node), call_keys(syntax.text(node), 0)[2])
+
+
+def _called(name: str, call: Node) -> tuple[str, str]:
+    arguments = call.child_by_field_name("arguments")
+    count = sum(not one.is_extra for one in arguments.named_children) if arguments else 0
+    return call_keys(name, count)[:2]
+
+
+def _written(target: Node) -> tuple[str, bool]:
+    """The variable, and whether it is named through an object or a class."""
+    while array := target.child_by_field_name("array"):
+        target = array
+    field = target.child_by_field_name("field")
+    return syntax.text(field or target), field is not None
