@@ -1,6 +1,7 @@
 """Which files in a folder may be ports."""
 
 import os
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
@@ -37,7 +38,7 @@ def _walk(folder: Path, rules: Rules) -> Iterator[Path]:
         if entry.is_dir(follow_symlinks=False):
             if not _is_built(path) and not _is_ignored(path, rules, is_folder=True):
                 yield from _walk(path, rules)
-        elif entry.is_file() and entry.name[0] != "." and plugins.language_of(path):
+        elif entry.name[0] != "." and plugins.language_of(path) and os.path.isfile(path):
             yield from [path] * (not _is_ignored(path, rules, is_folder=False))
 
 
@@ -50,7 +51,16 @@ def _rules(base: Path, file: Path) -> Rules:
     if not file.is_file():
         return []
     lines = file.read_text("utf-8-sig", errors="surrogateescape").splitlines()
-    return [(base, GitIgnoreSpec.from_lines(lines))]
+    return [(base, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
+
+
+def _is_pattern(line: str) -> bool:
+    """To git, a malformed pattern is one that matches nothing."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def _is_ignored(path: Path, rules: Rules, is_folder: bool) -> bool:

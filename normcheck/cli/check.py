@@ -1,14 +1,19 @@
 """Judge ports of LayerNorm and RMSNorm, as they stand, and say why one fails."""
 
 import argparse
+import contextlib
+import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from normcheck.errors import UsageError
-from normcheck.options import PRECISIONS, Options, amended
+from normcheck.options import PRECISIONS, Options
+from normcheck.settings import OWN_FILE, Settings, find_settings, read_settings
 
 if TYPE_CHECKING:
     from normcheck.checker import Job
+    from normcheck.report import Report
 
 _EPILOG = """exit status:
   0 all conform, 1 one does not, 2 one could not be judged
@@ -26,7 +31,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     usual = Options()
     parser.usage = "%(prog)s [PATH ...] [options]"
     parser.epilog = _EPILOG
-    parser.add_argument("paths", nargs="*", metavar="PATH", help="a file or a folder")
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="a file or a folder; by default the listed ports"
+    )
 
     add = parser.add_argument_group("what to call").add_argument
     add("--op", help="layer_norm or rms_norm; by default each that is found")
@@ -70,20 +77,36 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("reports").add_argument
     add("--json", action="store_true", help="print the report as JSON, and nothing else")
-    add("--junit", metavar="FILE", help="write JUnit XML")
-    add("--html", metavar="FILE", help="write one self-contained page")
+    add("--junit", type=Path, metavar="FILE", help="write JUnit XML")
+    add("--html", type=Path, metavar="FILE", help="write one self-contained page")
+
+    gate = parser.add_argument_group("settings")
+    add = gate.add_mutually_exclusive_group().add_argument
+    add("--config", type=Path, metavar="FILE", help="in place of the nearest normcheck.toml")
+    add("--no-config", action="store_true", help="read no settings")
+    add = gate.add_argument
+    add("--changed", action="store_true", help="the paths are changed files: check any ports")
+    add(
+        "--known-failures",
+        dest="print_known",
+        action="store_true",
+        help="print the entries that accept new failures",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import contextlib
-
     from normcheck.batch import run_jobs
     from normcheck.report import Candidate, Report
+    from normcheck.reports import destinations
     from normcheck.reports.terminal import Terminal
 
     if arguments.jobs is not None and arguments.jobs < 1:
         raise UsageError(f"--jobs is {arguments.jobs}. Give 1 or more.")
-    jobs = _jobs(arguments)
+    settings = _settings(arguments)
+    jobs = _jobs(arguments, settings)
+    files = {name: path for name in destinations.FORMATS if (path := getattr(arguments, name))}
+    if files:
+        destinations.vet(files, filter(None, [settings.file, *(job.path for job in jobs)]))
     entries: list[Candidate] = []
     terminal = Terminal(None if arguments.json else sys.stdout, len(jobs))
     with terminal, contextlib.closing(run_jobs(jobs, arguments.jobs)) as results:
@@ -91,20 +114,61 @@ def run(arguments: argparse.Namespace) -> int:
             terminal.show(result)
             entries += result
     report = Report(tuple(entries))
+    status = 0 if arguments.changed and not entries else report.exit_status
+    if not entries:
+        terminal.say("There is no port among these files.")
     terminal.sum_up(report)
+    _offer_known_failures(arguments, settings, report)
+    destinations.write(files, report)
+    if os.environ.get("GITHUB_ACTIONS") == "true" and entries:
+        from normcheck.reports import github
+
+        github.publish(report, sys.stderr if arguments.json else sys.stdout)
     if arguments.json:
-        import json
+        from normcheck.reports.json_text import json_pieces
 
-        json.dump(report.as_dict(), sys.stdout)
-        print()
-    return report.exit_status
+        sys.stdout.writelines(json_pieces(report, status))
+    return status
 
 
-def _jobs(arguments: argparse.Namespace) -> "list[Job]":
-    from normcheck.batch import jobs_for
+def _settings(arguments: argparse.Namespace) -> Settings:
+    if arguments.config:
+        return read_settings(arguments.config)
+    return Settings() if arguments.no_config else find_settings()
+
+
+def _jobs(arguments: argparse.Namespace, settings: Settings) -> "list[Job]":
+    from normcheck.roster import Roster
 
     changes = {name: value for name, value in vars(arguments).items() if name in Options._fields}
     changes["flags"] = arguments.flags and " ".join(arguments.flags)
-    if arguments.paths and arguments.command:
-        raise UsageError("--command stands in place of a path. Give one or the other.")
-    return jobs_for(arguments.paths, amended(Options(), changes))
+    roster = Roster(settings, changes)
+    if arguments.command is not None:
+        if arguments.paths or not arguments.command:
+            raise UsageError("--command stands in place of a path. Give one or the other.")
+        return roster.command()
+    if arguments.changed:
+        return roster.changed(arguments.paths)
+    if arguments.paths:
+        return roster.named(arguments.paths)
+    if not settings.listings:
+        raise UsageError(
+            "there is nothing to check. Give a file or a folder, as in `normcheck check .`, or "
+            f"list the ports in {settings.file or OWN_FILE}:\n\n"
+            f'  [[{settings.port_table}]]\n  path = "src/layer_norm.cpp"'
+        )
+    return roster.listed()
+
+
+def _offer_known_failures(
+    arguments: argparse.Namespace, settings: Settings, report: "Report"
+) -> None:
+    if report.conforms or not (arguments.print_known or settings.listings):
+        return
+    from normcheck.reports.known_failures import render
+
+    text = render(report, settings.port_table)
+    if text and arguments.print_known:
+        print(f"\n{text}", file=sys.stderr if arguments.json else sys.stdout)
+    elif text and not arguments.json:
+        print("\nTo accept these failures for now, --known-failures prints entries to paste.")

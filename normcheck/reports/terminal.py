@@ -10,9 +10,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, TextIO
 
-from normcheck.phrases import counted, printable
+from normcheck.phrases import printable
 from normcheck.report import Candidate, Report, Verdict
-from normcheck.reports.text import details, summary
+from normcheck.reports.text import (
+    OUTCOMES,
+    Paragraph,
+    details,
+    headline,
+    inert,
+    kind,
+    one_line,
+    summary,
+)
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -20,8 +29,10 @@ if TYPE_CHECKING:
 _WIDEST = 100
 _INDENT = " " * 6
 _TABLE_FROM = 6
+_MOST_RECAPPED = 20
 _PROGRESS_AFTER_SECONDS = 1.5
 _COLOURS: dict[Verdict, str] = {"pass": "1;32", "fail": "1;31", "error": "1;33"}
+_STYLES = {"cause": "1", "call": "2"}
 # An option and its value, or a name and its value, stay on one line so that they can be copied.
 _UNBROKEN = re.compile(r"`[^`]*`|--[a-z-]+ [^\s.,]+|\w+ = ")
 
@@ -47,35 +58,54 @@ def terminal_width() -> int:
     return max(40, min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns))
 
 
+def _painted(text: str, style: str, colour: bool) -> str:
+    return f"\x1b[{style}m{text}\x1b[0m" if colour else text
+
+
 def _label(verdict: Verdict, colour: bool) -> str:
-    word = verdict.upper().ljust(5)
-    return f"\x1b[{_COLOURS[verdict]}m{word}\x1b[0m" if colour else word
-
-
-def _one_line(text: str) -> str:
-    return printable(text).replace("\n", "\\n")
+    return _painted(verdict.upper().ljust(5), _COLOURS[verdict], colour)
 
 
 def _entry(entry: Candidate, width: int, colour: bool) -> str:
-    head = "  ".join(_one_line(part) for part in (entry.place, entry.op, entry.dtype) if part)
+    head = "  ".join(one_line(part) for part in (entry.place, entry.op, entry.dtype) if part)
     result = summary(entry)
     fits = len(_INDENT) + len(head) + 2 + len(result) <= width
-    lines = [
-        f"{_label(entry.verdict, colour)} {head}" + ("  " if fits else f"\n{_INDENT}") + result
-    ]
+    head += f"  {result}" if fits else f"\n{wrapped(result, width)}"
+    lines = [f"{_label(entry.verdict, colour)} {inert(head)}"]
     for paragraph in details(entry):
-        if paragraph.verbatim:
-            # The bar keeps a port's own lines from passing for ours, or for a CI's commands.
-            margin = _INDENT + "| " * (
-                "\n" in paragraph.text or not paragraph.text.startswith(_OURS)
-            )
-            lines += [margin + line for line in printable(paragraph.text).splitlines()]
-        else:
-            lines.append(wrapped(paragraph.text, width))
+        text = inert(_paragraph(paragraph, width))
+        style = _STYLES.get(paragraph.text.partition(":")[0])
+        lines.append(_painted(text, style, colour) if style else text)
     return "\n".join(lines)
 
 
-_OURS = ("call: ", "repeat: ")
+def _paragraph(paragraph: Paragraph, width: int) -> str:
+    if paragraph.style == "prose":
+        return wrapped(paragraph.text, width)
+    if paragraph.style == "code":
+        return _INDENT + one_line(paragraph.text)
+    # The bar keeps a port's own lines from passing for ours.
+    return "\n".join(f"{_INDENT}| {line}" for line in printable(paragraph.text).splitlines())
+
+
+def _table(entries: Sequence[Candidate]) -> list[str]:
+    counts = Counter((one.op or "-", one.language or "-", one.verdict) for one in entries)
+    rows = [("op", "language", *OUTCOMES)]
+    for op, language in sorted({key[:2] for key in counts}):
+        rows.append((op, language, *(str(counts[op, language, one] or "-") for one in OUTCOMES)))
+    longest = max(len(row[0]) for row in rows)
+    return ["{:{longest}}  {:12}{:>6}{:>6}{:>7}".format(*row, longest=longest) for row in rows]
+
+
+def _recap(entries: Sequence[Candidate], colour: bool) -> list[str]:
+    places = [inert(one_line(entry.place)) for entry in entries[:_MOST_RECAPPED]]
+    column = min(_WIDEST // 2, max(map(len, places)))
+    lines = [
+        f"{_label(entry.verdict, colour)} {place:{column}}  {kind(entry)}".rstrip()
+        for entry, place in zip(entries, places, strict=False)
+    ]
+    more = len(entries) - len(lines)
+    return lines + [f"{_INDENT}and {more:,} more"] * bool(more)
 
 
 class Terminal:
@@ -90,7 +120,8 @@ class Terminal:
         self._progress: Progress | None = None
         self._lock = threading.Lock()
         self._timer = threading.Timer(_PROGRESS_AFTER_SECONDS, self._start_progress)
-        if fancy and sys.stderr.isatty():
+        # Whatever reads a pipe may print to the terminal too, over the bar.
+        if fancy and sys.stderr.isatty() and (stream is None or stream.isatty()):
             self._timer.start()
 
     def __enter__(self) -> Self:
@@ -109,50 +140,46 @@ class Terminal:
             self._done += 1
             if self._progress:
                 self._progress.update(self._progress.task_ids[0], completed=self._done)
+            if not entries or not self._stream:
+                return
+            if self._progress:
                 self._progress.stop()
-            for entry in entries if self._stream else ():
-                print(_entry(entry, self._width, self._colour), file=self._stream, flush=True)
+            self.say(*(_entry(entry, self._width, self._colour) for entry in entries))
             if self._progress:
                 self._progress.start()
+
+    def say(self, *lines: str) -> None:
+        if self._stream:
+            print(*lines, sep="\n", file=self._stream, flush=True)
 
     def sum_up(self, report: Report) -> None:
         """For many ports, a table by op and language, and the failures once more."""
         entries = report.candidates
-        if not self._stream or len(entries) < _TABLE_FROM:
+        if len(entries) < _TABLE_FROM:
             return
-        counts = Counter((one.op or "-", one.language or "-", one.verdict) for one in entries)
-        rows = [("op", "language", *_COLOURS)]
-        for op, language in sorted({key[:2] for key in counts}):
-            rows.append((op, language, *(str(counts[op, language, one]) for one in _COLOURS)))
-        totals = Counter(entry.verdict for entry in entries)
-        rows.append((counted(len(entries), "port"), "", *(str(totals[one]) for one in _COLOURS)))
-        lines = ["", *("{:14}{:12}{:>6}{:>6}{:>7}".format(*row) for row in rows)]
-        lines += [""] * (not report.conforms)
-        for entry in (entry for entry in entries if entry.verdict != "pass"):
-            why = (
-                entry.diagnosis.kind
-                if entry.diagnosis
-                else entry.error.stage
-                if entry.error
-                else ""
-            )
-            lines.append(f"  {entry.verdict:6}{_one_line(entry.place)}  {why}".rstrip())
-        print("\n".join(lines), file=self._stream)
+        self.say("", *_table(entries), "")
+        if others := [entry for entry in entries if entry.verdict != "pass"]:
+            self.say(*_recap(others, self._colour), "")
+        worst = list(OUTCOMES)[report.exit_status]
+        self.say(_painted(headline(entries), _COLOURS[worst], self._colour))
 
     def _start_progress(self) -> None:
         from rich.console import Console
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+        many = self._job_count > 1
         with self._lock:
             self._progress = Progress(
                 "checking",
                 BarColumn(),
-                MofNCompleteColumn(),
+                *[MofNCompleteColumn()] * many,
                 TimeElapsedColumn(),
                 console=Console(stderr=True),
                 transient=True,
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
-            self._progress.add_task("", total=self._job_count, completed=self._done)
+            self._progress.add_task(
+                "", total=self._job_count if many else None, completed=self._done
+            )
             self._progress.start()

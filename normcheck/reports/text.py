@@ -1,19 +1,42 @@
 """What is said of an entry, in words that every rendering shares."""
 
 import math
+import re
+import shlex
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from normcheck.phrases import counted, number
-from normcheck.report import Candidate, Failure
+from normcheck.options import Options
+from normcheck.phrases import counted, number, printable
+from normcheck.report import Candidate, Failure, Verdict
 
+OUTCOMES: dict[Verdict, str] = {"pass": "passed", "fail": "failed", "error": "not judged"}
 _SHOWN_VALUES = 8
+# CI servers obey a line that starts with "::", and "##[" or "##vso[" wherever it stands.
+_COMMAND_START = re.compile(r"^[ ]*:(?=:)|##\w*(?=\[)", re.MULTILINE)
 
 
 class Paragraph(NamedTuple):
     text: str
-    verbatim: bool = False
-    """Whether its lines must stay as they are: code, commands, and what a tool printed."""
+    style: Literal["prose", "code", "quote"] = "prose"
+    """Only prose may be wrapped. A quote is lines that a tool or a port printed."""
+
+
+def inert(text: str) -> str:
+    """With a backslash in whatever a CI server would take for a command."""
+    return _COMMAND_START.sub(lambda match: match[0] + "\\", text)
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n")
+
+
+def headline(entries: Sequence[Candidate]) -> str:
+    """The whole run in a few words."""
+    totals = Counter(entry.verdict for entry in entries)
+    parts = (f"{totals[one]:,} {word}" for one, word in OUTCOMES.items() if totals[one])
+    return f"{counted(len(entries), 'port')}: {', '.join(parts) or 'nothing to check'}"
 
 
 def summary(entry: Candidate) -> str:
@@ -21,11 +44,9 @@ def summary(entry: Candidate) -> str:
     if entry.error:
         return f"could not be judged ({entry.error.stage})"
     total = entry.passed + entry.failed + entry.not_run
-    if entry.verdict == "fail":
-        text = f"{entry.failed:,} of {counted(total, 'case')}"
-        text += f", {entry.not_run:,} not run" * bool(entry.not_run)
-    else:
-        text = counted(total, "case")
+    new = entry.failed - entry.known_failures
+    text = f"{new:,} of " * bool(new) + counted(total, "case")
+    text += f", {entry.not_run:,} not run" * bool(entry.not_run)
     text += f", {counted(entry.known_failures, 'known failure')}" * bool(entry.known_failures)
     used = entry.tolerance_used
     if used is None or entry.worst_error is None or (entry.verdict == "fail" and used <= 1):
@@ -33,46 +54,101 @@ def summary(entry: Candidate) -> str:
     if not math.isfinite(used):
         return f"{text}, some not finite"
     if entry.tolerance:
-        return f"{text}, worst error {entry.worst_error:.1g} (allowed {entry.tolerance:g})"
-    share = f"{used:.0%} of" if used <= 1 else f"{used:.3g} times"
-    return f"{text}, worst error {share} the bound"
+        worst = number(float(f"{entry.worst_error:.2g}"))
+        return f"{text}, worst error {worst} (allowed {number(entry.tolerance)})"
+    return f"{text}, worst error {share(used)} the bound"
+
+
+def share(used: float) -> str:
+    if used > 1:
+        return f"{number(float(f'{used:.3g}'))} times"
+    return "under 1% of" if used < 0.01 else f"{used:.0%} of"
+
+
+def kind(entry: Candidate) -> str:
+    """A word for why it did not pass."""
+    if entry.error:
+        return entry.error.stage
+    if entry.diagnosis:
+        return entry.diagnosis.kind
+    if entry.smallest:
+        return entry.smallest.problem
+    return "stale-known-failure" if entry.verdict == "fail" and not entry.not_run else ""
+
+
+def gist(entry: Candidate) -> str:
+    """The one sentence to show where there is room for no more."""
+    if entry.error:
+        return entry.error.message.partition("\n")[0]
+    if entry.diagnosis:
+        return entry.diagnosis.message
+    if entry.smallest:
+        return f"on {entry.smallest.case}, it {entry.smallest.message.splitlines()[0]}"
+    return entry.notes[0] if entry.notes else summary(entry)
 
 
 def details(entry: Candidate) -> list[Paragraph]:
     """The first thing that a person needs comes first."""
+    return [*findings(entry), *smallest_failure(entry), *conditions(entry)]
+
+
+def findings(entry: Candidate) -> list[Paragraph]:
     if entry.error:
         return _with_output(entry.error.message)
-    paragraphs = []
-    if entry.diagnosis:
-        paragraphs.append(Paragraph(f"cause: {entry.diagnosis.message}"))
-        paragraphs += [Paragraph(entry.diagnosis.evidence)] * bool(entry.diagnosis.evidence)
-    paragraphs += map(Paragraph, entry.notes)
-    if entry.smallest:
-        paragraphs += _failure(entry.smallest)
-    if entry.terms:
-        paragraphs.append(Paragraph(f"terms: {'; '.join(entry.terms)}"))
-    paragraphs.append(Paragraph(f"call: {entry.call}", verbatim=True))
+    found = entry.diagnosis
+    texts = (f"cause: {found.message}", found.evidence) if found else ()
+    return [Paragraph(text) for text in (*texts, *entry.notes) if text]
+
+
+def smallest_failure(entry: Candidate) -> list[Paragraph]:
+    failure = entry.smallest
+    if not failure:
+        return []
+    shape = " x ".join(f"{length:,}" for length in failure.shape)
+    title = Paragraph(f"smallest: {failure.case} ({shape}). {failure.why}")
+    return [title, *_numbers(failure), *_with_output(f"It {failure.message}")]
+
+
+def conditions(entry: Candidate) -> list[Paragraph]:
+    """What the verdict rests on."""
+    paragraphs = [Paragraph(f"terms: {'; '.join(entry.terms)}")] if entry.terms else []
+    if entry.call:
+        paragraphs.append(Paragraph(f"call: {entry.call}", "code"))
     if entry.repeat and entry.verdict == "fail":
-        paragraphs.append(Paragraph(f"repeat: {entry.repeat}", verbatim=True))
+        paragraphs.append(Paragraph(f"repeat: {entry.repeat}", "code"))
     return paragraphs
+
+
+def unwrapped(entry: Candidate) -> str:
+    """The summary and the details, for a viewer that wraps lines itself."""
+    return printable("\n".join([summary(entry), *(part.text for part in details(entry))]))
+
+
+def provenance(entry: Candidate) -> dict[str, str]:
+    """What it takes to get the same verdict again."""
+    facts = {
+        "toolchain": entry.toolchain,
+        "vectors": entry.vectors,
+        "options": shlex.join(Options(**entry.options).words()),
+    }
+    return {name: one_line(fact) for name, fact in facts.items() if fact}
 
 
 def _with_output(message: str) -> list[Paragraph]:
     first, _, rest = message.partition("\n")
-    return [Paragraph(first), *[Paragraph(rest, verbatim=True)] * bool(rest)]
+    return [Paragraph(first), *[Paragraph(rest, "quote")] * bool(rest)]
 
 
-def _failure(failure: Failure) -> list[Paragraph]:
-    shape = " x ".join(f"{length:,}" for length in failure.shape)
-    paragraphs = [Paragraph(f"smallest: {failure.case} ({shape}). {failure.why}")]
+def _numbers(failure: Failure) -> list[Paragraph]:
+    if not failure.inputs or not failure.expected:
+        return []
     width = failure.shape[-1]
-    if failure.inputs and failure.expected:
-        given = [f"{name} = {_values(values, width)}" for name, values in failure.inputs.items()]
-        paragraphs.append(Paragraph("  ".join([*given, f"epsilon = {number(failure.epsilon)}"])))
-        if failure.got and failure.problem == "wrong":
-            paragraphs.append(Paragraph(f"expected {_values(failure.expected, width)}"))
-            paragraphs.append(Paragraph(f"got      {_values(failure.got, width)}"))
-    return paragraphs + _with_output(f"It {failure.message}")
+    given = [f"{name} = {_values(values, width)}" for name, values in failure.inputs.items()]
+    lines = ["  ".join([*given, f"epsilon = {number(failure.epsilon)}"])]
+    if failure.got and failure.problem == "wrong":
+        lines.append(f"expected {_values(failure.expected, width)}")
+        lines.append(f"got      {_values(failure.got, width)}")
+    return [Paragraph(line) for line in lines]
 
 
 def _values(values: Sequence[float], width: int) -> str:

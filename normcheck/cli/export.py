@@ -1,0 +1,41 @@
+"""Write the vectors for your own runner, with each element's tolerance."""
+
+import argparse
+from pathlib import Path
+
+from normcheck.errors import UsageError
+from normcheck.options import PRECISIONS, Options, amended
+from normcheck.phrases import printable
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, default=Path("vectors"), metavar="DIR", help="where to write (vectors)")
+    add("--op", help="layer_norm or rms_norm; by default both")
+    add("--dtype", metavar="TYPE", help=f"{', '.join(PRECISIONS)}; by default the first")
+    add("--epsilon", type=float, help="one for all cases, for a port that fixes its own")
+    add("--tier", help="core, or full (the default)")
+    add("--spec", metavar="DIR", help="your own specs")
+    add("--cases", metavar="DIR", help="your own vectors")
+    parser.epilog = """examples:
+  normcheck export --out tests/vectors
+  normcheck export --op rms_norm --dtype float32 --epsilon 1e-5
+"""
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from normcheck.export import exported_files
+    from normcheck.generate import write_files
+    from normcheck.specs import choose_spec, load_specs
+
+    changes = {name: value for name, value in vars(arguments).items() if name in Options._fields}
+    options, folder = amended(Options(), changes), arguments.out
+    if options.cases and folder.resolve().is_relative_to(Path(options.cases).resolve()):
+        raise UsageError(f"{folder} would then hold each case twice. Choose another --out.")
+    specs = load_specs(Path(options.spec) if options.spec else None)
+    chosen = [choose_spec(specs, options.op)] if options.op else specs.values()
+    files = exported_files(chosen, options)
+    written = write_files(folder, files, sweep=False).changed
+    for path in (folder / name for name in files):
+        print(printable(f"wrote {path}" if path in written else f"{path} is up to date"))
+    return 0

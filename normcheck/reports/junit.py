@@ -1,0 +1,42 @@
+"""The report as JUnit XML: a suite for each entry, holding one test and what it rests on."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from normcheck import __version__
+from normcheck.report import Candidate, Report
+from normcheck.reports.text import gist, kind, one_line, provenance, unwrapped
+
+
+def render(report: Report) -> bytes:
+    root = Element("testsuites", _counts(report.candidates), name="normcheck")
+    root.extend([_suite(entry) for entry in report.candidates])
+    indent(root)
+    document: bytes = tostring(root, "utf-8", xml_declaration=True)
+    return document + b"\n"
+
+
+def _counts(entries: Sequence[Candidate]) -> dict[str, str]:
+    verdicts = [entry.verdict for entry in entries]
+    return {
+        "tests": str(len(verdicts)),
+        "failures": str(verdicts.count("fail")),
+        "errors": str(verdicts.count("error")),
+    }
+
+
+def _suite(entry: Candidate) -> Element:
+    file = one_line(entry.file)
+    suite = Element("testsuite", _counts([entry]), name=file, file=file)
+    properties = SubElement(suite, "properties")
+    for name, value in {"normcheck": __version__, **provenance(entry)}.items():
+        SubElement(properties, "property", name=name, value=value)
+    words = dict.fromkeys(filter(None, (entry.function, entry.op, entry.dtype)))
+    test = SubElement(suite, "testcase", classname=file, name=one_line(" ".join(words)) or file)
+    if entry.verdict == "pass":
+        body = SubElement(test, "system-out")
+    else:
+        tag = "failure" if entry.verdict == "fail" else "error"
+        body = SubElement(test, tag, type=kind(entry), message=one_line(gist(entry)))
+    body.text = f"{one_line(entry.place)}: {unwrapped(entry)}"
+    return suite

@@ -1,0 +1,74 @@
+import pytest
+from gate_support import NO_PORT, RIGHT, project
+from support import EXAMPLES, write
+
+import normcheck
+from normcheck.discovery import source_files
+
+
+def found(folder):
+    return [path.relative_to(folder).as_posix() for path in source_files(folder)]
+
+
+def test_sources_are_found_in_order(tmp_path):
+    project(tmp_path, dict.fromkeys(["z.py", "a/b/UP.PY", "notes.txt", ".hidden.py", "m.py"], ""))
+    assert found(tmp_path) == ["a/b/UP.PY", "m.py", "z.py"]
+
+
+@pytest.mark.parametrize("name", ["build", "node_modules", ".tox", "target", "cmake-build-debug"])
+def test_a_build_folder_is_left_out_unless_it_is_named(tmp_path, name):
+    project(tmp_path, {f"src/{name}/a.py": "", "builder/b.py": ""})
+    assert found(tmp_path) == ["builder/b.py"]
+    assert found(tmp_path / "src" / name) == ["a.py"]
+
+
+@pytest.mark.parametrize("mark", ["pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG"])
+def test_a_build_folder_is_known_by_its_mark(tmp_path, mark):
+    project(tmp_path, {f"out/{mark}": "", "out/a.py": "", "b.py": ""})
+    assert found(tmp_path) == ["b.py"]
+
+
+def test_ignore_files_apply_as_in_git(tmp_path):
+    rules = {
+        ".gitignore": "\ufeff*_old.py\r\n/src/made/\r\n",
+        "src/.gitignore": "!kept_old.py\n",
+        ".git/info/exclude": "mine.py\n",
+    }
+    names = ["a.py", "a_old.py", "kept_old.py", "mine.py", "made/b.py", "deep/made/c.py"]
+    project(tmp_path, rules | {f"src/{name}": "" for name in names})
+    assert found(tmp_path / "src") == ["a.py", "deep/made/c.py", "kept_old.py"]
+    assert found(tmp_path / "src" / "made") == ["b.py"]
+
+
+def test_a_pattern_that_git_passes_over_is_passed_over(tmp_path):
+    project(tmp_path, {".gitignore": "!\nhalf\\\n[z-a]\nb.py\n", "a.py": "", "b.py": ""})
+    assert found(tmp_path) == ["a.py"]
+
+
+def test_ignore_files_above_the_repository_do_not_apply(tmp_path):
+    write(tmp_path, ".gitignore", "*.py\n")
+    assert found(project(tmp_path / "inner", {"a.py": ""})) == ["a.py"]
+
+
+def test_links_neither_loop_nor_dangle(tmp_path):
+    project(tmp_path, {"a.py": ""})
+    (tmp_path / "loop").symlink_to(tmp_path)
+    (tmp_path / "gone.py").symlink_to("nowhere")
+    (tmp_path / "self.py").symlink_to("self.py")
+    assert found(tmp_path) == ["a.py"]
+
+
+def test_only_files_with_a_norm_function_get_entries(tmp_path):
+    project(tmp_path, {"port.py": RIGHT, "other.py": NO_PORT, "broken.py": "def ("})
+    report = normcheck.check(tmp_path, select="example")
+    assert [entry.file for entry in report.candidates] == [str(tmp_path / "port.py")]
+
+
+@pytest.mark.parametrize("files", [{}, {"other.py": NO_PORT}])
+def test_a_folder_with_no_port_is_an_error(tmp_path, files):
+    report = normcheck.check(project(tmp_path, files))
+    assert report.exit_status == 2 and "no file in this folder" in str(report)
+
+
+def test_the_example_consumer_is_not_taken_for_a_port():
+    assert "no file in this folder" in str(normcheck.check(EXAMPLES / "consumer"))
