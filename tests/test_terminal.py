@@ -1,4 +1,5 @@
 import contextlib
+import math
 import os
 import pty
 import re
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import NORMCHECK, cli
 
-from normcheck.report import Candidate, Diagnosis, Error, Report
+from normcheck.report import Candidate, Diagnosis, Error, Failure, Report
 from normcheck.reports.text import summary
 
 SLOW = RIGHT.replace("    root =", "    __import__('time').sleep(0.4)\n    root =")
@@ -105,3 +106,16 @@ def test_no_field_can_act_as_a_command(text):
 )
 def test_summary(fields, wanted):
     assert summary(Candidate("a", "pass", passed=9, worst_error=2e-7, **fields)) == wanted
+
+
+def test_a_large_failure_shows_the_columns_around_its_worst_element():
+    x = [math.nan, *map(float, range(1, 40))]
+    got = [*[math.nan] * 20, *x[20:32], 0.0, *x[33:]]
+    failure = Failure("c", "", "wrong", "is off", (2, 20), 1e-6, {"x": x}, x, got, None)
+    lines = str(Report((Candidate("a", "fail", smallest=failure),))).splitlines()
+    assert [line.strip() for line in lines[2:6]] == [
+        "in row 1, columns 10 to 14:",
+        "x = [30, 31, 32, 33, 34]  epsilon = 1e-6",
+        "expected [30, 31, 32, 33, 34]",
+        "got      [30, 31, 0, 33, 34]",
+    ]

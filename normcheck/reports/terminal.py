@@ -34,7 +34,7 @@ _PROGRESS_AFTER_SECONDS = 1.5
 _COLOURS: dict[Verdict, str] = {"pass": "1;32", "fail": "1;31", "error": "1;33"}
 _STYLES = {"cause": "1", "call": "2"}
 # An option and its value, or a name and its value, stay on one line so that they can be copied.
-_UNBROKEN = re.compile(r"`[^`]*`|--[a-z-]+ [^\s.,]+|\w+ = ")
+_UNBROKEN = re.compile(r"`[^`]*`|--[a-z-]+ [^\s.,]+|\b\w+ = (\[[^][]{,60}\])?")
 
 
 def plain_text(entries: Sequence[Candidate]) -> str:

@@ -12,7 +12,7 @@ from normcheck.phrases import counted, number, printable
 from normcheck.report import Candidate, Failure, Verdict
 
 OUTCOMES: dict[Verdict, str] = {"pass": "passed", "fail": "failed", "error": "not judged"}
-_SHOWN_VALUES = 8
+_SHOWN_VALUES, _SHOWN_COLUMNS = 6, 5
 # CI servers obey a line that starts with "::", and "##[" or "##vso[" wherever it stands.
 _COMMAND_START = re.compile(r"^[ ]*:(?=:)|##\w*(?=\[)", re.MULTILINE)
 
@@ -140,26 +140,39 @@ def _with_output(message: str) -> list[Paragraph]:
 
 
 def _numbers(failure: Failure) -> list[Paragraph]:
+    """All of a tiny case; of another, the few columns around its worst element."""
     if not failure.inputs or not failure.expected:
         return []
-    width = failure.shape[-1]
-    given = [f"{name} = {_values(values, width)}" for name, values in failure.inputs.items()]
-    lines = ["  ".join([*given, f"epsilon = {number(failure.epsilon)}"])]
-    if failure.got and failure.problem == "wrong":
-        lines.append(f"expected {_values(failure.expected, width)}")
-        lines.append(f"got      {_values(failure.got, width)}")
+    width, size = failure.shape[-1], len(failure.expected)
+    got = failure.got if failure.problem == "wrong" else None
+    rows, columns, lines = range(size // width), range(width), []
+    if size > _SHOWN_VALUES:
+        row, column = divmod(_worst(failure), width)
+        start = max(0, min(column - _SHOWN_COLUMNS // 2, width - _SHOWN_COLUMNS))
+        rows, columns = rows[row : row + 1], columns[start : start + _SHOWN_COLUMNS]
+        lines.append(f"in row {row}, columns {columns[0]} to {columns[-1]}:")
+
+    def shown(values: Sequence[float]) -> str:
+        starts = [0] if len(values) == width else [row * width for row in rows]
+        lists = [", ".join(f"{values[at + one] + 0.0:.7g}" for one in columns) for at in starts]
+        return f"[{lists[0]}]" if len(lists) == 1 else f"[[{'], ['.join(lists)}]]"
+
+    given = [f"{name} = {shown(values)}" for name, values in failure.inputs.items()]
+    lines.append("  ".join([*given, f"epsilon = {number(failure.epsilon)}"]))
+    if got:
+        lines += [f"expected {shown(failure.expected)}", f"got      {shown(got)}"]
     return [Paragraph(line) for line in lines]
 
 
-def _values(values: Sequence[float], width: int) -> str:
-    def row(start: int) -> str:
-        shown = [f"{value + 0.0:.7g}" for value in values[start : start + width]]
-        if width > _SHOWN_VALUES:
-            shown[_SHOWN_VALUES - 3 : -2] = ["..."]
-        return f"[{', '.join(shown)}]"
-
-    if len(values) == width:
-        return row(0)
-    most = max(2, 2 * _SHOWN_VALUES // width)
-    rows = [row(start) for start in range(0, len(values), width)]
-    return f"[{', '.join(rows[:most] + ['...'] * (len(rows) > most))}]"
+def _worst(failure: Failure) -> int:
+    """The index of the largest error, outside any row that was given a NaN."""
+    if not failure.inputs or not failure.expected or not failure.got:
+        return 0
+    width = failure.shape[-1]
+    spoilt = {at // width for at, value in enumerate(failure.inputs["x"]) if math.isnan(value)}
+    errors = {
+        at: math.inf if math.isnan(got) else abs(got - expected)
+        for at, (got, expected) in enumerate(zip(failure.got, failure.expected, strict=True))
+        if at // width not in spoilt
+    }
+    return max(errors, key=errors.__getitem__, default=0)
