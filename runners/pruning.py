@@ -15,7 +15,8 @@ class Item(NamedTuple):
     """Its range of bytes."""
     defines: frozenset[str]
     """Any one of these makes it needed. With none, it is needed whenever `within` is."""
-    mentions: frozenset[str] = frozenset()
+    mentions: Iterable[str] = ()
+    """Read only if the item is needed, so a generator spares the walk over all the others."""
     within: str = ""
     """A name that must be needed as well: for a method, that of its type."""
 
@@ -32,7 +33,7 @@ def needed_names(items: Iterable[Item], roots: Iterable[str]) -> set[str]:
         names.add(name := waiting.pop())
         for item in concerned[name]:
             if is_needed(item, names):
-                waiting |= item.mentions - names
+                waiting |= set(item.mentions) - names
     return names
 
 

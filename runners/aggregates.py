@@ -1,0 +1,126 @@
+"""What the fields of a struct amount to, in the languages that build objects from structs."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from normcheck.binder.names import squashed, words
+from normcheck.signature import Constructor, Kind, Parameter
+
+from .pruning import Item, needed_names
+from .syntax import field_text
+
+SIZES = "sizes"
+"""The `element` of a list of integers, which is of Kind.OTHER."""
+
+_DATA = ("data", "values", "vals", "elements", "elems", "buf", "buffer", "storage", "0")
+_OUTPUTS = ("out", "output", "outputs", "y", "result", "res", "normalized", "normalised", "normed")
+_MEASURES = {
+    Kind.INTEGER: {
+        **dict.fromkeys(("rows", "nrows", "numrows", "r", "height"), "rows"),
+        **dict.fromkeys(("cols", "ncols", "numcols", "columns", "c", "width", "stride"), "cols"),
+        **dict.fromkeys(("len", "length", "size", "numel"), "count"),
+    },
+    Kind.OTHER: {"shape": "shape", "dims": "shape", "strides": "strides", "stride": "strides"},
+}
+
+
+class Tensor(NamedTuple):
+    """A struct that is an array: its numbers, and perhaps their shape."""
+
+    data: Parameter
+    measures: Mapping[str, str]
+    """For each field that holds one: rows, cols, count, shape or strides."""
+
+    def field(self, measure: str) -> str:
+        return next((name for name, held in self.measures.items() if held == measure), "")
+
+    @property
+    def depth(self) -> int | None:
+        if self.data.type.depth != 1:
+            return self.data.type.depth
+        return None if self.field("shape") else 2 if self.field("cols") else 1
+
+
+def as_tensor(fields: Sequence[Parameter]) -> Tensor | None:
+    """None unless each field is the numbers, a measure of them, or one that may stay zero."""
+    data = [one for one in fields if one.type.kind is Kind.ARRAY and squashed(one.name) in _DATA]
+    if len(data) != 1 or not data[0].type.sized:
+        return None
+    measures = {
+        field.name: measure
+        for field in fields
+        if field.type.kind is Kind.INTEGER or field.type.element == SIZES
+        if (measure := _MEASURES[field.type.kind].get(squashed(field.name)))
+    }
+    rest = (field for field in fields if field is not data[0] and field.name not in measures)
+    return Tensor(data[0], measures) if all(one.default is not None for one in rest) else None
+
+
+def output_among(parts: Sequence[Parameter], ordered: bool) -> int | None:
+    """Which of several results is the output. In a tuple, it comes before the statistics."""
+    arrays = [at for at, part in enumerate(parts) if part.type.kind is Kind.ARRAY]
+    for known in (_OUTPUTS, _DATA):
+        for at in arrays:
+            if "".join(words(parts[at].name)[-1:]) in known:
+                return at
+    return arrays[0] if len(arrays) == 1 or (arrays and ordered) else None
+
+
+def constructors(factories: Sequence[Constructor], literal: Constructor) -> tuple[Constructor, ...]:
+    """A literal skips whatever a factory works out, so it is used only where none can be called."""
+    usable = any(
+        all(one.type.kind is not Kind.OTHER or one.default for one in factory.parameters)
+        for factory in factories
+    )
+    return tuple(factories) if usable else (*factories, literal)
+
+
+Step = tuple[str, frozenset[str]]
+"""A field or a variable that is set, and the names that its value comes from."""
+
+
+class Body(NamedTuple):
+    mentions: frozenset[str]
+    calls: frozenset[str]
+    replaced: frozenset[str]
+    """The fields that it assigns as a whole, as it does a cache for the backward pass."""
+    steps: Sequence[Step]
+
+
+class CallGraph:
+    """What each function does with fields, itself or through the functions that it calls."""
+
+    def __init__(self, functions: Iterable[Node], read_body: Callable[[Node], Body]) -> None:
+        self.body = functools.cache(read_body)
+        self._named: dict[str, list[Node]] = defaultdict(list)
+        for function in functions:
+            self._named[field_text(function, "name")].append(function)
+        self._reached = functools.cache(self._reach)
+
+    def read(self, function: Node) -> frozenset[str]:
+        """The names that it may read. A field that is not among them may stay zero."""
+        bodies = map(self.body, self._reached(function))
+        return frozenset().union(*(body.mentions - body.replaced for body in bodies))
+
+    def assignable(
+        self, fields: Sequence[Parameter], method: Node, related: Iterable[Node]
+    ) -> tuple[Parameter, ...]:
+        """Without those from which a factory or a setter derives one that the method reads."""
+        others = (self.body(one) for one in related if one not in self._reached(method))
+        steps = [Item(0, 0, frozenset({name}), of) for body in others for name, of in body.steps]
+        read = self.read(method).intersection(field.name for field in fields)
+        origins = {origin for name in read for origin in needed_names(steps, [name]) - {name}}
+        return tuple(field for field in fields if field.name not in origins)
+
+    def _reach(self, function: Node) -> set[Node]:
+        reached, waiting = {function}, [function]
+        while waiting:
+            calls = self.body(waiting.pop()).calls
+            called = {one for name in calls for one in self._named.get(name, ())} - reached
+            reached |= called
+            waiting += called
+        return reached

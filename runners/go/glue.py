@@ -1,0 +1,133 @@
+"""The Go code that joins the bindings to the harness.
+
+Every name that it declares starts with `normcheck`, as a plain one could hide one of the port's.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from normcheck.binding import Argument, Binding, Instance, Role
+from normcheck.language import Source
+from normcheck.signature import Kind
+
+from .signatures import Callee
+from .types import FLOAT, output_of
+
+_HARNESS = "normcheckHarness"
+_CALL = "normcheckCall"
+_OBJECT = "normcheckObject"
+
+
+def program(source: Source, bindings: Sequence[Binding], harness: str) -> str:
+    """`harness` is the path to import that by."""
+    path = str(bindings[0].function.native.package.port.path)
+    return f"""package main
+
+import {_HARNESS} {_quoted(harness)}
+
+func main() {{
+{_HARNESS}.SourceNames[{_quoted(path)}] = {_quoted(source.name)}
+{_HARNESS}.Run({", ".join(map(_binding, bindings))})
+}}
+"""
+
+
+def roots(bindings: Sequence[Binding]) -> Iterator[str]:
+    """The names that the glue calls."""
+    for binding in bindings:
+        function = binding.function
+        yield from (*function.scope, "." * len(function.scope) + function.name)
+        if binding.instance and binding.instance.constructor.native:
+            yield binding.instance.constructor.native.name
+
+
+def _binding(binding: Binding) -> str:
+    types = (binding.function.returns, *(value.type for value in binding.values()))
+    lines = []
+    for spelling, tensor in (type.native.tensor for type in types if type.native.tensor):
+        names = {"data": tensor.data.name, **{held: n for n, held in tensor.measures.items()}}
+        fields = ", ".join(f"{key.title()}: {_quoted(name)}" for key, name in names.items())
+        lines.append(f"{_HARNESS}.Describe(new({spelling}), {_HARNESS}.Tensor{{{fields}}})")
+    if binding.instance:
+        lines.append(f"var {_OBJECT} *{binding.function.native.receiver}")
+    slots = ", ".join(_quoted(value.parameter.name) for value in binding.values())
+    lines += (
+        f"return func({_CALL} *{_HARNESS}.Call) {{",
+        *_call(binding),
+        f"}}, []string{{{slots}}}",
+    )
+    code = "\n".join((f"func() (func(*{_HARNESS}.Call), []string) {{", *lines, "}"))
+    return code.replace(FLOAT, "float64" if binding.precision == "float64" else "float32")
+
+
+def _call(binding: Binding) -> Iterator[str]:
+    callee: Callee = binding.function.native
+    declarations, passed = _arguments(binding.arguments)
+    target = callee.name + callee.generics
+    if binding.instance:
+        yield from _object(callee.receiver, binding.instance)
+        target = f"{_OBJECT}.{callee.name}"
+    elif callee.receiver:
+        target = f"{passed.pop(0)}.{callee.name}"
+    _, output, path = output_of(callee.results)
+    yield from declarations
+    yield f"{_CALL}.Begin()"
+    yield from _results(callee, f"{target}({', '.join(passed)})", output)
+    if output >= 0:
+        yield f"{_CALL}.Give({', '.join(('&normcheckResult', *map(_quoted, path)))})"
+
+
+def _object(type: str, instance: Instance) -> Iterator[str]:
+    yield f"if {_CALL}.Renews() || {_OBJECT} == nil {{"
+    if factory := instance.constructor.native:
+        declarations, passed = _arguments(instance.arguments)
+        yield from declarations
+        yield from _results(factory, f"{factory.name}{factory.generics}({', '.join(passed)})", 0)
+        is_pointer = factory.results[0].type.text.startswith("*")
+        yield f"{_OBJECT} = {'' if is_pointer else '&'}normcheckResult"
+        fields = instance.assignments
+    else:
+        yield f"{_OBJECT} = new({type})"
+        fields = (*instance.arguments, *instance.assignments)
+    for field in fields:
+        yield from _filled(f"{_OBJECT}.{field.parameter.name}", field)
+    yield "}"
+
+
+def _arguments(arguments: Sequence[Argument]) -> tuple[list[str], list[str]]:
+    """The statements that make them, and what to pass."""
+    declarations: list[str] = []
+    passed = []
+    for at, argument in enumerate(arguments):
+        native, variable = argument.type.native, f"normcheckArgument{at}"
+        if argument.role in (Role.DEFAULT, Role.NULL) and argument.type.kind is not Kind.RECORD:
+            passed += ["nil"] * (not native.variadic)
+            continue
+        declarations += (f"var {variable} {native.spelling}", *_filled(variable, argument))
+        passed.append(variable + "..." * native.variadic)
+    return declarations, passed
+
+
+def _filled(variable: str, argument: Argument) -> Iterator[str]:
+    if argument.role is Role.RECORD:
+        yield f"{_HARNESS}.Allocate(&{variable})"
+        for field in argument.fields:
+            yield from _filled(f"{variable}.{field.parameter.name}", field)
+    elif argument.slot >= 0:
+        yield f"{_CALL}.Fill({argument.slot}, &{variable})"
+
+
+def _results(callee: Callee, call: str, kept: int) -> Iterator[str]:
+    """Keeps the result of that index, and stops at an error."""
+    errors = {
+        at: f"normcheckError{at}"
+        for at, one in enumerate(callee.results)
+        if one.type.text == "error"
+    }
+    names = [{**errors, kept: "normcheckResult"}.get(at, "_") for at in range(len(callee.results))]
+    yield f"{', '.join(names)} := {call}" if errors or kept >= 0 else call
+    yield from (f"{_CALL}.Check({error})" for error in errors.values())
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False)

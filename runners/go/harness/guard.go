@@ -1,0 +1,56 @@
+package harness
+
+import (
+	"bytes"
+	"reflect"
+	"unsafe"
+)
+
+const (
+	margin     = 32 // Numbers on each side.
+	largestRun = 8 * margin
+)
+
+// By size. They are signalling NaNs, which arithmetic makes quiet, so that a NaN computed from
+// one margin shows when it is written to another.
+var fillings = map[uintptr][]byte{
+	2: bytes.Repeat([]byte{0xA5, 0x7F}, margin),
+	4: bytes.Repeat([]byte{0xA5, 0xA5, 0xA5, 0x7F}, margin),
+	8: bytes.Repeat([]byte{0xA5, 0xA5, 0xA5, 0xA5, 0xA5, 0xA5, 0xF5, 0x7F}, margin),
+}
+
+// A guard holds numbers between two margins, which unsafe code reads as NaN and cannot write
+// unnoticed.
+type guard struct {
+	all     reflect.Value
+	filling []byte
+}
+
+func newGuard(slice reflect.Type, length int) guard {
+	all := reflect.MakeSlice(slice, length+2*margin, length+2*margin)
+	g := guard{all, fillings[slice.Elem().Size()]}
+	copy(g.marginAt(0), g.filling)
+	copy(g.marginAt(margin+length), g.filling)
+	return g
+}
+
+// inside has no spare capacity, as from make, so reslicing or appending cannot reach a margin.
+func (g guard) inside() reflect.Value {
+	end := g.all.Len() - margin
+	return g.all.Slice3(margin, end, end)
+}
+
+func (g guard) breach() string {
+	if !bytes.Equal(g.marginAt(g.all.Len()-margin), g.filling) {
+		return "past the end"
+	}
+	if !bytes.Equal(g.marginAt(0), g.filling) {
+		return "before the start"
+	}
+	return ""
+}
+
+func (g guard) marginAt(index int) []byte {
+	size := len(g.filling)
+	return (*[largestRun]byte)(unsafe.Pointer(g.all.Index(index).UnsafeAddr()))[:size:size]
+}

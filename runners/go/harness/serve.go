@@ -1,0 +1,154 @@
+// Package harness serves normcheck's requests to a Go port.
+//
+// It is built as part of the port's module, so it keeps to the language of old versions of Go.
+package harness
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"runtime"
+	"strconv"
+	"strings"
+)
+
+// Call is one request, and what is known so far of its reply.
+type Call struct {
+	// Names has the name of the parameter in each slot.
+	Names   []string
+	request []*array
+	// By slot. Those of an object last until it is made again.
+	arguments []argument
+	result    *array
+	begun     bool
+}
+
+type argument struct {
+	variable reflect.Value
+	guards   []guard
+}
+
+// A failure is what the harness itself panics with. Its message goes on from "It".
+type failure struct {
+	status  int
+	message string
+}
+
+// Binding returns the glue that makes one call, and the names of its slots.
+type Binding func() (glue func(*Call), names []string)
+
+// Run serves the binding whose index is the program's last argument.
+func Run(bindings ...Binding) {
+	index, _ := strconv.Atoi(os.Args[3])
+	glue, names := bindings[index]()
+	call := &Call{Names: names, arguments: make([]argument, len(names))}
+	pipes := openPipes(os.Args[1], os.Args[2])
+	pipes.receive()
+	pipes.send([]byte("normcheck 1"))
+	for frame := pipes.receive(); frame != nil; frame = pipes.receive() {
+		call.request, call.result, call.begun = readRequest(frame), nil, false
+		pipes.send(call.answer(glue))
+	}
+}
+
+// Fill sets the variable to the value in the slot. It stays zero if the slot has none.
+func (call *Call) Fill(slot int, pointer interface{}) {
+	filled := argument{variable: reflect.ValueOf(pointer).Elem()}
+	if value := call.request[slot]; value != nil {
+		filled.fill(filled.variable, *value)
+	}
+	call.arguments[slot] = filled
+}
+
+// Allocate points the variable, if it is a pointer, at a zero value.
+func Allocate(pointer interface{}) {
+	allocated(reflect.ValueOf(pointer).Elem())
+}
+
+// Renews tells whether the object is to be made afresh.
+func (call *Call) Renews() bool {
+	return call.request[len(call.Names)].numbers[0] == 1
+}
+
+// Begin marks the point from which what goes wrong is the port's doing.
+func (call *Call) Begin() {
+	call.begun = true
+}
+
+// Check ends the call if there is an error.
+func (call *Call) Check(err error) {
+	if err != nil {
+		panic(failure{call.blame(), "returned the error: " + err.Error()})
+	}
+}
+
+// Give takes the result, or the field of it that the path leads to.
+func (call *Call) Give(pointer interface{}, path ...string) {
+	result := reflect.ValueOf(pointer).Elem()
+	for _, name := range path {
+		if result = reflect.Indirect(result); !result.IsValid() {
+			return
+		}
+		result = field(result, name)
+	}
+	if result.Kind() != reflect.Slice || !result.IsNil() {
+		call.result = read(result)
+	}
+}
+
+func (call *Call) blame() int {
+	if call.begun {
+		return statusRaised
+	}
+	return statusNotSetUp
+}
+
+func (call *Call) answer(glue func(*Call)) (reply []byte) {
+	defer func() {
+		if reply != nil {
+			return
+		}
+		reason := recover()
+		failed, ours := reason.(failure)
+		if !ours {
+			failed = failure{call.blame(), fmt.Sprintf("panicked%s: %v", panicPlace(), reason)}
+		}
+		reply = append(put(nil, float64(failed.status)), failed.message...)
+	}()
+	glue(call)
+	return success(call.result, call.afterwards())
+}
+
+func (call *Call) afterwards() []*array {
+	arrays := make([]*array, len(call.arguments))
+	for slot, argument := range call.arguments {
+		for _, guard := range argument.guards {
+			if side := guard.breach(); side != "" {
+				panic(failure{statusOverrun, "wrote " + side + " of " + call.Names[slot]})
+			}
+		}
+		if sent := call.request[slot]; sent != nil && len(sent.shape) > 0 {
+			arrays[slot] = read(argument.variable).atRank(len(sent.shape))
+		}
+	}
+	return arrays
+}
+
+// SourceNames gives, for the path of a file, the name that the user knows it by.
+var SourceNames = map[string]string{}
+
+// panicPlace is the innermost line of the port's own package.
+func panicPlace() string {
+	callers := make([]uintptr, 64)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers)])
+	for more := true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "main.") {
+			if name, known := SourceNames[frame.File]; known {
+				frame.File = name
+			}
+			return fmt.Sprintf(" at %s:%d", frame.File, frame.Line)
+		}
+	}
+	return ""
+}

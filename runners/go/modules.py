@@ -1,0 +1,56 @@
+"""Where the copies of a Go port are built: in its own module only if it needs that."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from .toolchain import language_of
+
+_STAND_IN = "normcheck.invalid"
+
+
+class Module(NamedTuple):
+    root: Path
+    path: str
+    language: tuple[int, ...]
+    """The version of the language, which decides such things as the scope of a loop's variable."""
+
+    @property
+    def manifest(self) -> str:
+        return f"module {self.path}\n\ngo {'.'.join(map(str, self.language))}\n"
+
+
+class Place(NamedTuple):
+    """The go command is told that the files are in this folder. None is written there."""
+
+    folder: Path
+    module: Module
+    is_own: bool
+    """Whether the module is the port's, and not a stand-in."""
+
+    def import_path(self, name: str) -> str:
+        inside = self.folder.relative_to(self.module.root).parts
+        return "/".join((self.module.path, *inside, name))
+
+
+def module_of(folder: Path) -> Module | None:
+    for root in (folder, *folder.parents):
+        if (root / "go.mod").is_file():
+            lines = (root / "go.mod").read_text(errors="replace").splitlines()
+            stated = {words[0]: words[1] for line in lines if len(words := line.split()) > 1}
+            language = language_of(stated.get("go", "1.16"))
+            return Module(root, stated.get("module", "").strip('"'), language)
+    return None
+
+
+def place_of(folder: Path, imports: Collection[str], newest: tuple[int, ...]) -> Place:
+    """A stand-in spares a go.mod that is too new for this Go, or asks for what is not here."""
+    own = module_of(folder)
+    if own and any(
+        f"{one}/".startswith(f"{own.path}/") or "." in one.split("/")[0] for one in imports
+    ):
+        return Place(folder, own, is_own=True)
+    # One folder for all lets Go's cache keep the harness. But cgo looks for headers in it.
+    root = folder if "C" in imports else Path(__file__).parent
+    language = min(own.language, newest) if own else newest
+    return Place(root, Module(root, _STAND_IN, language), is_own=False)

@@ -1,0 +1,115 @@
+"""The files of a Go package, and what each declares."""
+
+import functools
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import tree_sitter_go
+from tree_sitter import Node
+
+from normcheck.language import Source
+
+from ..syntax import descendants, field_text, parse, text
+from .names import Usage
+
+_SPECS = ("var_spec", "const_spec", "type_spec", "type_alias", "import_spec")
+_REPEATABLE = {"init", "_"}
+
+
+class Declaration(NamedTuple):
+    node: Node
+    names: tuple[str, ...]
+    """That of a method is spelled `.name`."""
+    usage: Usage
+    receiver: str = ""
+
+    @property
+    def keys(self) -> set[str]:
+        """No two files of a package have one in common."""
+        return {self.receiver + name for name in self.names} - _REPEATABLE
+
+
+class File:
+    def __init__(self, path: Path, content: bytes) -> None:
+        self.path, self.content = path, content
+        self.root = parse(tree_sitter_go.language(), content)
+        clauses = (node for node in self.root.children if node.type == "package_clause")
+        self.package = next((clause.named_children[-1] for clause in clauses), None)
+        self.imports = [
+            spec
+            for node in self.root.children
+            if node.type == "import_declaration"
+            for spec in _specs(node)
+        ]
+        self.declarations = [one for node in self.root.children for one in _declarations(node)]
+        self.keys = {key for declaration in self.declarations for key in declaration.keys}
+
+
+class Package:
+    def __init__(self, source: Source) -> None:
+        self.port = File(Path(os.path.normpath(source.path)), source.content)
+        self._parsed = functools.cache(lambda path: File(path, self._contents[path]))
+
+    def siblings(self, names: Collection[str]) -> Iterator[File]:
+        """Those that have any of these words. One that clashes with the port is another program."""
+        words = [name.encode() for name in names]
+        for path, content in self._contents.items() if words else ():
+            if any(word in content for word in words):
+                file = self._parsed(path)
+                same = text(file.package) == text(self.port.package)
+                if same and file.keys.isdisjoint(self.port.keys):
+                    yield file
+
+    @functools.cached_property
+    def _contents(self) -> dict[Path, bytes]:
+        return {
+            path: path.read_bytes()
+            for path in sorted(self.port.path.parent.glob("[!._]*.go"))
+            if path != self.port.path and not path.name.endswith("_test.go")
+            if path.is_file() and os.access(path, os.R_OK)
+        }
+
+
+def import_path(spec: Node) -> str:
+    return field_text(spec, "path")[1:-1]
+
+
+def import_name(spec: Node) -> str:
+    """Unless it is stated, the one that is customary for the path: `yaml`, for `a/go-yaml.v3`."""
+    *parents, last = import_path(spec).split("/")
+    if parents and last[:1] == "v" and last[1:].isdigit():
+        last = parents[-1]
+    last = last.removeprefix("go-").removesuffix("-go").partition(".")[0]
+    return field_text(spec, "name") or last.replace("-", "")
+
+
+def base_name(type: Node | None) -> str:
+    """`Norm`, for `*Norm[T]`."""
+    return next((text(one) for one in descendants(type) if one.type == "type_identifier"), "")
+
+
+def _declarations(node: Node) -> Iterator[Declaration]:
+    name = field_text(node, "name")
+    if node.type == "function_declaration":
+        yield Declaration(node, (name,), Usage(node))
+    elif node.type == "method_declaration":
+        receiver = base_name(node.child_by_field_name("receiver"))
+        yield Declaration(node, (f".{name}",), Usage(node), receiver)
+    elif node.type == "const_declaration":  # As one, since iota counts its lines.
+        yield Declaration(node, tuple(n for one in _specs(node) for n in _names(one)), Usage(node))
+    elif node.type in ("var_declaration", "type_declaration"):
+        yield from (Declaration(spec, _names(spec), Usage(spec)) for spec in _specs(node))
+
+
+def _specs(node: Node) -> Iterator[Node]:
+    for child in node.named_children:
+        if child.type in _SPECS:
+            yield child
+        elif child.type.endswith("_spec_list"):
+            yield from _specs(child)
+
+
+def _names(spec: Node) -> tuple[str, ...]:
+    return tuple(text(name) for name in spec.children_by_field_name("name") if name.is_named)

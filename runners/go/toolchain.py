@@ -1,0 +1,78 @@
+"""Runs the go command, which must never download anything."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from normcheck.cache import stamp
+from normcheck.errors import ToolchainError
+from normcheck.workshop import Bench, Finished
+
+_CURE = "Install Go 1.18 or later, from go.dev or with `apt install golang-go`."
+_OFFLINE = {"GOPROXY": "off", "GONOPROXY": "none", "GOTOOLCHAIN": "local", "GO111MODULE": "on"}
+_FOR_CGO = ("CC", "CXX")
+
+
+class Settings(NamedTuple):
+    """The answers of `go env`."""
+
+    GOVERSION: str
+    GOTOOLDIR: str
+    GOENV: str
+    GOCACHE: str
+    GOFLAGS: str
+
+
+class Toolchain:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._go = bench.tool(["go"], _CURE)
+        self.key = [self._go, str(stamp(self._go))]
+        for name, value in sorted(bench.environment.items()):
+            if name.startswith(("GO", "CGO_", "XDG_C")) or name in (*_FOR_CGO, "HOME"):
+                self.key.append(f"{name}={value}")
+        answer = bench.workshop.cache.entry(["go env", *self.key], self._ask) / "answer"
+        self.settings = Settings(*os.fsdecode(answer.read_bytes()).split("\0"))
+        self.key += (*self.settings, *(str(stamp(path)) for path in _inputs(self.settings)))
+
+    @property
+    def language(self) -> tuple[int, ...]:
+        return language_of(self.settings.GOVERSION.rpartition("go")[2])
+
+    def run(self, words: Sequence[str], folder: Path, **variables: str) -> Finished:
+        environment = {**_OFFLINE, "GOCACHE": str(self._build_cache()), "PWD": str(folder)}
+        return self._bench.run([self._go, *words], folder, {**environment, **variables})
+
+    def _build_cache(self) -> Path:
+        """Go's own, which has the standard library ready; failing that, one for this run."""
+        usual = Path(self.settings.GOCACHE)
+        with contextlib.suppress(OSError):
+            if usual.is_absolute():
+                usual.mkdir(parents=True, exist_ok=True)
+                if os.access(usual, os.W_OK):
+                    return usual
+        return self._bench.workshop.scratch / "go-build"
+
+    def _ask(self, folder: Path) -> list[Path]:
+        argv = [self._go, "env", *Settings._fields]
+        status, output = self._bench.run(argv, folder, {**_OFFLINE, "GO111MODULE": "off"})
+        answers = output.splitlines()[-len(Settings._fields) :]
+        if status or len(answers) < len(Settings._fields) or not answers[0]:
+            raise ToolchainError(f"{self._go} does not work. {_CURE}\n{output.strip()}")
+        (folder / "answer").write_bytes(os.fsencode("\0".join(answers)))
+        return _inputs(Settings(*answers))
+
+
+def language_of(version: str) -> tuple[int, ...]:
+    """(1, 22), for 1.22.3 and for 1.22rc1."""
+    parts = "".join(letter if letter.isdecimal() else " " for letter in version).split()
+    return tuple(map(int, parts[:2]))
+
+
+def _inputs(settings: Settings) -> list[Path]:
+    return [
+        Path(settings.GOTOOLDIR, "compile"),
+        *map(Path, filter(os.path.isabs, [settings.GOENV])),
+    ]

@@ -1,0 +1,195 @@
+"""Go's types in the neutral form."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from normcheck.signature import BITS16, Kind, Parameter, Type
+
+from ..aggregates import SIZES, Tensor, as_tensor, output_among
+from ..syntax import descendants, text
+from .package import base_name
+
+FLOAT = "$float"
+"""Stands for float32 or float64 in a spelling, until the precision is known."""
+
+_FLOATS = ("float64", "float32")
+_INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in ("", 8, 16, 32, 64)}
+_DEEPEST = 12
+
+
+class Native(NamedTuple):
+    spelling: str
+    """As it is written, with each generic parameter filled in."""
+    tensor: tuple[str, Tensor] | None = None
+    """The spelling of the struct, if that is what holds the numbers."""
+    variadic: bool = False
+
+
+_OTHER = Type(Kind.OTHER, native=Native(""))
+
+
+class Reader(NamedTuple):
+    """Reads the types of one function."""
+
+    declared: Callable[[str], Node | None]
+    """The package's type of that name."""
+    read: Callable[[], frozenset[str]]
+    """The fields that the function reads. The others may stay zero."""
+    bound: Mapping[str, Type] = {}
+    level: int = 0
+
+    def type(self, node: Node | None) -> Type:
+        if node is None or self.level >= _DEEPEST:
+            return _OTHER
+        found = self._replace(level=self.level + 1)._type(node) or _OTHER
+        native = found.native._replace(spelling=self.spelled(node))
+        return found._replace(text=" ".join(text(node).split()), native=native)
+
+    def parameters(self, listed: Node | None) -> tuple[Parameter, ...]:
+        """Or results. One with no name has an empty one."""
+        if listed and listed.type != "parameter_list":
+            return (Parameter("", self.type(listed)),)
+        return tuple(self._parameter(name, node) for name, node in _members(listed))
+
+    def with_generics(self, item: Node) -> "Reader":
+        """Each parameter as the first choice that its constraint has, with float64 preferred."""
+        generics = list(_members(item.child_by_field_name("type_parameters")))
+        reader = self
+        for _ in generics:  # One may refer to another that comes later.
+            for name, node in generics:
+                reader = reader._binding({name: reader._satisfying(node.children[-1])})
+        return reader
+
+    def with_receiver(self, receiver: Node) -> "Reader":
+        """A receiver gives its own names to the generic parameters of its type."""
+        spec = self.declared(base_name(receiver))
+        choices = self.with_generics(spec).bound.values() if spec else ()
+        names = [text(one) for one in descendants(receiver) if one.type == "type_identifier"]
+        return self._binding(dict(zip(names[1:], choices, strict=False)))
+
+    def spelled(self, node: Node) -> str:
+        if text(node) in self.bound:
+            return str(self.bound[text(node)].native.spelling)
+        generic = any(text(one) in self.bound for one in descendants(node) if not one.child_count)
+        return "".join(map(self.spelled, node.children)) if generic else text(node)
+
+    def _binding(self, types: Mapping[str, Type]) -> "Reader":
+        return self._replace(bound={**self.bound, **types})
+
+    def _parameter(self, name: str, node: Node) -> Parameter:
+        type = self.type(node.child_by_field_name("type"))
+        if node.type == "variadic_parameter_declaration":
+            native = Native(f"[]{type.native.spelling}", variadic=True)
+            scalar = type.kind in (Kind.REAL, Kind.INTEGER, Kind.BOOLEAN)
+            return Parameter(name, (type if scalar else _OTHER)._replace(native=native), "nil")
+        return Parameter(name, type)
+
+    def _type(self, node: Node) -> Type | None:
+        match node.type:
+            case "slice_type" | "array_type":
+                item = self.type(node.child_by_field_name("element"))
+                return _listed(item, is_slice=node.type == "slice_type")
+            case "pointer_type":
+                return _pointed_to(self.type(node.named_children[0]))
+            case "parenthesized_type" | "negated_type" | "type_elem":
+                return self.type(node.named_children[0])
+            case "struct_type":
+                return self._struct(node)
+            case "type_identifier" | "generic_type":
+                return self.bound.get(text(node)) or self._named(node)
+        return None
+
+    def _named(self, node: Node) -> Type | None:
+        name = base_name(node)
+        if spec := self.declared(name):
+            generics = (name for name, _ in _members(spec.child_by_field_name("type_parameters")))
+            listed = node.child_by_field_name("type_arguments")
+            arguments = map(self.type, listed.named_children if listed else ())
+            inside = self._replace(bound=dict(zip(generics, arguments, strict=False)))
+            type = inside.type(spec.child_by_field_name("type"))
+            if type.native.tensor and not type.native.spelling.startswith("*"):
+                tensor = (self.spelled(node), type.native.tensor[1])
+                return type._replace(native=type.native._replace(tensor=tensor))
+            return type
+        if name in _FLOATS:
+            return _OTHER._replace(kind=Kind.REAL, element=name)
+        if name in _INTEGERS:
+            return _OTHER._replace(kind=Kind.INTEGER, element=BITS16 if name == "uint16" else SIZES)
+        return _OTHER._replace(kind=Kind.BOOLEAN) if name == "bool" else None
+
+    def _struct(self, node: Node) -> Type:
+        # A struct in a struct in a struct is no options object, and the walk could be long.
+        inside = self._replace(level=self.level + _DEEPEST // 6)
+        fields = []
+        for name, member in _members(node.named_children[0]):
+            type = inside.type(member.child_by_field_name("type"))
+            if name not in ("", "_"):
+                fields.append(Parameter(name, type, None if name in self.read() else ""))
+        if tensor := as_tensor(fields):
+            return tensor.data.type._replace(depth=tensor.depth, native=Native("", ("", tensor)))
+        return _OTHER._replace(kind=Kind.RECORD, fields=tuple(fields))
+
+    def _satisfying(self, constraint: Node) -> Type:
+        choices = [self.type(one) for one in self._choices(constraint)]
+        floats = {choice.element for choice in choices if choice.kind is Kind.REAL}
+        if len(floats) == 1 or (choices and not floats):
+            return min(
+                choices, key=lambda one: (one.kind is not Kind.REAL, one.element != "float64")
+            )
+        return Type(Kind.REAL, generic=True, native=Native(FLOAT))
+
+    def _choices(self, constraint: Node) -> Iterator[Node]:
+        """The types that it lists. None for `any`, or one of another package."""
+        spec = self.declared(text(constraint)) if constraint.type == "type_identifier" else None
+        inner = spec and spec.child_by_field_name("type")
+        deeper = self._replace(level=self.level + 1)
+        if inner and inner.type == "interface_type" and self.level < _DEEPEST:
+            yield from deeper._choices(inner)
+        elif constraint.type in ("type_constraint", "interface_type", "type_elem", "negated_type"):
+            yield from (one for part in constraint.named_children for one in self._choices(part))
+        elif self.type(constraint).kind is not Kind.OTHER:
+            yield constraint
+
+
+def output_of(results: tuple[Parameter, ...]) -> tuple[Type, int, tuple[str, ...]]:
+    """The type of the array among the results, which of them has it, and in which field."""
+    inner = [_field_of(result) for result in results]
+    at = output_among([result for result, _ in inner], ordered=True)
+    if at is not None:
+        return inner[at][0].type, at, inner[at][1]
+    if not results or results[0].type.text == "error":
+        return _OTHER._replace(kind=Kind.NOTHING), -1, ()
+    first = results[0].type
+    return first._replace(kind=Kind.OTHER) if first.kind is Kind.RECORD else first, -1, ()
+
+
+def _field_of(result: Parameter) -> tuple[Parameter, tuple[str, ...]]:
+    fields = result.type.fields
+    at = output_among(fields, ordered=False)
+    return (
+        (result, ()) if at is None else (result._replace(type=fields[at].type), (fields[at].name,))
+    )
+
+
+def _members(listed: Node | None) -> Iterator[tuple[str, Node]]:
+    """Each name of a list such as `a, b []float32`, with its declaration."""
+    for node in listed.named_children if listed else ():
+        names = [text(name) for name in node.children_by_field_name("name") if name.is_named]
+        yield from ((name, node) for name in names or [""] if node.type != "comment")
+
+
+def _listed(item: Type, is_slice: bool) -> Type | None:
+    if item.kind is Kind.REAL or (item.kind is Kind.INTEGER and item.element == BITS16):
+        return item._replace(kind=Kind.ARRAY, writable=is_slice)
+    if item.kind is Kind.ARRAY and item.depth and not item.native.tensor:
+        return item._replace(depth=item.depth + 1, writable=is_slice or item.writable)
+    return _OTHER._replace(element=SIZES) if item.kind is Kind.INTEGER and is_slice else None
+
+
+def _pointed_to(type: Type) -> Type:
+    if type.kind is not Kind.ARRAY:
+        return type if type.kind is Kind.RECORD else _OTHER
+    is_slice = not type.native.tensor and type.writable
+    return type._replace(writable=True, declared_mutable=is_slice, growable=is_slice)

@@ -1,0 +1,147 @@
+"""The modules of the crate that a Rust file belongs to."""
+
+import functools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import tree_sitter_rust
+from tree_sitter import Node
+
+from normcheck.language import Source
+
+from ..syntax import descendants, field_text, parse, text
+
+_ROOTS = ("lib.rs", "main.rs")
+_NOT_ITEMS = ("line_comment", "block_comment", "empty_statement")
+
+
+class Declaration(NamedTuple):
+    node: Node
+    attributes: tuple[Node, ...]
+    start: int
+    """Of the first attribute or comment that belongs to it."""
+
+    @property
+    def name(self) -> str:
+        return field_text(self.node, "name")
+
+    @property
+    def is_test(self) -> bool:
+        compact = ("".join(text(attribute).split()) for attribute in self.attributes)
+        return any(
+            one in ("#[test]", "#[bench]", "#[cfg(test)]") or one.startswith("#[cfg(all(test,")
+            for one in compact
+        )
+
+
+class Module(NamedTuple):
+    path: tuple[str, ...]
+    """From the crate's root."""
+    file: Path
+    body: Node
+    declarations: tuple[Declaration, ...]
+
+
+class Crate:
+    def __init__(self, source: Source, root: Path) -> None:
+        self.root = root
+        self.port = _normal(source.path)
+        self.contents = {self.port: source.content}
+        self.modules: list[Module] = []
+        self._load(root, (), root.parent)
+
+    @property
+    def well_formed(self) -> bool:
+        return not self.port_module.body.has_error
+
+    @functools.cached_property
+    def port_module(self) -> Module:
+        return next(module for module in self.modules if module.file == self.port)
+
+    @functools.cached_property
+    def named(self) -> dict[str, list[tuple[Module, Declaration]]]:
+        """The declarations of all modules, by name."""
+        found: dict[str, list[tuple[Module, Declaration]]] = {}
+        for module in self.modules:
+            for declaration in module.declarations:
+                if declaration.node.type != "extern_crate_declaration":
+                    found.setdefault(declaration.name, []).append((module, declaration))
+        return found
+
+    def has(self, file: Path) -> bool:
+        return any(module.file == file for module in self.modules)
+
+    def _load(self, file: Path, path: tuple[str, ...], folder: Path) -> None:
+        if file not in self.contents:
+            self.contents[file] = file.read_bytes()
+        self._add(parse(tree_sitter_rust.language(), self.contents[file]), file, path, folder)
+
+    def _add(self, body: Node, file: Path, path: tuple[str, ...], folder: Path) -> None:
+        """`folder` is where the files of its own modules are."""
+        module = Module(path, file, body, tuple(declarations(body)))
+        self.modules.append(module)
+        for child in module.declarations:
+            if child.node.type != "mod_item" or child.is_test:
+                continue
+            inner, name = (*path, child.name), child.name.removeprefix("r#")
+            if inline := child.node.child_by_field_name("body"):
+                self._add(inline, file, inner, folder / name)
+                continue
+            places = {folder / f"{name}.rs": folder / name, folder / name / "mod.rs": folder / name}
+            if stated := _stated_path(child):
+                place = _normal((folder if body.parent else file.parent) / stated)
+                places = {place: place.parent}
+            found = next((place for place in places if place.is_file()), None)
+            if found and not self.has(found):
+                self._load(found, inner, places[found])
+
+
+def crate_of(source: Source) -> Crate:
+    """The file is the root, unless it reaches into a crate that has it as a module."""
+    port = _normal(source.path)
+    if port.name not in _ROOTS and (b"crate::" in source.content or b"super::" in source.content):
+        for folder in port.parents:
+            for root in (folder / name for name in _ROOTS):
+                if root.is_file() and (crate := Crate(source, root)).has(port):
+                    return crate
+            if (folder / "Cargo.toml").exists():
+                break
+    return Crate(source, port)
+
+
+def declarations(body: Node | None) -> Iterator[Declaration]:
+    """What a module, an impl or a struct declares, each with its attributes."""
+    leading: list[Node] = []
+    for node in body.named_children if body else ():
+        if node.type == "attribute_item" or node.child_by_field_name("outer"):
+            leading.append(node)
+        elif node.type not in _NOT_ITEMS:
+            attributes = tuple(one for one in leading if one.type == "attribute_item")
+            yield Declaration(node, attributes, (leading or [node])[0].start_byte)
+            leading = []
+
+
+def attribute_name(attribute: Node) -> str:
+    return text(attribute.named_children[0].named_children[0])
+
+
+def base_name(node: Node | None) -> str:
+    """`Norm`, for `&a::Norm<T>`."""
+    while node and (inner := node.child_by_field_name("type") or node.child_by_field_name("name")):
+        node = inner
+    return text(node)
+
+
+def strings(node: Node) -> list[str]:
+    return [text(one) for one in descendants(node) if one.type == "string_content"]
+
+
+def _stated_path(module: Declaration) -> str:
+    stated = (one for one in module.attributes if attribute_name(one) == "path")
+    return next((path for attribute in stated for path in strings(attribute)), "")
+
+
+def _normal(path: Path) -> Path:
+    return Path(os.path.normpath(path))

@@ -1,0 +1,159 @@
+"""The Rust code that joins a binding to the harness."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from normcheck.binding import Argument, Binding, Instance, Role
+from normcheck.signature import Kind
+
+from .crate import Module
+from .types import FLOAT, Native, Struct
+
+HARNESS = "normcheck_harness"
+_DEFAULT = "::std::default::Default::default()"
+
+
+class Snippet(NamedTuple):
+    module: Module
+    """It must stand there, to see what is private."""
+    code: str
+
+
+def snippets(root: Module, bindings: Sequence[Binding]) -> list[Snippet]:
+    servers = (f"<NormcheckPort as {HARNESS}::Binding<{at}>>::serve" for at in range(len(bindings)))
+    main = f"struct NormcheckPort;\nfn main() {{ {HARNESS}::run(&[{', '.join(servers)}]) }}\n"
+    found = {main: root}
+    for index, binding in enumerate(bindings):
+        types = (binding.function.returns, *(value.type for value in binding.values()))
+        tensors = [_tensor(type.native) for type in types if type.native.tensor]
+        for module, code in (
+            Snippet(binding.function.native.module, _server(index, binding)),
+            *tensors,
+        ):
+            found[code.replace(FLOAT, "f64" if binding.precision == "float64" else "f32")] = module
+    return [Snippet(module, code) for code, module in found.items()]
+
+
+def _server(index: int, binding: Binding) -> str:
+    names = ", ".join(f'r#"{value.parameter.name}"#' for value in binding.values())
+    body = "\n            ".join(_statements(binding))
+    return f"""impl {HARNESS}::Binding<{index}> for crate::NormcheckPort {{
+    fn serve() {{
+        {"let mut object = None;" if binding.instance else ""}
+        {HARNESS}::serve(&[{names}], &mut |call| unsafe {{
+            {body}
+            ::std::result::Result::Ok(())
+        }})
+    }}
+}}
+"""
+
+
+def _statements(binding: Binding) -> Iterator[str]:
+    callee = binding.function.native
+    passed, shown = [], []
+    if binding.instance:
+        yield from _object(binding, binding.instance)
+        passed.append(f"object.{'take' if callee.receiver == 'self' else 'as_mut'}().unwrap()")
+    for at, argument in enumerate(binding.arguments):
+        local, wrappers = f"argument{at}", argument.type.native.wrappers
+        if argument.role is Role.RECORD and {"&", "&mut"} & {*wrappers[-1:]}:
+            yield f"let mut {local} = {_literal(argument.type.native.struct, argument.fields)};"
+            shown += [(f"{local}.{one.parameter.name}", one) for one in argument.fields]
+            passed.append(_wrap(local, wrappers))
+        else:
+            yield f"let {local} = {_value(argument)};"
+            passed.append(local)
+    yield "call.begin();"
+    yield f"let result = {callee.path}({', '.join(passed)});"
+    returns = binding.function.returns
+    for wrapper in returns.native.wrappers:
+        if wrapper == "Result":
+            yield f"let result = {HARNESS}::succeeded!(result);"
+        elif wrapper == "Option" and returns.kind is Kind.ARRAY:
+            yield "let result = match result { Some(some) => some, None => return Ok(()) };"
+        elif wrapper.startswith("."):
+            yield f"let result = &result{wrapper};"
+    if returns.kind is Kind.ARRAY:
+        yield f"call.give(&result, {binding.x.slot});"
+    for place, field in shown:
+        if field.slot >= 0 and field.type.kind is Kind.ARRAY:
+            yield f"call.show({field.slot}, &{place});"
+
+
+def _object(binding: Binding, instance: Instance) -> Iterator[str]:
+    assert binding.function.owner
+    if factory := instance.constructor.native:
+        made = f"{factory.path}({', '.join(map(_value, instance.arguments))})"
+        for wrapper in factory.returns.native.wrappers:
+            made += '.ok_or("None")' * (wrapper == "Option")
+            made = f"{HARNESS}::succeeded!({made})"
+    else:
+        made = _literal(binding.function.owner.native, instance.arguments)
+    yield "if call.renews() || object.is_none() {"
+    yield "    object = None;"
+    yield f"    let mut made = {made};"
+    for field in instance.assignments:
+        yield f"    made.{field.parameter.name} = {_value(field)};"
+    yield "    object = Some(made);"
+    yield "}"
+
+
+def _value(argument: Argument) -> str:
+    native: Native = argument.type.native
+    if argument.role in (Role.DEFAULT, Role.NULL):
+        if native.spelling.startswith("*"):
+            return "::std::ptr::null_mut()"
+        return "None" if native.wrappers[:1] == ("Option",) else _DEFAULT
+    if argument.role is Role.RECORD and native.struct:
+        # An object may keep a reference to it, so one that is borrowed lives on.
+        leaking = [("Box::leak", "Box") if "&" in one else (one,) for one in native.wrappers]
+        return _wrap(_literal(native.struct, argument.fields), sum(leaking, ()))
+    return f"call.take::<{native.spelling}>({argument.slot})"
+
+
+def _wrap(value: str, wrappers: Sequence[str]) -> str:
+    for wrapper in reversed(wrappers):
+        forms = {"&": "&", "&mut": "&mut ", "Option": "Some", "Box::leak": "Box::leak"}
+        value = f"{forms.get(wrapper, f'{wrapper}::new')}({value})"
+    return value
+
+
+def _literal(struct: Struct, fields: Sequence[Argument]) -> str:
+    given = (one for one in fields if one.role is not Role.DEFAULT or not struct.has_default)
+    parts = [f"{field.parameter.name}: {_value(field)}" for field in given]
+    parts += [f"..{_DEFAULT}"] * struct.has_default
+    return f"{struct.path}{struct.arguments} {{ {', '.join(parts)} }}"
+
+
+def _tensor(native: Native) -> Snippet:
+    """Teaches the harness to make and to read a struct that is an array."""
+    struct, tensor = native.struct, native.tensor
+    assert struct and tensor
+    values = dict.fromkeys((field.name for field in struct.fields), _DEFAULT)
+    values[tensor.data.name] = f"{HARNESS}::Argument::make(value, loans)"
+    for name, measure in tensor.measures.items():
+        values[name] = f"value.{measure}(){'' if measure in ('shape', 'strides') else ' as _'}"
+    reshape = ""
+    if tensor.depth is None:
+        reshape = f"array.reshape(&self.{tensor.field('shape')});"
+    elif tensor.depth != tensor.data.type.depth:
+        cols = f"self.{tensor.field('cols')} as usize"
+        rows = f"self.{tensor.field('rows')} as usize"
+        rows = rows if tensor.field("rows") else f"self.{tensor.data.name}.len() / ({cols}).max(1)"
+        reshape = f"array.reshape(&[{rows}, {cols}]);"
+    return Snippet(
+        struct.module,
+        f"""impl {HARNESS}::Argument for {struct.name}{struct.arguments} {{
+    fn make(value: {HARNESS}::Value, loans: &mut {HARNESS}::Loans) -> Self {{
+        Self {{ {", ".join(f"{name}: {value}" for name, value in values.items())} }}
+    }}
+}}
+impl {HARNESS}::Output for {struct.name}{struct.arguments} {{
+    fn write(&self, array: &mut {HARNESS}::Array, level: usize) {{
+        {HARNESS}::Output::write(&self.{tensor.data.name}, array, level);
+        {reshape}
+    }}
+}}
+""",
+    )

@@ -1,0 +1,50 @@
+comment: //
+width: row.len() as i32
+port: |
+  @TOP@
+
+  fn plain(x: &[Vec<f64>], gamma: &[f64], beta: &[f64], epsilon: f64) -> Vec<Vec<f64>> {
+      let mut y = x.to_vec();
+      for row in &mut y {
+          let mean = row.iter().sum::<f64>() / row.len() as f64;
+          let squares: f64 = row.iter().map(|value| (value - mean).powi(2)).sum();
+          let root = (squares / f64::from(@WIDTH@) + epsilon).sqrt();
+          for j in 0..row.len() {
+              row[j] = gamma[j] * (row[j] - mean) / root + beta[j];
+          }
+      }
+      y
+  }
+
+  fn layer_norm(x: &[Vec<f64>], gamma: &mut [f64], beta: &[f64], epsilon: f64) -> Option<Vec<Vec<f64>>> {
+      @CALL@
+      Some(plain(x, gamma, beta, epsilon))
+  }
+uses-literals:
+  call: |
+    {
+    @LITERALS@
+    assert!((plain(&x, &gamma, &beta, epsilon)[1][2] - expected[1][2]).abs() < 1e-9);
+    }
+behaviours:
+  prints: {call: 'println!("{}", "x".repeat(100000)); eprintln!("y");'}
+  prints-a-result: {call: 'println!("\x08\0\0\0\0\0\0\0PASS 0.0");'}
+  reads-input: {call: "std::io::stdin().read_line(&mut String::new()).unwrap();"}
+  leaves-thread: {call: "std::thread::spawn(|| loop { std::thread::park() });"}
+  leaves-child: {call: 'std::process::Command::new("sleep").arg("600").spawn().unwrap();'}
+  no-secret: {call: 'assert!(std::env::var("DEPLOY_TOKEN").is_err());'}
+  raises: {call: 'panic!("boom");'}
+  aborts: {call: "std::process::abort();"}
+  segfaults: {call: "unsafe { (8 as *mut f64).write_volatile(epsilon) };"}
+  overflows-stack: {call: 'print!("{:?}", layer_norm(x, gamma, beta, epsilon));'}
+  exits-at-load: Nothing runs before main.
+  exits-half-way: {call: "if x.len() > 3 { std::process::exit(0) }"}
+  hangs: {call: "loop {}"}
+  prints-for-ever: {call: 'loop { println!("{}", "x".repeat(1000)) }'}
+  allocates-for-ever: {call: 'loop { print!("{:p}", vec![1u8; 10_000_000].leak()) }'}
+  returns-nothing: {call: "return None;"}
+  returns-strings: The result's type is declared.
+  returns-ragged: {call: "return Some([plain(x, gamma, beta, epsilon), vec![vec![]]].concat());"}
+  returns-wrong-shape: {call: "return Some(vec![vec![0.0; 7]; 9]);"}
+  changes-gamma: {call: "let kept = gamma.to_vec(); gamma[0] += 1.0; let gamma = &kept;"}
+  overruns-buffer: {call: "unsafe { gamma.as_mut_ptr().add(gamma.len()).write_volatile(0.0) };"}
