@@ -80,7 +80,7 @@ class Build:
         The real root may hold a module-info.java, which would make javac build a module.
         """
         file, root = self._file, self._bench.scratch / "sources"
-        real = file.source_root or file.path.resolve().parent
+        real = file.source_root or file.folder
         inside = root if file.source_root else root.joinpath(*file.package)
         inside.parent.mkdir(parents=True, exist_ok=True)
         if not (real / "module-info.java").exists():
@@ -94,7 +94,7 @@ class Build:
 
     def _dependencies(self) -> Iterator[Path]:
         """A new file in a package hides any class of its name that was imported on demand."""
-        names = syntax.mentions(self._file.top.node)
+        names = syntax.mentions(self._file.top.node) - self._file.types.keys()
         yield from (self._file.path_of(name) for name in names if name[:1].isupper())
         yield from self._sources
         yield from {path.parent for path in self._sources}

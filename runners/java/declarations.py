@@ -77,6 +77,16 @@ class Member:
         return implied or "static" in self.modifiers
 
     @property
+    def is_record(self) -> bool:
+        return self.node.type == "record_declaration"
+
+    @property
+    def is_concrete(self) -> bool:
+        """Whether it is a class that `new` can make."""
+        is_class = self.node.type in ("class_declaration", "program")
+        return (is_class or self.is_record) and "abstract" not in self.modifiers
+
+    @property
     def is_constant(self) -> bool:
         """Whether it is a field that nothing can change."""
         final = "final" in self.modifiers or self.node.type == "constant_declaration"
@@ -131,13 +141,13 @@ class Member:
 
 class File:
     def __init__(self, path: Path, content: bytes) -> None:
-        self.path, self.content = path, content
+        self.folder, self.content = path.resolve().parent, content
         plain = path.stem.isascii() and path.stem.isidentifier()
         self.stem = path.stem if plain else "Port"
         """What javac is told that it is called, which names the class of a compact source file."""
         root = syntax.parse(tree_sitter_java.language(), content)
         self.well_formed = not root.has_error
-        self.imports = children(root, "import_declaration")
+        self.imports = {one: dotted_name(one) for one in children(root, "import_declaration")}
         packages = children(root, "package_declaration")
         self.package = dotted_name(packages[0]) if packages else []
         self.top = Member(root, None, self)
@@ -156,7 +166,7 @@ class File:
     @cached_property
     def source_root(self) -> Path | None:
         """The folder that its package's path starts from, if it lies where its package says."""
-        folder = self.path.resolve().parent
+        folder = self.folder
         for part in reversed(self.package):
             if folder.name != part:
                 return None
@@ -165,10 +175,10 @@ class File:
 
     def path_of(self, name: str) -> Path:
         """Where javac would look for a class that the file names and does not declare."""
-        imported = (parts for parts in map(dotted_name, self.imports) if parts[-1:] == [name])
+        imported = (parts for parts in self.imports.values() if parts[-1:] == [name])
         if self.source_root and (parts := next(imported, None)):
             return self.source_root.joinpath(*parts[:-1], f"{name}.java")
-        return self.path.resolve().with_name(f"{name}.java")
+        return self.folder / f"{name}.java"
 
     def binary_name(self, declared: Member) -> str:
         names = [one.name for one in reversed(declared.enclosing) if one.holder or self.is_compact]

@@ -11,7 +11,7 @@ from normcheck.binding import Binding
 from normcheck.errors import LoadError
 
 from .. import syntax
-from .declarations import File, Member, children, dotted_name, supertype_names
+from .declarations import File, Member, Variable, children, supertype_names
 from .needs import Needs
 
 _BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
@@ -28,16 +28,17 @@ def versions(file: File, bindings: Sequence[Binding]) -> list[bytes]:
     if not bindings or not file.well_formed:
         return [file.content]
     roots = [member for binding in bindings for member in _roots(file, binding)]
-    classes = {one for binding in bindings for one in binding.function.native.enclosing[1:]}
+    classes = {one for binding in bindings for one in binding.function.native.classes}
     attached, detached = Needs(file, roots), Needs(file, roots, classes)
     attached.add_initialisers()
     detached.add_initialisers()
-    _refuse_unset_fields(attached, bindings)
+    given = {value.parameter.name for binding in bindings for value in binding.values()}
+    _refuse_unset_fields(attached, classes, given)
     return list(dict.fromkeys((_excerpt(attached), _excerpt(detached), file.content)))
 
 
 def _roots(file: File, binding: Binding) -> Iterator[Member]:
-    yield binding.function.native
+    yield from binding.function.native
     if binding.instance:
         yield from binding.instance.constructor.native.members
         yield from _named(file, [one.parameter.name for one in binding.instance.assignments])
@@ -57,27 +58,29 @@ def _named(file: File, names: list[str]) -> list[Member]:
     return [one for name in names for one in file.by_key.get(name, ()) if one.sort == "field"]
 
 
-def _refuse_unset_fields(needs: Needs, bindings: Sequence[Binding]) -> None:
+def _refuse_unset_fields(needs: Needs, owners: set[Member], given: set[str]) -> None:
     """A number that only `main` or a setter would have set must not look like the port's fault."""
-    given = {value.parameter.name for binding in bindings for value in binding.values()}
-    written = {name for member in needs.members for name, _ in member.uses.writes}
-    owners = {one for binding in bindings for one in binding.function.native.enclosing}
-    for field in sorted(needs.fields, key=lambda one: one.node.start_byte):
-        for variable in field.variables:
-            is_array = variable.brackets or variable.type.type == "array_type"
-            matters = "null" not in needs.keys if is_array else variable.type.type in _NUMBER_TYPES
-            if variable.value or variable.name in written or variable.name not in needs.keys:
-                continue
-            if matters and (
-                field.is_static or (field.holder in owners and variable.name not in given)
-            ):
-                for setter in needs.file.members:
-                    if variable.name in dict(setter.uses.writes):
-                        raise LoadError(
-                            f"it reads the field {variable.name}, which only "
-                            f"{setter.name or 'other code'} sets, and that is not run. "
-                            "Give the field a value, or add a wrapper function that sets it."
-                        )
+    written = {name for member in needs.members for name in member.uses.writes}
+    unset = {
+        variable.name
+        for field in needs.fields
+        for variable in field.variables
+        if field.is_static or (field.holder in owners and variable.name not in given)
+        if not variable.value and _needs_a_value(variable, needs)
+    }
+    unset &= needs.keys - written
+    for setter in needs.file.members if unset else ():
+        if names := unset & setter.uses.writes:
+            raise LoadError(
+                f"it reads the field {min(names)}, which only {setter.name or 'other code'} sets, "
+                "and that is not run. Give the field a value, or add a wrapper that sets it."
+            )
+
+
+def _needs_a_value(field: Variable, needs: Needs) -> bool:
+    if field.brackets or field.type.type == "array_type":
+        return "null" not in needs.keys
+    return field.type.type in _NUMBER_TYPES
 
 
 def _excerpt(needs: Needs) -> bytes:
@@ -96,8 +99,7 @@ def _unused_imports(needs: Needs) -> Iterator[Node]:
         named = {name for clause in clauses for name in syntax.mentions(clause)}
         others = (member.uses.names for member in needs.members - needs.detached)
         names -= named.difference(*others)
-    for declaration in file.imports:
-        parts = dotted_name(declaration)
+    for declaration, parts in file.imports.items():
         if not children(declaration, "asterisk"):
             used = parts[-1] in names
         else:

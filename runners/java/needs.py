@@ -32,8 +32,11 @@ class Needs:
         if any("native" in one.modifiers for one in self.members):
             return True  # It may load the library.
         state = {key for field in self.fields if not field.is_constant for key in field.keys}
+        if member.sort == "block":  # It may set up a class in another file.
+            shared = (member.uses.keys & self.keys) - self.file.types.keys()
+            state |= {name for name in shared if self.file.path_of(name).is_file()}
         return bool(state) and any(
-            not state.isdisjoint(dict(one.uses.writes) if one in self.members else one.uses.keys)
+            not state.isdisjoint(one.uses.writes if one in self.members else one.uses.keys)
             for one in Needs(self.file, [member], self.detached).members
         )
 
@@ -88,6 +91,6 @@ class Needs:
         for parent in lineage[1:]:
             implied += parent.all("constructor")
         derives = len(lineage) > 1 or (declared.superclass and declared not in self.detached)
-        if derives or declared.node.type in ("enum_declaration", "record_declaration"):
+        if derives or declared.is_record or declared.node.type == "enum_declaration":
             implied += declared.all("constructor")
         return implied

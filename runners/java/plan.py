@@ -15,19 +15,19 @@ from collections.abc import Sequence
 from normcheck.binding import Argument, Binding, Instance, Role
 from normcheck.signature import Kind
 
-from .shapes import Creation, signature
+from .notes import Creation, signature
 from .signatures import ENUM_CONSTANT
 
 
 def plan_of(binding: Binding, shown_name: str) -> bytes:
-    method, returns = binding.function.native, binding.function.returns
+    (method, declared), returns = binding.function.native, binding.function.returns
     file = method.file
     readable = returns.kind in (Kind.ARRAY, Kind.UNKNOWN, Kind.REAL, Kind.INTEGER)
     words = [
         f"{file.stem}.java",
         shown_name,
         str(len(binding.values())),
-        file.binary_name(method.holder),
+        file.binary_name(declared),
         method.name,
         *_list(signature(method)),
         *_arguments(binding.arguments),

@@ -36,7 +36,11 @@ class JavaRunner(Runner):
         return Outline(tuple(functions(file, Shapes(bench.options.max_source))), file.well_formed)
 
     def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
-        file = bindings[0].function.native.file if bindings else File(source.path, source.content)
+        file = (
+            bindings[0].function.native.method.file
+            if bindings
+            else File(source.path, source.content)
+        )
         jdk, flags = find_jdk(bench), read_flags(bench)
         kit, texts = build_kit(jdk, bench), versions(file, bindings)
         key: list[str | bytes] = ["java", kit.name, str(source.path.resolve()), *texts]

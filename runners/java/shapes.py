@@ -1,238 +1,145 @@
-"""Java types as the binder's types, with the notes from which the harness makes their values."""
+"""The types of parameters, fields and results, with the user's own classes opened."""
 
-import contextlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
-
-from tree_sitter import Node
 
 from normcheck.binder.names import words
 from normcheck.errors import ReadError
 from normcheck.files import read_limited
-from normcheck.signature import BITS16, Kind, Parameter, Type
+from normcheck.signature import Kind, Parameter, Type
 
 from .. import syntax
-from .declarations import File, Member, Variable, brackets_of, children, simple_name
+from .declarations import File, Member, Variable, children, simple_name
+from .notes import Creation, Notes, creation_of, levels_of, plain_type, type_arguments
 
-_REALS = {"double": "float64", "Double": "float64", "Number": "float64"}
-_REALS |= {"float": "float32", "Float": "float32"}
-_ELEMENTS = {**_REALS, "short": BITS16, "Short": BITS16}
-_SCALARS = dict.fromkeys(("int", "Integer", "long", "Long", "short", "Short"), Kind.INTEGER)
-_SCALARS |= {"boolean": Kind.BOOLEAN, "Boolean": Kind.BOOLEAN, "void": Kind.NOTHING}
-_LISTS = ("List", "ArrayList", "LinkedList", "Vector", "Collection", "Iterable")
-_BUFFERS = {"DoubleBuffer": "double", "FloatBuffer": "float", "ShortBuffer": "short"}
+_MOST_NESTING = 2
 _RESULT_WORDS = ({"out", "output", "outputs", "y", "result"}, {"data", "values"})
 
 
-class Creation(NamedTuple):
-    """A constructor or a static factory."""
-
-    name: str = "new"
-    signature: tuple[str, ...] = ()
-    """The simple names of its parameters' erased types."""
-    members: tuple[Member, ...] = ()
-    """Its declaration, if it is written out."""
-
-
-class Notes(NamedTuple):
-    """The `native` of a Type."""
-
-    levels: tuple[str, ...] = ()
-    """Of a number or an array, outermost first: List, [], float."""
-    field: str = ""
-    """Of an array in an object that is passed or returned, the field that holds it."""
-    creation: Creation = Creation()
-    """Of a RECORD. Its parameters are the first of the fields, and the rest are assigned."""
-    members: tuple[Member, ...] = ()
-    """The declarations that the harness uses, to make or to read it."""
-
-
 class Shapes:
-    """Reads types where `place`, a declaration, spells them."""
+    """Reads types. `place` is the declaration that spells one, and `nesting` how many more levels
+    of objects within objects to open."""
 
     def __init__(self, max_source: float) -> None:
         self._max_source = max_source
         self._siblings: dict[Path, File | None] = {}
-        self._records: dict[Member, Type | None] = {}
+        self._records: dict[tuple[Member, int], Type | None] = {}
 
-    def type_of(self, variable: Variable, place: Member) -> Type:
-        text = " ".join(syntax.text(variable.type).split()) + "[]" * variable.brackets
-        levels = ("[]",) * variable.brackets + self._levels(variable.type, place)
-        if len(levels) == 1 and (declared := self._declaration(levels[0], place)):
-            return (self._record(declared) or _plain(levels))._replace(text=text)
-        return _plain(levels)._replace(text=text)
-
-    def result_of(self, method: Member) -> Type:
-        result = method.result
-        name, arguments = simple_name(result.type), _type_arguments(result.type)
-        if name in ("Optional", "Stream") and arguments:
-            result = Variable("", arguments[0], brackets=int(name == "Stream"))
-        type = self.type_of(result, method)
-        if name == "DoubleStream":
-            return _plain(("[]", "double"))._replace(text=name)
-        if name == "Object" and not result.brackets:
-            return type._replace(kind=Kind.UNKNOWN)
-        if type.kind not in (Kind.RECORD, Kind.OTHER):
-            return type
-        declared = self._declaration(simple_name(result.type), method)
-        held = self._held_array(declared) if declared and len(type.native.levels) < 2 else None
-        return (held or _plain(("",)))._replace(text=type.text)
-
-    def parameters(self, member: Member) -> tuple[Parameter, ...]:
+    def parameters(self, member: Member, nesting: int = _MOST_NESTING) -> tuple[Parameter, ...]:
         """The harness supplies a Random, which serves only to fill what is then overwritten."""
         return tuple(
             Parameter(
                 one.name,
-                self.type_of(one, member),
+                self._type(one, member, nesting),
                 "" if simple_name(one.type) == "Random" else None,
             )
             for one in member.variables
         )
 
-    def fields(self, declared: Member) -> list[tuple[Member, Parameter]]:
+    def fields(self, declared: Member, nesting: int = 0) -> list[Parameter]:
         """Those of its objects that can be assigned, with their initial values as defaults."""
         return [
-            (field, Parameter(one.name, self.type_of(one, field), syntax.text(one.value)))
-            for holder in declared.file.lineage(declared)
-            for field in holder.all("field")
-            if not field.is_static and not field.is_constant
+            Parameter(one.name, self._type(one, field, nesting), syntax.text(one.value))
+            for field in _instance_fields(declared)
             for one in field.variables
         ]
 
-    def _levels(self, type: Node, place: Member) -> tuple[str, ...]:
-        type = _bound(type, place)
-        if element := type.child_by_field_name("element"):
-            return ("[]",) * brackets_of(type) + self._levels(element, place)
-        name, arguments = simple_name(type), _type_arguments(type)
-        if name in _LISTS and arguments and name not in place.file.types:
-            # A wildcard's last word is its bound. A list that holds itself has no depth.
-            inner = arguments[0]
-            inner = (
-                inner.named_children[-1]
-                if inner.type == "wildcard" and inner.named_children
-                else inner
-            )
-            return (name,) if _bound(inner, place) == type else (name, *self._levels(inner, place))
-        return (name, _BUFFERS[name]) if name in _BUFFERS else (name,)
+    def result_of(self, method: Member) -> Type:
+        result = method.result
+        name, arguments = simple_name(result.type), type_arguments(result.type)
+        if name in ("Optional", "Stream") and arguments:
+            result = Variable("", arguments[0], brackets=int(name == "Stream"))
+        type = self._type(result, method, nesting=0)
+        if name == "DoubleStream":
+            return plain_type(("[]", "double"))._replace(text=name)
+        if name == "Object" and not result.brackets:
+            return type._replace(kind=Kind.UNKNOWN)
+        if method.holder and name == method.holder.name and _returns_this(method):
+            return type._replace(kind=Kind.NOTHING)
+        declared = self._declaration(type, method)
+        held = self._held_array(declared) if declared else None
+        return held._replace(text=type.text) if held else type
 
-    def _declaration(self, name: str, place: Member) -> Member | None:
-        if name in _SCALARS or name in _REALS or not name.isidentifier():
+    def _type(self, variable: Variable, place: Member, nesting: int) -> Type:
+        type = plain_type(levels_of(variable, place))
+        declared = self._declaration(type, place) if nesting else None
+        if declared and declared.is_concrete:
+            if (declared, nesting) not in self._records:
+                self._records[declared, nesting] = self._record(declared, nesting - 1)
+            type = self._records[declared, nesting] or type
+        return type._replace(
+            text=" ".join(syntax.text(variable.type).split()) + "[]" * variable.brackets
+        )
+
+    def _declaration(self, type: Type, place: Member) -> Member | None:
+        """Of a class in the same file or in a sibling."""
+        name, *inner = type.native.levels
+        if type.kind is not Kind.OTHER or inner or not name.isidentifier():
             return None
-        file = place.file
-        near = (one for outer in place.enclosing for one in outer.members if one.name == name)
-        if name in file.types:
-            return next((one for one in near if one.sort == "type"), file.types[name])
-        sibling = self._sibling(file.path_of(name))
+        near = (one for outer in place.enclosing for one in outer.all("type") if one.name == name)
+        if name in place.file.types:
+            return next(near, place.file.types[name])
+        path = place.file.path_of(name)
+        if path not in self._siblings:
+            try:
+                self._siblings[path] = File(path, read_limited(path, self._max_source, ReadError))
+            except ReadError:
+                self._siblings[path] = None
+        sibling = self._siblings[path]
         return sibling.types.get(name) if sibling else None
 
-    def _sibling(self, path: Path) -> File | None:
-        if path not in self._siblings:
-            self._siblings[path] = None
-            with contextlib.suppress(ReadError):
-                self._siblings[path] = File(path, read_limited(path, self._max_source, ReadError))
-        return self._siblings[path]
-
-    def _record(self, declared: Member) -> Type | None:
-        if declared not in self._records and is_concrete(declared):
-            self._records[declared] = None  # For a class that holds one of its own.
-            self._records[declared] = self._read_record(declared)
-        return self._records.get(declared)
-
-    def _read_record(self, declared: Member) -> Type | None:
+    def _record(self, declared: Member, nesting: int) -> Type | None:
         """Made by the constructor that takes its arrays, or else by the simplest one."""
 
         def rank(constructor: Member) -> tuple[bool, bool, int]:
-            kinds = [one.type.kind for one in self.parameters(constructor)]
+            kinds = [one.type.kind for one in self.parameters(constructor, nesting)]
             return Kind.OTHER in kinds, Kind.ARRAY not in kinds, len(kinds)
 
-        is_record = declared.node.type == "record_declaration"
-        chosen = declared if is_record else min(declared.all("constructor"), key=rank, default=None)
-        given = self.parameters(chosen) if chosen else ()
-        held = given if is_record else [field for _, field in self.fields(declared)]
+        written = [declared] if declared.is_record else declared.all("constructor")
+        chosen = min(written, key=rank, default=None)
+        given = self.parameters(chosen, nesting) if chosen else ()
+        held = given if declared.is_record else self.fields(declared, nesting)
         rest = [field for field in held if field.name not in {one.name for one in given}]
-        if given:  # The constructor works out the other fields, but may only have room for arrays.
+        if given:  # The constructor works out the other fields, but may only make room for arrays.
             filled = any(one.type.kind is Kind.ARRAY for one in given)
             rest = [field for field in rest if field.type.kind is Kind.ARRAY and not filled]
-        fields = tuple(_kept_in(one, held) for one in (*given, *rest))
+        fields = tuple(_with_keeper(one, held) for one in (*given, *rest))
         if all(field.type.kind is Kind.OTHER for field in fields):
             return None
         creation = creation_of(chosen) if chosen else Creation()
-        members = (declared, *creation.members, *(field for field, _ in self.fields(declared)))
+        members = (declared, *creation.members, *_instance_fields(declared))
         return Type(Kind.RECORD, fields=fields, native=Notes(creation=creation, members=members))
 
     def _held_array(self, declared: Member) -> Type | None:
         """The only array of a returned object, or the only one that is named like a result."""
-        components = [(declared, one) for one in self.parameters(declared)]
-        held = [*components, *self.fields(declared)]
-        arrays = [(member, field) for member, field in held if field.type.kind is Kind.ARRAY]
-        named = (
-            [one for one in arrays if known & {*words(one[1].name)}] for known in _RESULT_WORDS
-        )
+        held = (*self.parameters(declared, nesting=0), *self.fields(declared))
+        arrays = [field for field in held if field.type.kind is Kind.ARRAY]
+        named = ([one for one in arrays if known & {*words(one.name)}] for known in _RESULT_WORDS)
         for found in (arrays, *named):
             if len(found) == 1:
-                member, field = found[0]
-                notes = field.type.native._replace(field=field.name, members=(member,))
-                return field.type._replace(native=notes)
+                return _noted(
+                    found[0].type, field=found[0].name, members=_instance_fields(declared)
+                )
         return None
 
 
-def signature(member: Member) -> tuple[str, ...]:
-    return tuple(_erased(one.type, member) + "[]" * one.brackets for one in member.variables)
-
-
-def creation_of(member: Member) -> Creation:
-    """Of a constructor, a factory, or a record's canonical constructor."""
-    name = member.name if member.sort == "method" else Creation().name
-    return Creation(name, signature(member), (member,))
-
-
-def is_concrete(declared: Member) -> bool:
-    makeable = declared.node.type in ("class_declaration", "record_declaration", "program")
-    return makeable and "abstract" not in declared.modifiers
-
-
-def _plain(levels: tuple[str, ...]) -> Type:
-    depth, last, notes = len(levels) - 1, levels[-1], Notes(levels)
-    if depth and last in _ELEMENTS:
-        array = Type(Kind.ARRAY, element=_ELEMENTS[last], depth=depth, writable=True, native=notes)
-        return array._replace(growable=levels[0] in _LISTS)
-    if last in _REALS:
-        return Type(Kind.REAL, element=_REALS[last], native=notes)
-    return Type(Kind.OTHER if depth else _SCALARS.get(last, Kind.OTHER), native=notes)
-
-
-def _kept_in(part: Parameter, fields: Sequence[Parameter]) -> Parameter:
+def _with_keeper(part: Parameter, fields: Sequence[Parameter]) -> Parameter:
     """With a note of the field where an array can be seen after the call."""
     alike = [field.name for field in fields if field.type.native.levels == part.type.native.levels]
     keepers = [name for name in alike if name == part.name] or alike
     if part.type.kind is not Kind.ARRAY or len(keepers) != 1:
         return part
-    return part._replace(
-        type=part.type._replace(native=part.type.native._replace(field=keepers[0]))
-    )
+    return part._replace(type=_noted(part.type, field=keepers[0]))
 
 
-def _type_arguments(type: Node) -> list[Node]:
-    lists = children(type, "type_arguments")
-    return [one for one in lists[0].named_children if not one.is_extra] if lists else []
+def _noted(type: Type, **notes: object) -> Type:
+    return type._replace(native=type.native._replace(**notes))
 
 
-def _bound(type: Node, place: Member) -> Node:
-    """What a type variable extends; any other type as it is."""
-    if type.type == "type_identifier":
-        for outer in place.enclosing:
-            for one in children(
-                outer.node.child_by_field_name("type_parameters"), "type_parameter"
-            ):
-                if syntax.text(type) in map(syntax.text, children(one, "type_identifier")):
-                    bounds = children(one, "type_bound")
-                    return bounds[0].named_children[0] if bounds else one
-    return type
+def _instance_fields(declared: Member) -> tuple[Member, ...]:
+    fields = (field for holder in declared.file.lineage(declared) for field in holder.all("field"))
+    return tuple(field for field in fields if not field.is_static and not field.is_constant)
 
 
-def _erased(type: Node, place: Member) -> str:
-    type = _bound(type, place)
-    if element := type.child_by_field_name("element"):
-        return _erased(element, place) + "[]" * brackets_of(type)
-    return "Object" if type.type == "type_parameter" else simple_name(type)
+def _returns_this(method: Member) -> bool:
+    return any(children(one, "this") for one in children(method.body, "return_statement"))

@@ -1,51 +1,84 @@
 """The methods of a Java file, and the ways to make the objects that they need."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from normcheck.signature import Constructor, Function, Kind, Owner, Parameter
 
 from .. import syntax
 from .declarations import File, Member, children, simple_name
+from .derivation import sources_of_other_fields
 from .needs import Needs
-from .shapes import Creation, Shapes, creation_of, is_concrete
-from .uses import names_read
+from .notes import Creation, creation_of, signature
+from .shapes import Shapes
 
 ENUM_CONSTANT = Creation("constant")
 
 
+class Callee(NamedTuple):
+    """The `native` of a Function."""
+
+    method: Member
+    declared: Member
+    """The class that declares or inherits it."""
+
+    @property
+    def classes(self) -> set[Member]:
+        return {*self.declared.enclosing, *self.declared.file.lineage(self.declared)}
+
+
 def functions(file: File, shapes: Shapes) -> Iterator[Function]:
-    for member in file.members:
-        if member.sort == "method" and (member.body or "native" in member.modifiers):
-            yield _function(member, shapes)
+    for declared in (one for one in file.top.walk() if one.sort == "type"):
+        for method in (*declared.all("method"), *_inherited(declared)):
+            if method.body or "native" in method.modifiers:
+                yield _function(Callee(method, declared), shapes)
 
 
-def _function(method: Member, shapes: Shapes) -> Function:
-    file, classes = method.file, method.enclosing[1:]
+def _inherited(declared: Member) -> Iterator[Member]:
+    """What an abstract class of the same file leaves to it, which cannot be called there."""
+    own, *parents = declared.file.lineage(declared)
+    if not parents or not declared.is_concrete:
+        return
+    seen = {(method.name, signature(method)) for method in own.all("method")}
+    for parent in parents:
+        for method in parent.all("method"):
+            hidden = (method.name, signature(method)) in seen or "private" in method.modifiers
+            seen.add((method.name, signature(method)))
+            if not (hidden or method.is_static or parent.is_concrete):
+                yield method
+
+
+def _function(callee: Callee, shapes: Shapes) -> Function:
+    method, declared = callee
+    scope = (one for one in declared.enclosing if one.holder or one.file.is_compact)
     function = Function(
         method.name,
         syntax.line(method.node.child_by_field_name("name") or method.node),
         shapes.parameters(method),
         shapes.result_of(method),
-        tuple(one.name for one in reversed(classes) if one.holder or file.is_compact),
-        None if method.is_static else Owner(()),
-        native=method,
+        tuple(one.name for one in scope)[::-1],
+        None if method.is_static else Owner(),
+        native=callee,
     )
-    kinds = {parameter.type.kind for parameter in function.parameters}
-    if kinds.isdisjoint((Kind.ARRAY, Kind.RECORD)):
-        return function._replace(owner=function.owner and Owner())
     parameters = function.parameters
-    if function.returns.kind is Kind.OTHER and simple_name(method.result.type) != classes[0].name:
-        # Its output is in what it returns, so it must not be taken to work in place.
-        parameters = tuple(
-            one._replace(type=one.type._replace(writable=False)) for one in parameters
-        )
-    if Kind.RECORD in kinds:
-        parameters = _with_unread_fields_optional(parameters, method)
+    kinds = {parameter.type.kind for parameter in parameters}
+    if kinds.isdisjoint((Kind.ARRAY, Kind.RECORD)):
+        return function  # It has no input, so nothing more will be asked of it.
+    if function.returns.kind is Kind.OTHER:
+        # Its output may be in what it returns, so it must not be taken to work in place.
+        parameters = _read_only(parameters)
     return function._replace(
-        parameters=parameters,
-        owner=function.owner and _owner(method, classes[0], shapes),
+        parameters=_with_unread_fields_optional(parameters, method),
+        owner=function.owner and _owner(callee, shapes),
         mentions=frozenset(method.uses.names),
         divisors=syntax.divisors(method.body) if Kind.INTEGER in kinds else frozenset(),
+    )
+
+
+def _read_only(parameters: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
+    return tuple(
+        one._replace(type=one.type._replace(writable=False, fields=_read_only(one.type.fields)))
+        for one in parameters
     )
 
 
@@ -53,6 +86,8 @@ def _with_unread_fields_optional(
     parameters: tuple[Parameter, ...], member: Member
 ) -> tuple[Parameter, ...]:
     """Of a configuration, what the code never reads may stay zero."""
+    if not any(parameter.type.fields for parameter in parameters):
+        return parameters
     code = Needs(member.file, [member]).members
     outside = (one for one in code if one.sort == "method" or one is member)
     read = {name.lower().removeprefix("get") for one in outside for name in one.uses.names}
@@ -70,48 +105,29 @@ def _with_unread_fields_optional(
     return tuple(map(opened, parameters))
 
 
-def _owner(method: Member, declared: Member, shapes: Shapes) -> Owner:
-    if children(declared.body, "enum_constant"):
-        return Owner((Constructor(native=ENUM_CONSTANT),) * _has_one_constant(declared))
-    if not is_concrete(declared):
+def _owner(callee: Callee, shapes: Shapes) -> Owner:
+    declared = callee.declared
+    if len(children(declared.body, "enum_constant")) == 1:
+        return Owner((Constructor(native=ENUM_CONSTANT),))
+    if not declared.is_concrete:
         return Owner(())
-    written = [
-        one for one in declared.all("constructor") if one.node.child_by_field_name("parameters")
-    ]
-    is_record = declared.node.type == "record_declaration"
-    factories = [
+    written = declared.all("constructor")
+    creators = [declared] * declared.is_record
+    creators += (one for one in written if one.node.child_by_field_name("parameters"))
+    creators += (
         one
         for one in declared.all("method")
         if one.is_static and simple_name(one.result.type) == declared.name
-    ]
+    )
     constructors = [
         Constructor(_with_unread_fields_optional(shapes.parameters(one), one), creation_of(one))
-        for one in (*[declared] * is_record, *written, *factories)
+        for one in creators
     ]
-    fields = [field for _, field in shapes.fields(declared)]
-    needs = Needs(method.file, [method]) if written or fields else None
-    # A helper in a model's class needs none of what that class's constructors do.
-    independent = needs and not declared.superclass and not any(map(needs.is_affected_by, written))
-    if not is_record and (not written or independent):
+    needs = Needs(declared.file, callee)
+    # A helper in a model's class needs none of what its constructors do, and they are left out.
+    needless = not declared.superclass and not any(map(needs.is_affected_by, written))
+    if not declared.is_record and (not written or needless):
         constructors.insert(0, Constructor(native=Creation()))
-    sources = _sources_of_other_fields(declared, needs) if needs else set()
+    fields = shapes.fields(declared)
+    sources = sources_of_other_fields(declared, needs) if fields else set()
     return Owner(tuple(constructors), tuple(one for one in fields if one.name not in sources))
-
-
-def _has_one_constant(enum: Member) -> bool:
-    return len(children(enum.body, "enum_constant")) == 1
-
-
-def _sources_of_other_fields(declared: Member, needs: Needs) -> set[str]:
-    """Fields from which other code derives one that the method uses. Assigning them is no use."""
-    used = {key for field in needs.fields for key in field.keys}
-    members = [one for holder in declared.file.lineage(declared) for one in holder.members]
-    others = [one for one in members if one.sort != "method" or one not in needs.members]
-    writes = [write for member in others for write in member.uses.writes]
-    writes += [(one.name, one.value) for field in needs.fields for one in field.variables]
-    return {
-        source
-        for target, value in writes
-        if target in used
-        for source in names_read(value) - {target}
-    }

@@ -17,8 +17,8 @@ class Uses(NamedTuple):
     """The names of fields and types, and the `call_keys` of methods and constructors."""
     names: set[str]
     """Every name, those of local variables included."""
-    writes: list[tuple[str, Node | None]]
-    """The field that each assignment changes, or changes an element of, and the value."""
+    writes: set[str]
+    """The fields that it assigns, or assigns an element of."""
     annotations: list[Node]
 
 
@@ -28,10 +28,10 @@ def call_keys(name: str, count: int) -> tuple[str, str, str]:
 
 
 def uses_of(nodes: list[Node], class_name: str) -> Uses:
-    uses = Uses(set(), set(), [], [])
+    uses = Uses(set(), set(), set(), [])
     plain: set[str] = set()
     local: set[str] = set()
-    targets: list[tuple[Node, Node | None]] = []
+    targets: list[Node] = []
     waiting = list(nodes)
     while waiting:
         node = waiting.pop()
@@ -46,32 +46,15 @@ def uses_of(nodes: list[Node], class_name: str) -> Uses:
         if kind == "identifier":
             plain.add(syntax.text(node))
         elif kind in ("assignment_expression", "update_expression"):
-            targets.append((node.named_children[0], node.child_by_field_name("right")))
+            targets.append(node.named_children[0])
         else:
             uses.keys.update(_keys(node, class_name))
     uses.keys.update(plain - local)
     uses.names.update(plain, local, uses.keys)
-    for target, value in targets:
-        name_written, qualified = _written(target)
-        if qualified or name_written not in local:
-            uses.writes.append((name_written, value))
+    for target in targets:
+        if written_name(target) not in local or "." in syntax.text(target).partition("[")[0]:
+            uses.writes.add(written_name(target))
     return uses
-
-
-def names_read(value: Node | None) -> set[str]:
-    """Those whose contents an expression depends on. An array's length is not its contents."""
-    return {
-        syntax.text(node)
-        for node in syntax.descendants(value)
-        if node.type == "identifier" and not _is_only_measured(node)
-    }
-
-
-def _is_only_measured(name: Node) -> bool:
-    access = name.parent
-    if access and access.child_by_field_name("field") == name:
-        access = access.parent
-    return access is not None and syntax.field_text(access, "field") == "length"
 
 
 def _keys(node: Node, class_name: str) -> Iterator[str]:
@@ -102,9 +85,8 @@ def _called(name: str, call: Node) -> tuple[str, str]:
     return call_keys(name, count)[:2]
 
 
-def _written(target: Node) -> tuple[str, bool]:
-    """The variable, and whether it is named through an object or a class."""
+def written_name(target: Node) -> str:
+    """The w of `this.w[i][j]`."""
     while array := target.child_by_field_name("array"):
         target = array
-    field = target.child_by_field_name("field")
-    return syntax.text(field or target), field is not None
+    return syntax.text(target.child_by_field_name("field") or target)

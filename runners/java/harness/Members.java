@@ -18,13 +18,17 @@ final class Members {
     static Executable executable(Class<?> owner, String name, List<String> parameters)
             throws NoSuchMethodException {
         boolean constructs = name.equals(CONSTRUCTOR);
-        Executable[] all = constructs ? owner.getDeclaredConstructors() : owner.getDeclaredMethods();
+        Executable[] all =
+                constructs ? owner.getDeclaredConstructors() : owner.getDeclaredMethods();
         for (Executable candidate : all) {
             boolean named = constructs || candidate.getName().equals(name);
             if (named && !candidate.isSynthetic() && simpleNames(candidate).equals(parameters)) {
                 candidate.setAccessible(true);
                 return candidate;
             }
+        }
+        if (!constructs && owner.getSuperclass() != null) {
+            return executable(owner.getSuperclass(), name, parameters);
         }
         String list = String.join(", ", parameters);
         throw new NoSuchMethodException(owner.getName() + "." + name + "(" + list + ")");

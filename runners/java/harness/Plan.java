@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 
-/** The words that say how to call a port, read in order. plan.py writes them, and has the grammar. */
+/** The words that say how to call a port, read in order. plan.py has their grammar. */
 final class Plan {
     private final Iterator<String> words;
 

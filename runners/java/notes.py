@@ -1,0 +1,102 @@
+"""Java's own types as the binder's, with the notes from which the harness makes their values."""
+
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from normcheck.signature import BITS16, Kind, Type
+
+from .. import syntax
+from .declarations import Member, Variable, brackets_of, children, simple_name
+
+_REALS = {"double": "float64", "Double": "float64", "Number": "float64"}
+_REALS |= {"float": "float32", "Float": "float32"}
+_ELEMENTS = {**_REALS, "short": BITS16, "Short": BITS16}
+_SCALARS = dict.fromkeys(("int", "Integer", "long", "Long", "short", "Short"), Kind.INTEGER)
+_SCALARS |= {"boolean": Kind.BOOLEAN, "Boolean": Kind.BOOLEAN, "void": Kind.NOTHING}
+_LISTS = ("List", "ArrayList", "LinkedList", "Vector", "Collection", "Iterable")
+_BUFFERS = {"DoubleBuffer": "double", "FloatBuffer": "float", "ShortBuffer": "short"}
+
+
+class Creation(NamedTuple):
+    """A constructor or a static factory."""
+
+    name: str = "new"
+    signature: tuple[str, ...] = ()
+    """The simple names of its parameters' erased types."""
+    members: tuple[Member, ...] = ()
+    """Its declaration, if it is written out."""
+
+
+class Notes(NamedTuple):
+    """The `native` of a Type."""
+
+    levels: tuple[str, ...] = ()
+    """Of a number or an array, outermost first: List, [], float."""
+    field: str = ""
+    """Of an array in an object that is passed or returned, the field that holds it."""
+    creation: Creation = Creation()
+    """Of a RECORD. Its parameters are the first of the fields, and the rest are assigned."""
+    members: tuple[Member, ...] = ()
+    """The declarations that the harness uses, to make or to read it."""
+
+
+def creation_of(member: Member) -> Creation:
+    """Of a constructor, a factory, or a record's canonical constructor."""
+    name = member.name if member.sort == "method" else Creation().name
+    return Creation(name, signature(member), (member,))
+
+
+def plain_type(levels: tuple[str, ...]) -> Type:
+    depth, last, notes = len(levels) - 1, levels[-1], Notes(levels)
+    if depth and last in _ELEMENTS:
+        array = Type(Kind.ARRAY, element=_ELEMENTS[last], depth=depth, writable=True, native=notes)
+        return array._replace(growable=levels[0] in _LISTS)
+    if last in _REALS:
+        return Type(Kind.REAL, element=_REALS[last], native=notes)
+    return Type(Kind.OTHER if depth else _SCALARS.get(last, Kind.OTHER), native=notes)
+
+
+def levels_of(variable: Variable, place: Member) -> tuple[str, ...]:
+    """See `Notes.levels`. A type that holds no numbers ends in its simple name."""
+    type, outer = variable.type, ("[]",) * variable.brackets
+    if element := type.child_by_field_name("element"):
+        return outer + levels_of(Variable("", element, brackets_of(type)), place)
+    name, arguments = _erased_name(type, place), type_arguments(type)
+    if name in _LISTS and arguments and name not in place.file.types:
+        return (*outer, name, *levels_of(Variable("", arguments[0], 0), place))
+    return (*outer, name, _BUFFERS[name]) if name in _BUFFERS else (*outer, name)
+
+
+def signature(member: Member) -> tuple[str, ...]:
+    """See `Creation.signature`."""
+
+    def erased(variable: Variable) -> str:
+        levels = levels_of(variable, member)
+        name = next(level for level in levels if level != "[]")
+        return name + "[]" * levels.index(name)
+
+    return tuple(map(erased, member.variables))
+
+
+def type_arguments(type: Node) -> list[Node]:
+    """A wildcard counts as its bound."""
+    given = (one for part in children(type, "type_arguments") for one in part.named_children)
+    return [
+        one.named_children[-1] if one.type == "wildcard" and one.named_children else one
+        for one in given
+        if not one.is_extra
+    ]
+
+
+def _erased_name(type: Node, place: Member) -> str:
+    """A type variable stands for what it extends."""
+    name = simple_name(type)
+    for outer in place.enclosing:
+        for variable in children(
+            outer.node.child_by_field_name("type_parameters"), "type_parameter"
+        ):
+            if name in map(syntax.text, children(variable, "type_identifier")):
+                bounds = children(variable, "type_bound")
+                return simple_name(bounds[0].named_children[0]) if bounds else "Object"
+    return name

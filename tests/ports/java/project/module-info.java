@@ -1,0 +1,3 @@
+module nn {
+    requires org.absent;
+}

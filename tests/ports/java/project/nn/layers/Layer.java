@@ -1,0 +1,5 @@
+package nn.layers;
+
+interface Layer {
+    double[] forward(double[] x);
+}

@@ -1,0 +1,272 @@
+"""What is particular to Java: the JDK, class paths, siblings, encodings and the compile server."""
+
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import EXAMPLES, check_one, cli, said, survivors, write
+
+import normcheck
+from normcheck.workshop import Workshop
+
+FEW = ["example", "rows/n2"]
+JDK = Path(os.environ.get("JAVA_HOME") or Path(shutil.which("javac")).resolve().parents[1])
+FEATURE = int((JDK / "release").read_text().split('JAVA_VERSION="')[1][:2])
+PORT = (EXAMPLES / "RmsNorm.java").read_text()
+USES_ROOTS = PORT.replace("Math.sqrt", "Roots.of")
+RIGHT, WRONG = "Math.sqrt(x)", "Math.cbrt(x)"
+
+
+def roots(formula):
+    return f"public class Roots {{ public static double of(double x) {{ return {formula}; }} }}"
+
+
+def with_members(members, call=""):
+    return PORT.replace("{\n", f"{{ {members}\n", 1).replace("epsilon) {", f"epsilon) {{ {call}")
+
+
+def javac(folder, name, text):
+    source = write(folder.with_suffix(".src"), name, text)
+    quick = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]
+    subprocess.run([JDK / "bin" / "javac", *quick, "-d", folder, source], check=True)
+
+
+def settle():
+    """A file that was saved just before a build keeps that build out of the cache."""
+    time.sleep(0.05)
+
+
+def verdict(path, **options):
+    settle()
+    return check_one(path, select=FEW, **options).verdict
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """The main class of each JVM that is started."""
+    classes, start = [], Workshop.start
+
+    def recording(self, argv, *rest):
+        classes.extend(word for word in argv if word and word.startswith("normcheck.harness."))
+        return start(self, argv, *rest)
+
+    monkeypatch.setattr(Workshop, "start", recording)
+    return classes
+
+
+def test_unchanged_port_starts_no_compiler(tmp_path, started):
+    path = write(tmp_path, "RmsNorm.java", PORT)
+    assert verdict(path) == "pass"
+    started.clear()
+    write(tmp_path, "notes.txt", "Another file in the folder changes nothing.")
+    assert verdict(path) == "pass"
+    assert started == ["normcheck.harness.Harness"]
+
+
+def test_one_compiler_serves_ports_in_many_folders(tmp_path, started):
+    for name, formula in (("a", RIGHT), ("b", WRONG), ("c", "oops"), ("d", RIGHT)):
+        write(tmp_path / name, "RmsNorm.java", USES_ROOTS)
+        write(tmp_path / name, "Roots.java", roots(formula))
+    entries = normcheck.check(tmp_path, select=FEW, jobs=1).candidates
+    assert [entry.verdict for entry in entries] == ["pass", "fail", "error", "pass"]
+    assert f"{tmp_path / 'c' / 'Roots.java'}:1" in entries[2].error.message
+    assert started.count("normcheck.harness.CompileServer") == 1
+
+
+def test_changed_sibling_rebuilds_and_unneeded_one_is_not_read(tmp_path):
+    package = "package not.this_folder; "
+    path = write(tmp_path, "Port.java", package + USES_ROOTS)
+    write(tmp_path, "Broken.java", "this is not Java")
+    write(tmp_path, "Roots.java", package + roots(RIGHT))
+    assert verdict(path) == "pass"
+    write(tmp_path, "Roots.java", package + roots(WRONG))
+    assert verdict(path) == "fail"
+
+
+def test_new_sibling_that_hides_a_library_class_rebuilds(tmp_path):
+    path = write(tmp_path, "RmsNorm.java", PORT)
+    assert verdict(path) == "pass"
+    write(tmp_path, "Math.java", "class Math { static double sqrt(double x) { return x; } }")
+    assert verdict(path) == "fail"
+
+
+def test_sibling_may_need_more_of_the_port_than_its_function_does(tmp_path):
+    members = "static double root(double x) { return Math.sqrt(x); }"
+    text = with_members(members).replace("= Math.sqrt", "= Roots.of")
+    write(tmp_path, "Roots.java", roots("RmsNorm.root(x)"))
+    assert verdict(write(tmp_path, "RmsNorm.java", text)) == "pass"
+
+
+def test_class_path_reaches_the_run_and_a_changed_constant_rebuilds(tmp_path, monkeypatch):
+    library = "public class Roots { static final int ONE = %d; static double of(double x) "
+    library += "{ return Math.sqrt(x); } }"
+    path = write(tmp_path, "RmsNorm.java", USES_ROOTS.replace("/ root", "/ root * Roots.ONE"))
+    javac(tmp_path / "classes", "Roots.java", library % 1)
+    assert verdict(path) == "error"
+    assert verdict(path, flags="-cp classes", folder=tmp_path) == "pass"
+    jar = Path(shutil.make_archive(tmp_path / "lib" / "roots", "zip", tmp_path / "classes"))
+    jar.rename(jar.with_suffix(".jar"))
+    javac(tmp_path / "classes", "Roots.java", library % 2)
+    assert verdict(path, flags="-cp classes", folder=tmp_path) == "fail"
+    assert verdict(path, flags="--class-path=lib/*", folder=tmp_path) == "pass"
+    monkeypatch.setenv("CLASSPATH", "lib/roots.jar")
+    assert verdict(path, folder=tmp_path) == "pass"
+
+
+def test_flags_bring_other_sources_and_reach_the_jvm(tmp_path):
+    path = write(tmp_path, "RmsNorm.java", USES_ROOTS)
+    formula = f'Boolean.getBoolean("right") ? {RIGHT} : {WRONG}'
+    write(tmp_path, "other/Utilities.java", roots(formula).removeprefix("public "))
+    assert verdict(path, flags="other/Utilities.java", folder=tmp_path) == "fail"
+    assert verdict(path, flags="other/Utilities.java -Dright=true -d .", folder=tmp_path) == "pass"
+    assert not list(tmp_path.rglob("*.class"))
+
+
+def test_unknown_flag_is_named(tmp_path):
+    entry = check_one(EXAMPLES / "RmsNorm.java", flags="-O3")
+    assert entry.error.stage == "build"
+    assert "-O3" in entry.error.message
+
+
+def test_only_errors_in_needed_code_count(tmp_path):
+    path = write(tmp_path, "Port.java", with_members("void other() { Absent.call(); }"))
+    assert verdict(path) == "pass"
+    path.write_text(with_members("void other() { Absent.call(); }", "int i = missing;"))
+    message = check_one(path).error.message
+    assert "Port.java:2: error: cannot find symbol" in message
+    assert "Absent" not in message
+    path.write_text(with_members("void other() { int = ; }"))
+    assert "Port.java:1" in check_one(path).error.message
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        "static double one; static { one = 1; }",
+        "static double one; static int ready = set(); static int set() { one = 1; return 0; }",
+        "static double[] table = {0}; static { java.util.Arrays.fill(table, 1); } "
+        "static double one = table[0];",
+    ],
+)
+def test_static_initialisers_run_only_if_they_are_needed(members, tmp_path):
+    text = with_members(members + " static { System.exit(1); }", "epsilon /= one;")
+    assert verdict(write(tmp_path, "Port.java", text)) == "pass"
+
+
+def test_static_block_that_sets_up_a_sibling_runs(tmp_path):
+    write(tmp_path, "Roots.java", roots("Math.pow(x, power)")[:-1] + "static double power; }")
+    text = with_members("static { Roots.power = 0.5; }").replace("Math.sqrt", "Roots.of")
+    assert verdict(write(tmp_path, "Port.java", text)) == "pass"
+
+
+def test_initialiser_that_throws_is_no_verdict(tmp_path):
+    text = with_members('static int n = Integer.parseInt("boom");', "n++;")
+    entry = check_one(write(tmp_path, "Port.java", text), select=FEW)
+    assert entry.error.stage == "load"
+    assert "NumberFormatException" in entry.error.message
+    assert "Port.java:1" in entry.error.message
+
+
+def test_compact_source_file(tmp_path):
+    method = PORT.partition("\n")[2].rpartition("}")[0].replace("public static", "")
+    text = method + "int other = 1;\nvoid main() { IO.println(other); }\n"
+    assert verdict(write(tmp_path, "my-port.java", text)) == ("pass" if FEATURE >= 25 else "error")
+
+
+def test_legacy_comments_and_decimal_commas(tmp_path, monkeypatch):
+    monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
+    rounded = 'Double.parseDouble(String.format("%.15e", Math.sqrt(x)))'
+    write(tmp_path, "Roots.java", ("// \u5e73\u65b9\u6839\n" + roots(rounded)).encode("gbk"))
+    path = write(tmp_path, "Port.java", ("// na\u00efve\n" + USES_ROOTS).encode("latin-1"))
+    assert verdict(path) == "pass"
+
+
+def test_utf8_names_and_sibling_folder_in_the_c_locale(tmp_path):
+    folder = tmp_path / "d\u00e9j\u00e0: vu"
+    write(folder, "Roots.java", roots(RIGHT))
+    text = USES_ROOTS.replace("epsilon", "\u03b5").replace("RmsNorm", "Gr\u00f6\u00dfe")
+    write(folder, "Port.java", text)
+    result = cli("check", "--select", "example", "Port.java", cwd=folder, LC_ALL="C", LANG="C")
+    assert result.returncode == 0, result.stdout
+
+
+def test_java_tool_options_do_no_harm(tmp_path):
+    chatter = "-verbose:gc -verbose:class -XX:+UseG1GC -Dfile.encoding=ISO-8859-1"
+    words = ("check", "--select", "example", EXAMPLES / "RmsNorm.java")
+    result = cli(*words, JAVA_TOOL_OPTIONS=chatter, NORMCHECK_CACHE_DIR=tmp_path)
+    assert result.returncode == 0, result.stdout
+
+
+def test_java_home_wins_over_the_path(tmp_path):
+    words = ("check", "--select", "example", EXAMPLES / "RmsNorm.java")
+    assert cli(*words, JAVA_HOME=JDK, PATH=tmp_path).returncode == 0
+    result = cli(*words, JAVA_HOME=tmp_path)
+    assert result.returncode == 2
+    assert "JAVA_HOME" in result.stdout
+
+
+def test_launcher_script_leads_to_its_jdk(tmp_path, monkeypatch):
+    write(tmp_path, "bin/javac", f'#!/bin/sh\nexec "{JDK}/bin/javac" "$@"\n').chmod(0o755)
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    assert verdict(EXAMPLES / "RmsNorm.java") == "pass"
+    write(tmp_path, "release", 'JAVA_VERSION="1.8.0_402"\n')
+    assert "too old" in check_one(EXAMPLES / "RmsNorm.java").error.message
+
+
+def test_segfault_fails_and_leaves_no_files(tmp_path):
+    crash = """try {
+        var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        ((sun.misc.Unsafe) field.get(null)).putLong(0, 0);
+    } catch (ReflectiveOperationException absent) {}"""
+    path = write(tmp_path, "Port.java", with_members("", crash))
+    entry = check_one(path, select=["example"], folder=tmp_path)
+    assert entry.verdict == "fail"
+    assert "SIGABRT" in said(entry)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_jvm_keeps_no_performance_counters_in_tmp(tmp_path):
+    counters = '"/tmp/hsperfdata_" + System.getProperty("user.name")'
+    own = f'new java.io.File({counters}, "" + ProcessHandle.current().pid())'
+    text = with_members("", f"if ({own}.exists()) throw new Error();")
+    assert verdict(write(tmp_path, "Port.java", text)) == "pass"
+
+
+def test_one_huge_allocation_names_memory(tmp_path):
+    text = with_members("static long[] kept;", "kept = new long[1 << 30];")
+    entry = check_one(write(tmp_path, "Port.java", text), select=["example"], max_memory=300)
+    assert entry.verdict == "fail"
+    assert "memory" in said(entry).lower()
+
+
+def test_compile_that_hangs_or_dies_harms_no_other_port(tmp_path, monkeypatch):
+    processor = """
+        import java.util.Set;
+        import javax.annotation.processing.*;
+        import javax.lang.model.element.TypeElement;
+
+        @SupportedAnnotationTypes("*")
+        public class Moody extends AbstractProcessor {
+            public boolean process(Set<? extends TypeElement> found, RoundEnvironment round) {
+                String classes = round.getRootElements().toString();
+                while (classes.contains("Hangs")) java.util.concurrent.locks.LockSupport.park();
+                if (classes.contains("Dies")) Runtime.getRuntime().halt(9);
+                return false;
+            }
+        }"""
+    javac(tmp_path / "tools", "Moody.java", processor)
+    for name in ("Dies", "Fine", "Hangs", "Later"):
+        write(tmp_path / "ports", f"{name}.java", PORT.replace("RmsNorm", name))
+    assert verdict(EXAMPLES / "RmsNorm.java") == "pass"  # The harness is built with time to spare.
+    monkeypatch.setenv("JAVA_RUN", str(tmp_path))
+    options = {"flags": "-processorpath tools -processor Moody", "folder": tmp_path}
+    report = normcheck.check("ports", select=FEW, jobs=1, build_timeout=5, **options)
+    dies, fine, hangs, later = report.candidates
+    assert "javac exited with status 9" in dies.error.message
+    assert "time limit" in hangs.error.message
+    assert (fine.verdict, later.verdict) == ("pass", "pass")
+    assert not survivors("JAVA_RUN", str(tmp_path))
