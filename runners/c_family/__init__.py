@@ -1,0 +1,1 @@
+"""What the runners for C and C++ share, which is nearly everything."""

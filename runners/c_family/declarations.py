@@ -1,0 +1,206 @@
+"""What a unit declares: its functions, classes and aliases, each with the scope that it is in."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from .. import syntax
+
+Scope = tuple[str, ...]
+
+CLASSES = ("struct_specifier", "class_specifier")
+_WRAPPERS = ("reference_declarator", "parenthesized_declarator", "attributed_declarator")
+_TRANSPARENT = ("linkage_specification", "declaration_list", "ERROR")
+
+
+class Routine(NamedTuple):
+    """A function's definition or its prototype."""
+
+    node: Node
+    declarator: Node
+    """The part with its name and parameters."""
+    name: str
+    scope: Scope
+    templates: tuple[Node, ...]
+    """The lists of template parameters just before it."""
+
+    @property
+    def body(self) -> Node | None:
+        tries = (child for child in self.node.children if child.type == "try_statement")
+        return self.node.child_by_field_name("body") or next(tries, None)
+
+    @property
+    def parameters(self) -> list[Node]:
+        listed = self.declarator.child_by_field_name("parameters")
+        nodes = listed.named_children if listed else []
+        declared = (node for node in nodes if node.type.endswith("parameter_declaration"))
+        return [node for node in declared if node.text != b"void"]
+
+    def has(self, word: str) -> bool:
+        """Whether it is `static`, `virtual` and the like."""
+        return has_word(self.node, word)
+
+
+class Class(NamedTuple):
+    node: Node
+    path: Scope
+    spelling: str
+    template: Node | None
+
+
+class Alias(NamedTuple):
+    node: Node
+    """What has the type and its qualifiers."""
+    declarator: Node | None
+    scope: Scope
+    template: Node | None
+
+
+def has_word(node: Node, word: str) -> bool:
+    words = (child for child in node.children if child.child_count <= 1)
+    return any(child.text == word.encode() for child in words)
+
+
+def inner(declarator: Node) -> Node | None:
+    """The declarator inside this one."""
+    if declarator.type.removeprefix("abstract_") in _WRAPPERS:
+        parts = (child for child in declarator.named_children if "attribute" not in child.type)
+        return next((part for part in parts if part.type != "comment"), None)
+    return declarator.child_by_field_name("declarator")
+
+
+def layers(declarator: Node | None) -> Iterator[Node]:
+    """From the outside in. The last one is the name, if there is one."""
+    while declarator:
+        yield declarator
+        declarator = inner(declarator)
+
+
+def declared_name(declarator: Node | None) -> str:
+    names = (node for node in layers(declarator) if not node.type.endswith("declarator"))
+    return syntax.text(next(names, None))
+
+
+def name_parts(name: Node | None) -> list[Node]:
+    """The a, b<T> and c of a::b<T>::c."""
+    parts: list[Node] = []
+    while name and name.type == "qualified_identifier":
+        parts += filter(None, [name.child_by_field_name("scope")])
+        name = name.child_by_field_name("name")
+    return [*parts, name] if name else parts
+
+
+def path_of(name: Node | None) -> Scope:
+    """Without template arguments."""
+    parts = (part.child_by_field_name("name") or part for part in name_parts(name))
+    return tuple("".join(syntax.text(part).split()) for part in parts)
+
+
+def routine_in(node: Node, scope: Scope = (), templates: tuple[Node, ...] = ()) -> Routine | None:
+    for layer in layers(node.child_by_field_name("declarator")):
+        name = inner(layer)
+        if layer.type == "function_declarator" and name and not name.type.endswith("declarator"):
+            *qualifiers, last = path_of(name)
+            return Routine(node, layer, last, (*scope, *qualifiers), templates)
+    return None
+
+
+class Declarations:
+    def __init__(self, root: Node, is_c: bool) -> None:
+        self.is_c = is_c
+        self.routines: list[Routine] = []
+        self.types: dict[Scope, Class | Alias] = {}
+        self.namespaces: set[Scope] = set()
+        self._mentions: dict[Node, frozenset[str]] = {}
+        self._read_all(root.named_children, ())
+        self.routines = [self._in_its_class(routine) for routine in self.routines]
+        self.named: dict[str, list[Routine]] = defaultdict(list)
+        self.members: dict[Scope, list[Routine]] = defaultdict(list)
+        for routine in self.routines:
+            self.named[routine.name].append(routine)
+            self.members[routine.scope].append(routine)
+
+    def find(self, path: Scope, scope: Scope) -> Class | Alias | None:
+        """By the rules of scope, or failing that as if each namespace were in use."""
+        for depth in range(len(scope), -1, -1):
+            if found := self.types.get((*scope[:depth], *path)):
+                return found
+        anywhere = (found for key, found in self.types.items() if key[-len(path) :] == path)
+        return next(anywhere, None)
+
+    def class_at(self, path: Scope) -> Class | None:
+        found = self.types.get(path)
+        return found if isinstance(found, Class) else None
+
+    def mentions(self, node: Node) -> frozenset[str]:
+        if node not in self._mentions:
+            self._mentions[node] = syntax.mentions(node)
+        return self._mentions[node]
+
+    def reach(self, routine: Routine) -> set[str]:
+        """The names in its body, and in those of all that it may call but constructors."""
+        names: set[str] = set()
+        waiting = [routine, *self.named["operator()"], *self.named["operator[]"]]
+        while waiting:
+            current = waiting.pop()
+            if (body := current.body) and current.scope[-1:] != (current.name,):
+                fresh = self.mentions(body) - names
+                names |= fresh
+                waiting += (called for name in fresh for called in self.named.get(name, ()))
+        return names
+
+    def _in_its_class(self, routine: Routine) -> Routine:
+        """After `using namespace`, a definition need not name its class in full."""
+        known = not routine.scope or routine.scope in self.types or routine.scope in self.namespaces
+        found = None if known else self.find(routine.scope[-1:], routine.scope[:-1])
+        return routine._replace(scope=found.path) if isinstance(found, Class) else routine
+
+    def _read_all(
+        self, nodes: Iterable[Node], scope: Scope, templates: tuple[Node, ...] = ()
+    ) -> None:
+        for node in nodes:
+            self._read(node, scope, templates)
+
+    def _read(self, node: Node, scope: Scope, templates: tuple[Node, ...]) -> None:
+        template = templates[-1] if templates else None
+        if node.type == "namespace_definition":
+            names = syntax.field_text(node, "name").replace("::", " ").split()
+            self.namespaces.add((*scope, *names))
+            self._read_all(node.children_by_field_name("body"), (*scope, *names))
+        elif node.type in _TRANSPARENT or node.type.startswith(("preproc_if", "preproc_el")):
+            self._read_all(node.named_children, scope)
+        elif node.type == "template_declaration":
+            listed = node.children_by_field_name("parameters")
+            self._read_all(node.named_children, scope, (*templates, *listed))
+        elif node.type == "alias_declaration" and (target := node.child_by_field_name("type")):
+            alias = Alias(target, target.child_by_field_name("declarator"), scope, template)
+            self.types[(*scope, syntax.field_text(node, "name"))] = alias
+        elif node.type == "type_definition":
+            self._read_typedef(node, scope)
+        elif node.type in CLASSES:
+            self._read_class(node, syntax.field_text(node, "name"), scope, template)
+        elif node.type in ("function_definition", "declaration", "field_declaration"):
+            self._read_all(node.children_by_field_name("type"), scope)
+            self.routines += filter(None, [routine_in(node, scope, templates)])
+
+    def _read_typedef(self, node: Node, scope: Scope) -> None:
+        declarators = node.children_by_field_name("declarator")
+        target = node.child_by_field_name("type")
+        if target and target.type in CLASSES:
+            plain = (syntax.text(one) for one in declarators if one.type == "type_identifier")
+            name = syntax.field_text(target, "name") or next(plain, "")
+            self._read_class(target, name, scope, None)
+        for declarator in declarators:
+            alias = Alias(node, declarator, scope, None)
+            self.types.setdefault((*scope, declared_name(declarator)), alias)
+
+    def _read_class(self, node: Node, name: str, scope: Scope, template: Node | None) -> None:
+        body, path = node.child_by_field_name("body"), (*scope, name)
+        if not body or not name:
+            return
+        tagged = node.child_by_field_name("name") is not None
+        spelling = "struct " * tagged + name if self.is_c else "".join(f"::{one}" for one in path)
+        self.types[path] = Class(node, path, spelling, template)
+        self._read_all(body.named_children, scope if self.is_c else path)

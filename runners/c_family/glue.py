@@ -1,0 +1,145 @@
+"""The few lines that stand after the port and call it. They are C and C++ alike where possible."""
+
+import itertools
+from collections.abc import Sequence
+
+from normcheck.binding import Argument, Binding, Instance, Role
+from normcheck.errors import BindError
+from normcheck.options import Options
+from normcheck.signature import Kind
+
+from .native import FIXED_WIDTH, GENERIC, real_named
+from .owners import Making
+from .signatures import Callee
+from .storage import Reading, Storage
+from .values import HARNESS, Values
+
+_RESULT = "NORMCHECK_RESULT"
+
+
+def render(bindings: Sequence[Binding], options: Options) -> str:
+    lines = ["void normcheck_call(int normcheck_binding) {"]
+    for index, binding in enumerate(bindings):
+        body = _Call(binding).lines()
+        lines += [f"if (normcheck_binding == {index}) {{", *_constants(binding, body, options)]
+        lines += [*body, "}"]
+    return "\n".join((*lines, "}", ""))
+
+
+def _constants(binding: Binding, body: list[str], options: Options) -> list[str]:
+    callee: Callee = binding.function.native
+    lines = [f"using namespace ::{callee.namespace};"] if callee.namespace else []
+    if any(GENERIC.name in line for line in body):
+        lines.append(f"typedef {real_named(binding.precision)} {GENERIC.name};")
+    if any(FIXED_WIDTH.name in line for line in body):
+        if options.max_width is None or options.max_width != options.width_multiple:
+            raise BindError(
+                f"{binding.function.qualified_name} needs a value for a template parameter. If that"
+                " is its width, check one with --max-width N --width-multiple N."
+                " Otherwise add a small wrapper function (docs/ports.md)."
+            )
+        lines.append(f"enum {{ {FIXED_WIDTH.name} = {options.max_width} }};")
+    return lines
+
+
+class _Call:
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+        self._callee: Callee = binding.function.native
+        self._is_c = self._callee.declarations.is_c
+        self._names = (f"normcheck_{number}" for number in itertools.count())
+
+    def _values(self, lasting: bool) -> Values:
+        return Values(self._names, self._binding.precision, self._is_c, lasting)
+
+    def lines(self) -> list[str]:
+        binding, callee = self._binding, self._callee.spelling
+        lines = []
+        if binding.instance:
+            lines += self._object(binding.instance)
+            callee = f"normcheck_object.object->{callee}"
+        values = self._values(lasting=False)
+        passed = [values.make(argument) for argument in binding.arguments]
+        lines += [*values.before, "if (normcheck_failed()) return;"]
+        for condition, arguments in _ways_to_pass(binding.arguments, passed):
+            lines += [f"{condition}{{", *self._taking_result(f"{callee}({arguments})", values), "}"]
+        return [*lines, *values.after]
+
+    def _object(self, instance: Instance) -> list[str]:
+        assert self._binding.function.owner
+        owner, making = self._binding.function.owner.native, instance.constructor.native
+        values = self._values(lasting=True)
+        given = instance.arguments[: making.passed]
+        passed = [values.make(argument) for argument in given]
+        fields = self._values(lasting=True)
+        for field in (*instance.arguments[making.passed :], *instance.assignments):
+            fields.assign(field, f"normcheck_object.object->{field.parameter.name}")
+        return [
+            f"static {HARNESS}::Held<{owner}> normcheck_object;",
+            f"if (!normcheck_object.object || normcheck_scalar({self._binding.renew_slot})) {{",
+            "normcheck_object.drop();",
+            *values.before,
+            "if (normcheck_failed()) return;",
+            "normcheck_constructing(1);",
+            *(
+                f"{condition}{{ {_construction(str(owner), making, arguments)} }}"
+                for condition, arguments in _ways_to_pass(given, passed)
+            ),
+            "normcheck_constructing(0);",
+            *fields.before,
+            "}",
+        ]
+
+    def _taking_result(self, call: str, values: Values) -> list[str]:
+        binding = self._binding
+        returns = binding.function.returns
+        if binding.find(Role.OUT) or returns.kind not in (Kind.ARRAY, Kind.UNKNOWN):
+            return [f"(void){call};"]
+        width = binding.find(Role.WIDTH)
+        is_cut = width and binding.x.type.depth == 1 and returns.depth != 1
+        rows = f"normcheck_scalar({width.slot})" if width and is_cut else "0"
+        lines = [f"normcheck_shape_result({binding.x.slot}, {rows});"]
+        if returns.kind is Kind.UNKNOWN:
+            return [*lines, f"{HARNESS}::Result(), {call};"]
+        reading: Reading = returns.native
+        place, conditions = "normcheck_result", ["1"]
+        lines.append(f"{'__auto_type' if self._is_c else 'auto &&'} {place} = {call};")
+        for step in reading.steps:
+            conditions += [place] * step.may_be_empty
+            place = step.template.format(place)
+        if reading.layout.storage is not Storage.CONTAINER:
+            lines += values.begin(_RESULT, "the result", reading.layout)
+        return [
+            *lines,
+            f"if ({' && '.join(conditions)}) {values.put(_RESULT, place, reading.layout)}",
+        ]
+
+
+def _construction(owner: str, making: Making, arguments: str) -> str:
+    if making.set_up:
+        return f"normcheck_object.hold(new {owner}()).{making.set_up}({arguments});"
+    if making.factory:
+        arguments = f"{owner}::{making.factory}({arguments})"
+    return f"normcheck_object.hold(new {owner}({arguments}));"
+
+
+def _ways_to_pass(arguments: Sequence[Argument], passed: Sequence[str]) -> list[tuple[str, str]]:
+    """The list of arguments, and another for when the optional one is left out, each after the
+    condition for it. Only trailing arguments can be left out: others get their default's text."""
+
+    def listed(without_optional: bool) -> str:
+        left_out = [
+            one.role is Role.DEFAULT or (one.optional and without_optional) for one in arguments
+        ]
+        words = [
+            argument.parameter.default or "{}" if is_left_out else word
+            for argument, word, is_left_out in zip(arguments, passed, left_out, strict=True)
+        ]
+        while left_out and left_out.pop():
+            words.pop()
+        return ", ".join(words)
+
+    optional = next((argument for argument in arguments if argument.optional), None)
+    if optional is None:
+        return [("", listed(False))]
+    return [(f"if (normcheck_given({optional.slot})) ", listed(False)), ("else ", listed(True))]

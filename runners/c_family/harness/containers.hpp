@@ -1,0 +1,155 @@
+// Fills and reads the containers of C++. It includes nothing, so it tells them apart by their
+// members. It keeps to C++11, and to the members that cost least to instantiate.
+namespace normcheck_harness {
+
+using Size = normcheck_size;
+
+// Of the overloads that fit, the one with the highest rank is taken.
+template <int N> struct Rank : Rank<N - 1> {};
+template <> struct Rank<0> {};
+using Best = Rank<5>;
+
+inline normcheck_element element_of(const double *) { return NORMCHECK_FLOAT64; }
+inline normcheck_element element_of(const float *) { return NORMCHECK_FLOAT32; }
+inline normcheck_element element_of(const long double *) { return NORMCHECK_LONG_DOUBLE; }
+inline normcheck_element element_of(const unsigned short *) { return NORMCHECK_BITS16; }
+inline normcheck_element element_of(const short *) { return NORMCHECK_BITS16; }
+#ifdef __FLT16_MAX__
+inline normcheck_element element_of(const _Float16 *) { return NORMCHECK_FLOAT16; }
+#endif
+#ifdef __BFLT16_MAX__
+inline normcheck_element element_of(const __bf16 *) { return NORMCHECK_BFLOAT16; }
+#endif
+#ifdef __ARM_FP16_FORMAT_IEEE
+inline normcheck_element element_of(const __fp16 *) { return NORMCHECK_FLOAT16; }
+#endif
+
+template <class T> struct Held {
+    T *object = nullptr;
+    ~Held() { delete object; }
+    void drop() {
+        delete object;
+        object = nullptr;
+    }
+    T &hold(T *fresh) {
+        delete object;
+        return *(object = fresh);
+    }
+};
+
+// An odd capacity is none that a vector grows to by itself, so it marks the buffer as ours.
+inline Size with_guard(Size length) { return length ? (length + 16) | 1 : 0; }
+
+template <class Vector>
+auto fill(int slot, Vector &row, int level, Rank<4>) -> decltype(element_of(row.data()), row.pop_back()) {
+    Size length = normcheck_length(slot, level), capacity = with_guard(length);
+    Vector(capacity).swap(row);
+    for (Size spare = length; spare < capacity; spare++) row.pop_back();
+    normcheck_fill_row(slot, element_of(row.data()), row.data(), capacity);
+}
+
+template <class Span>
+auto fill(int slot, Span &span, int level, Rank<3>) -> decltype(void(span.subspan(0))) {
+    decltype(span.data()) start = nullptr;
+    normcheck_point(slot, element_of(start), &start);
+    span = Span(start, normcheck_length(slot, level));
+}
+
+template <class Owner>
+auto fill(int slot, Owner &owner, int level, Rank<2>) -> decltype(void(element_of(owner.get()))) {
+    Size capacity = with_guard(normcheck_length(slot, level));
+    owner.reset(new typename Owner::element_type[capacity]);
+    normcheck_fill_row(slot, element_of(owner.get()), owner.get(), capacity);
+    normcheck_note_address(slot, owner.get());
+}
+
+template <class Valarray>
+auto fill(int slot, Valarray &row, int level, Rank<1>) -> decltype(void(element_of(&row[0]))) {
+    Size length = normcheck_length(slot, level);
+    Valarray(length).swap(row);
+    if (length) normcheck_fill_row(slot, element_of(&row[0]), &row[0], length);
+}
+
+template <class Rows> void fill(int slot, Rows &rows, int level, Rank<0>) {
+    Size length = normcheck_length(slot, level);
+    Rows(length).swap(rows);
+    for (Size at = 0; at < length; at++) normcheck_harness::fill(slot, rows[at], level + 1, Best());
+}
+
+template <class Container> void load(int slot, const Container &container) {
+    normcheck_note_address(slot, &container);
+    normcheck_harness::fill(slot, const_cast<Container &>(container), 0, Best());
+}
+
+// For the data of a matrix whose other fields stay as its constructor set them.
+template <class Container> void reload(int slot, const Container &container, const char *name) {
+    if (container.size() != normcheck_length(slot, 0))
+        normcheck_fail(NORMCHECK_NOT_SET_UP, "keeps %s in a shape that cannot be set. Add a wrapper function.", name);
+    normcheck_harness::load(slot, container);
+}
+
+template <class Vector>
+auto read(int slot, const Vector &row, int level, Rank<5>) -> decltype(element_of(row.data()), void(row.capacity())) {
+    normcheck_put_length(slot, level, row.size());
+    normcheck_put_row(slot, element_of(row.data()), row.data(), row.size(), row.capacity());
+}
+
+template <class Row>
+auto read(int slot, const Row &row, int level, Rank<4>) -> decltype(element_of(&row[0]), void(row.size())) {
+    const auto *start = row.size() ? &row[0] : nullptr;
+    if (level == 0 && normcheck_put_if_given(slot, start)) return;
+    normcheck_put_length(slot, level, row.size());
+    normcheck_put_row(slot, element_of(start), start, row.size(), 0);
+}
+
+template <class Rows>
+auto read(int slot, const Rows &rows, int level, Rank<3>) -> decltype(void(rows[0].size()), void(rows.size())) {
+    normcheck_put_length(slot, level, rows.size());
+    for (Size at = 0; at < Size(rows.size()); at++) read(slot, rows[at], level + 1, Best());
+}
+
+template <class Number>
+auto read(int slot, Number *start, int, Rank<2>) -> decltype(void(element_of(start))) {
+    if (slot == NORMCHECK_RESULT) normcheck_begin(slot, "the result", 1, 0);
+    normcheck_put_array(slot, element_of(start), start);
+}
+
+template <class Owner>
+auto read(int slot, const Owner &owner, int, Rank<2>) -> decltype(void(element_of(owner.get()))) {
+    read(slot, owner.get(), 0, Best());
+}
+
+// The rest is for results that are declared `auto`.
+template <class Number>
+auto read(int slot, Number *const *rows, int, Rank<2>) -> decltype(void(element_of(*rows))) {
+    normcheck_begin(slot, "the result", 2, NORMCHECK_TABLES);
+    normcheck_put_array(slot, element_of(static_cast<Number *>(nullptr)), rows);
+}
+
+template <class Optional>
+auto read(int slot, const Optional &optional, int, Rank<1>) -> decltype(void(optional->size())) {
+    if (optional) read(slot, *optional, 0, Best());
+}
+
+template <int> void get(); // So that `get<0>(tuple)` parses, and finds std::get by its argument.
+
+template <class Tuple> auto read(int slot, const Tuple &tuple, int, Rank<1>) -> decltype(void(get<0>(tuple).size())) {
+    read(slot, get<0>(tuple), 0, Best());
+}
+
+template <class Scalar> auto read(int, const Scalar &scalar, int, Rank<1>) -> decltype(void(double(scalar))) {}
+
+template <class Other> void read(int, const Other &, int, Rank<0>) {
+    normcheck_fail(NORMCHECK_NOT_SET_UP, "returns a type that cannot be read as an array. Add a wrapper function.");
+}
+
+template <class Container> void put(int slot, const Container &container) {
+    if (!normcheck_put_if_given(slot, &container)) read(slot, container, 0, Best());
+}
+
+// In `Result(), call()`, a call that returns void meets the built-in comma instead.
+struct Result {
+    template <class Value> void operator,(const Value &value) { normcheck_harness::put(NORMCHECK_RESULT, value); }
+};
+
+} // namespace normcheck_harness

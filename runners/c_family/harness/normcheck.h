@@ -1,0 +1,64 @@
+/* What the generated glue calls. This stands before the port, so it includes nothing, which
+   could hide an include that the port lacks, and each of its names has the prefix. */
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef __SIZE_TYPE__ normcheck_size;
+
+enum normcheck_element {
+    NORMCHECK_FLOAT64,
+    NORMCHECK_FLOAT32,
+    NORMCHECK_FLOAT16,
+    NORMCHECK_BFLOAT16,
+    NORMCHECK_BITS16,
+    NORMCHECK_LONG_DOUBLE
+};
+
+enum normcheck_status { NORMCHECK_RAISED = 1, NORMCHECK_MALFORMED, NORMCHECK_OVERRUN, NORMCHECK_NOT_SET_UP };
+
+enum normcheck_traits {
+    NORMCHECK_TABLES = 1, /* Reached through a pointer for each row. */
+    NORMCHECK_LOOSE = 2   /* The port may free it, so we neither free nor inspect its margins. */
+};
+
+enum { NORMCHECK_RESULT = -1 };
+
+/* The glue defines this: it makes one call of the binding with that index. */
+void normcheck_call(int);
+/* Makes that call, and reports what it throws. */
+void normcheck_attempt(int);
+
+/* The first failure of a request is its reply. The message is a format for printf. */
+void normcheck_fail(enum normcheck_status, const char *, ...);
+int normcheck_failed(void);
+/* While this is on, what the port throws is a failure to set up the call. */
+void normcheck_constructing(int);
+
+int normcheck_given(int normcheck_slot);
+double normcheck_scalar(int normcheck_slot);
+
+/* Starts an array argument or the result, and frees the one before it in that slot. */
+void normcheck_begin(int normcheck_slot, const char *normcheck_name, int normcheck_depth, int normcheck_traits);
+/* The length that its type fixes for one level. */
+void normcheck_fix(int normcheck_slot, int normcheck_level, normcheck_size);
+normcheck_size normcheck_length(int normcheck_slot, int normcheck_level);
+/* A result with no length is read in that slot's shape, cut into rows if a width is given. */
+void normcheck_shape_result(int normcheck_slot, double normcheck_width);
+
+/* Arrays as C has them: a guarded buffer, or an array that is part of a struct. */
+void normcheck_point(int normcheck_slot, enum normcheck_element, const volatile void *normcheck_pointer);
+void normcheck_copy(int normcheck_slot, enum normcheck_element, const void *normcheck_array);
+void normcheck_put_array(int normcheck_slot, enum normcheck_element, const void *);
+
+/* Containers, which are filled and read a row at a time. */
+void normcheck_note_address(int normcheck_slot, const void *);
+int normcheck_put_if_given(int normcheck_slot, const void *);
+void normcheck_fill_row(int normcheck_slot, enum normcheck_element, void *, normcheck_size normcheck_capacity);
+void normcheck_put_length(int normcheck_slot, int normcheck_level, normcheck_size);
+void normcheck_put_row(int normcheck_slot, enum normcheck_element, const void *, normcheck_size,
+                       normcheck_size normcheck_capacity);
+
+#ifdef __cplusplus
+}
+#endif

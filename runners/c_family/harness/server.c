@@ -1,0 +1,88 @@
+/* The fixed part of the harness: it reads requests, has the glue make each call, and replies.
+   It is built once, without the user's flags, and calls only what ISO C reserves, since a port
+   may have a `read` or an `open` of its own. */
+#include "normcheck.h"
+
+#include "elements.h"
+#include "slots.h"
+
+#include "arrays.h"
+
+static const char GREETING[] = "normcheck 1";
+
+/* The harness for C++ replaces this. */
+__attribute__((weak)) void normcheck_attempt(int binding) { normcheck_call(binding); }
+
+static int read_frame(FILE *requests, Buffer *frame) {
+    uint64_t size;
+    frame->size = 0;
+    return fread(&size, sizeof size, 1, requests) && fread(extend(frame, size), 1, size, requests) == size;
+}
+
+static void write_frame(FILE *replies, const void *bytes, uint64_t size) {
+    fwrite(&size, sizeof size, 1, replies);
+    fwrite(bytes, 1, size, replies);
+    fflush(replies);
+}
+
+static void read_request(const Buffer *frame) {
+    const double *next = (const double *)frame->bytes, *end = next + COUNT(*frame, double);
+    for (slot_count = 0; next < end && slot_count < MAX_SLOTS; slot_count++) {
+        Value value = {(int)*next, next + 1, next + 1};
+        if (value.rank != NO_VALUE) value.values += value.rank;
+        next = value.values + (value.rank == NO_VALUE ? 0 : count_of(value));
+        slots[slot_count].sent = value;
+    }
+    slot_count -= 2; /* The last two scalars are not arguments. */
+    for (Slot *slot = slots + NORMCHECK_RESULT; slot < slots + slot_count; slot++) {
+        slot->levels_put = 0;
+        slot->rows_put = slot->values_put.size = 0;
+    }
+    failure = constructing = 0;
+    returned_slot = NO_VALUE;
+}
+
+static void append_value(Buffer *reply, const Slot *slot) {
+    int first = 0;
+    /* Axes of 1 that were added to fit an argument's type are taken off again. */
+    while (slot >= slots && slot->levels_put - first > slot->sent.rank && slot->lengths_put[first] == 1) first++;
+    APPEND(*reply, double) = slot->levels_put ? slot->levels_put - first : NO_VALUE;
+    for (int level = first; level < slot->levels_put; level++)
+        APPEND(*reply, double) = (double)slot->lengths_put[level];
+    if (slot->values_put.size)
+        memcpy(extend(reply, slot->values_put.size), slot->values_put.bytes, slot->values_put.size);
+}
+
+static void make_reply(Buffer *reply) {
+    for (Slot *slot = slots; slot < slots + slot_count; slot++)
+        for (size_t at = 0; at < COUNT(slot->blocks, Span); at++) check_guards(slot, ITEM(slot->blocks, Span, at));
+    reply->size = 0;
+    APPEND(*reply, double) = failure;
+    if (failure) {
+        memcpy(extend(reply, strlen(failure_message)), failure_message, strlen(failure_message));
+        return;
+    }
+    if (returned_slot == NO_VALUE) {
+        append_value(reply, &slots[NORMCHECK_RESULT]);
+    } else {
+        APPEND(*reply, double) = SAME_AS;
+        APPEND(*reply, double) = returned_slot;
+    }
+    for (int index = 0; index < slot_count; index++) append_value(reply, &slots[index]);
+}
+
+int main(int count, char **words) {
+    Buffer request = {0}, reply = {0};
+    FILE *requests = count == 4 ? fopen(words[1], "rb") : NULL;
+    FILE *replies = requests ? fopen(words[2], "wb") : NULL;
+    if (!replies || !read_frame(requests, &request)) _Exit(EXIT_FAILURE);
+    int binding = atoi(words[3]);
+    write_frame(replies, GREETING, strlen(GREETING));
+    while (read_frame(requests, &request)) {
+        read_request(&request);
+        normcheck_attempt(binding);
+        make_reply(&reply);
+        write_frame(replies, reply.bytes, reply.size);
+    }
+    _Exit(EXIT_SUCCESS); /* The program's own clean-up is no part of the port. */
+}

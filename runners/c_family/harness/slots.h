@@ -1,0 +1,132 @@
+/* What is known of each value of a request, and of its reply. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_SLOTS = 256, MAX_DEPTH = 8, NO_VALUE = -1, SAME_AS = -2 };
+
+typedef struct {
+    char *bytes;
+    size_t size, capacity;
+} Buffer;
+
+/* Memory that the port was given, with the guards around it. */
+typedef struct {
+    char *start;
+    size_t bytes, guard_before, guard_after;
+} Span;
+
+typedef struct {
+    int rank;
+    const double *axes, *values;
+} Value;
+
+typedef struct {
+    Value sent;
+    const char *name;
+    int depth, traits;
+    size_t lengths[MAX_DEPTH], fixed[MAX_DEPTH];
+    const double *unread;
+    const void *address;
+    unsigned char guard[GUARD_BYTES];
+    Buffer allocations, blocks, rows; /* Of void *, Span and Span. */
+
+    int levels_put;
+    size_t lengths_put[MAX_DEPTH], rows_put;
+    Buffer values_put;
+} Slot;
+
+static Slot result_and_slots[1 + MAX_SLOTS];
+static Slot *const slots = result_and_slots + 1;
+static int slot_count, returned_slot, failure, constructing;
+static char failure_message[2000];
+
+void normcheck_fail(enum normcheck_status status, const char *format, ...) {
+    if (failure) return;
+    failure = (int)(constructing ? NORMCHECK_NOT_SET_UP : status);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(failure_message, sizeof failure_message, format, arguments);
+    va_end(arguments);
+}
+
+int normcheck_failed(void) { return failure; }
+
+void normcheck_constructing(int is_on) { constructing = is_on; }
+
+static void *or_die(void *memory) {
+    if (memory) return memory;
+    fputs("out of memory\n", stderr);
+    abort();
+}
+
+static void *extend(Buffer *buffer, size_t bytes) {
+    if (!buffer->bytes || buffer->size + bytes > buffer->capacity) {
+        buffer->capacity = 2 * (buffer->size + bytes) + 64;
+        buffer->bytes = or_die(realloc(buffer->bytes, buffer->capacity));
+    }
+    buffer->size += bytes;
+    return buffer->bytes + buffer->size - bytes;
+}
+
+#define APPEND(buffer, Type) (*(Type *)extend(&(buffer), sizeof(Type)))
+#define COUNT(buffer, Type) ((buffer).size / sizeof(Type))
+#define ITEM(buffer, Type, index) (((Type *)(buffer).bytes)[index])
+
+static size_t count_of(Value value) {
+    size_t count = 1;
+    for (int axis = 0; axis < value.rank; axis++) count *= (size_t)value.axes[axis];
+    return count;
+}
+
+/* Where the type nests otherwise than the value, leading axes are merged or axes of 1 added. */
+static void take_shape(Slot *slot, Value value) {
+    for (int level = 0; level < slot->depth; level++) slot->lengths[level] = 1;
+    for (int axis = 0; axis < value.rank; axis++) {
+        int level = axis + slot->depth - value.rank;
+        slot->lengths[level < 0 ? 0 : level] *= (size_t)value.axes[axis];
+    }
+}
+
+int normcheck_given(int index) { return slots[index].sent.rank != NO_VALUE; }
+
+double normcheck_scalar(int index) { return slots[index].sent.values[0]; }
+
+void normcheck_begin(int index, const char *name, int depth, int traits) {
+    Slot *slot = &slots[index];
+    for (size_t at = 0; at < COUNT(slot->allocations, void *); at++)
+        free(ITEM(slot->allocations, void *, at));
+    slot->allocations.size = slot->blocks.size = slot->rows.size = 0;
+    slot->name = name;
+    slot->depth = depth;
+    slot->traits = traits;
+    slot->unread = slot->sent.values;
+    slot->address = NULL;
+    memset(slot->fixed, 0, sizeof slot->fixed);
+    take_shape(slot, slot->sent);
+}
+
+void normcheck_fix(int index, int level, size_t length) {
+    Slot *slot = &slots[index];
+    slot->fixed[level] = length;
+    if (slot->lengths[level] <= length) return;
+    if (level == slot->depth - 1)
+        normcheck_fail(NORMCHECK_NOT_SET_UP, "has room for only %zu values in %s. Add --max-width %zu.",
+                       length, slot->name, length);
+    else
+        normcheck_fail(NORMCHECK_NOT_SET_UP, "has room for only %zu rows in %s. Leave out the taller "
+                       "cases with --tier core or --skip.", length, slot->name);
+}
+
+size_t normcheck_length(int index, int level) { return slots[index].lengths[level]; }
+
+void normcheck_shape_result(int index, double width) {
+    static double axes[2];
+    Value *shape = &slots[NORMCHECK_RESULT].sent;
+    *shape = slots[index].sent;
+    if (width > 0) {
+        axes[0] = (double)count_of(*shape) / width;
+        axes[1] = width;
+        *shape = (Value){2, axes, NULL};
+    }
+}

@@ -1,0 +1,114 @@
+"""The types of C and C++, with aliases resolved, and how to spell them in the glue."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+from normcheck.signature import BITS16
+
+from .declarations import Class
+
+
+class Form(Enum):
+    REAL = auto()
+    INTEGER = auto()
+    BOOLEAN = auto()
+    VOID = auto()
+    AUTO = auto()
+    POINTER = auto()
+    ARRAY = auto()
+    REFERENCE = auto()
+    RVALUE = auto()
+    CLASS = auto()
+    """One that the unit defines."""
+    OTHER = auto()
+    """Any other, the standard containers among them."""
+
+
+class Native(NamedTuple):
+    form: Form
+    name: str = ""
+    parts: tuple["Native", ...] = ()
+    """What it points to or holds, or its template arguments."""
+    const: bool = False
+    extent: str = ""
+    element: str = ""
+    """Of a number that an array of a port may hold."""
+    definition: Class | None = None
+    environment: Mapping[str, "Native"] = {}
+    """What the template parameters of a CLASS stand for."""
+
+    @property
+    def inner(self) -> "Native":
+        return self.parts[0]
+
+    @property
+    def template(self) -> str:
+        """The vector of std::vector<double>."""
+        return self.name.rpartition("::")[2] if self.form is Form.OTHER and self.parts else ""
+
+    @property
+    def referent(self) -> "Native":
+        return self.inner if self.form in (Form.REFERENCE, Form.RVALUE) else self
+
+    @property
+    def mutable(self) -> "Native":
+        return self._replace(const=False)
+
+    def __str__(self) -> str:
+        """A spelling that a name or a `*` can follow."""
+        match self.form:
+            case Form.POINTER | Form.REFERENCE | Form.RVALUE:
+                text = f"{self.inner} {_SIGNS[self.form]}"
+            case Form.ARRAY if self.name:
+                text = f"{self.name}<{self.inner}, ({self.extent})>"
+            case Form.ARRAY:
+                text = f"__typeof__({self.inner}[{self.extent}])"
+            case Form.CLASS if self.definition and self.definition.template:
+                text = f"{self.name}<{', '.join(map(str, self.parts))}>"
+            case _:
+                text = self.name + f"<{', '.join(map(str, self.parts))}>" * bool(self.parts)
+        return text + " const" * self.const
+
+
+_SIGNS = {Form.POINTER: "*", Form.REFERENCE: "&", Form.RVALUE: "&&"}
+
+GENERIC = Native(Form.REAL, "normcheck_real", element="float64")
+"""A template's element type. The glue defines it, by the precision that is judged."""
+FIXED_WIDTH = Native(Form.OTHER, "normcheck_width")
+"""A template's size. The glue defines it, by the width that the user declared."""
+
+_REALS = {
+    "float64": ("double", "long double", "double_t", "float64_t", "_Float64"),
+    "float32": ("float", "float_t", "float32_t", "_Float32"),
+    "float16": ("_Float16", "__fp16", "float16_t"),
+    "bfloat16": ("__bf16", "bfloat16_t"),
+}
+_ELEMENTS = {name: element for element, names in _REALS.items() for name in names}
+_INTEGER_WORDS = frozenset((
+    "int", "long", "short", "signed", "unsigned", "char", "size_t", "ssize_t", "ptrdiff_t", "uint",
+    "ulong", "ushort",
+))  # fmt: skip
+_PLAIN = {"void": Form.VOID, "bool": Form.BOOLEAN, "_Bool": Form.BOOLEAN}
+
+
+def vector_of(depth: int) -> Native:
+    """What a template that takes any container is given."""
+    return Native(Form.OTHER, "::std::vector", (vector_of(depth - 1),)) if depth else GENERIC
+
+
+def real_named(element: str) -> str:
+    return _REALS[element][0]
+
+
+def built_in(name: str) -> Native:
+    """The type of a name that the unit does not define."""
+    last = name.rpartition("::")[2]
+    words = set(last.split())
+    if last in _ELEMENTS:
+        return Native(Form.REAL, name, element=_ELEMENTS[last])
+    is_sized = last.startswith(("int", "uint")) and last.endswith("_t")
+    if is_sized or (words and words <= _INTEGER_WORDS):
+        is_16_bit = "short" in last or last.endswith("int16_t")
+        return Native(Form.INTEGER, name, element=BITS16 * is_16_bit)
+    return Native(_PLAIN.get(last, Form.OTHER), name)

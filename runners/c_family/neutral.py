@@ -1,0 +1,207 @@
+"""Turns the types of one function's parameters, fields and result into the neutral ones."""
+
+import functools
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from normcheck.signature import Kind, Parameter, Type
+
+from .. import syntax
+from . import usage
+from .declarations import Routine, declared_name, has_word, layers, routine_in
+from .native import GENERIC, Form, Native
+from .resolver import Resolver
+from .storage import OWNERS, Holding, Passing, Reading, Step, Storage, array_type, layout_of
+
+_SCALARS = {Form.REAL: Kind.REAL, Form.INTEGER: Kind.INTEGER, Form.BOOLEAN: Kind.BOOLEAN}
+_DEEPEST_RECORD = 2
+_RESULT_NAMES = ("output", "out", "y", "result", "data", "values", "normalized")
+
+
+class Field(NamedTuple):
+    name: str
+    native: Native
+    text: str
+    initializer: str | None
+
+
+class Translator:
+    def __init__(self, resolver: Resolver, routine: Routine) -> None:
+        self.resolver, self.routine = resolver, routine
+
+    @functools.cached_property
+    def reach(self) -> set[str]:
+        return self.resolver.declarations.reach(self.routine)
+
+    def parameter(self, name: str, declared: Native, text: str, siblings: Collection[str]) -> Type:
+        extents = _extents(declared)
+        if declared.form is Form.ARRAY and not declared.name:
+            declared = Native(Form.POINTER, "", declared.parts)
+        holding = self._holding(name, declared)
+        found = self.held(holding, text)
+        if not (layout := found.native.layout):
+            return found
+        # The extents of a variable-length array are those of the request.
+        fixed = tuple(one if _is_constant(one, siblings) else "" for one in layout.extents)
+        target = declared.inner if holding.passing is Passing.ADDRESS else declared.referent
+        shared = declared.form is Form.REFERENCE or holding.passing is Passing.ADDRESS
+        changeable = shared and not target.const and not layout.number.const
+        return found._replace(
+            writable=changeable or (layout.shares and not layout.number.const),
+            declared_mutable=changeable and declared.form is Form.REFERENCE and not layout.shares,
+            growable=changeable and layout.growable,
+            extents=extents * any(extents),
+            native=found.native._replace(layout=layout._replace(extents=fixed)),
+        )
+
+    def _holding(self, name: str, declared: Native) -> Holding:
+        value, body = declared.referent, self.routine.body
+        if value.template == "optional":
+            return Holding(declared, value.inner.mutable, Passing.MOVED)
+        is_output = value.form is Form.REAL and declared.form is Form.REFERENCE and not value.const
+        if value.form is Form.ARRAY or (is_output and usage.is_assigned(name, body)):
+            pointer = Native(Form.POINTER, "", (value,))
+            layout = layout_of(pointer if is_output else value)
+            return Holding(declared, pointer, Passing.POINTEE, layout)
+        if value.form is Form.POINTER:
+            target = value.inner
+            is_reseated = target.form is Form.POINTER and usage.is_assigned(f"*{name}", body)
+            if is_reseated or target.form is Form.CLASS or target.template:
+                return Holding(declared, target.mutable, Passing.ADDRESS, loose=is_reseated)
+        is_moved = declared.form is not Form.REFERENCE and value.template not in ("", "span")
+        passing = Passing.MOVED if is_moved or declared.form is Form.RVALUE else Passing.PLAIN
+        return Holding(declared, value.mutable, passing)
+
+    def held(self, holding: Holding, text: str, depth: int = 0) -> Type:
+        value = holding.variable
+        if layout := holding.layout or layout_of(value):
+            return array_type(layout, text, holding._replace(layout=layout))
+        if value.form in _SCALARS:
+            element = value.element if value.form is Form.REAL else "float64"
+            generic = value.name == GENERIC.name
+            return Type(_SCALARS[value.form], text, element, generic, native=holding)
+        if value.form is Form.CLASS and depth < _DEEPEST_RECORD:
+            return self._record(holding, text, depth)
+        if value.form is Form.AUTO:
+            return Type(Kind.UNKNOWN, text, generic=True, native=holding)
+        return Type(Kind.OTHER, text, native=holding)
+
+    def _record(self, holding: Holding, text: str, depth: int) -> Type:
+        making, value = self._blank_arguments(holding.variable), holding.variable
+        fields = list(self.fields(value))
+        if making is None or not fields or any(one.native.form is Form.REFERENCE for one in fields):
+            return Type(Kind.OTHER, text, native=holding)
+        declared = holding.declared
+        shared = declared.form in (Form.POINTER, Form.REFERENCE) and not declared.inner.const
+        members = []
+        for field in fields:
+            member = self.member(field, value, depth + 1)
+            if layout := member.type.native.layout:
+                writable = (shared or layout.shares) and not layout.number.const
+                mutable = shared and declared.form is Form.REFERENCE
+                array = member.type._replace(writable=writable, declared_mutable=mutable)
+                member = member._replace(type=array)
+            members.append(member)
+        notes = holding._replace(making=making)
+        return Type(Kind.RECORD, text, fields=tuple(members), native=notes)
+
+    def member(self, field: Field, owner: Native, depth: int = 0) -> Parameter:
+        """A field may stay zero only if the function never looks at it."""
+        loose = self.may_free(owner) and field.native.form is Form.POINTER
+        found = self.held(Holding(field.native, field.native, loose=loose), field.text, depth)
+        unread = None if field.name in self.reach else ""
+        has_own_value = field.initializer and found.kind is not Kind.ARRAY
+        is_zero = (field.initializer or "").strip("{}0.f") == "" and found.kind is not Kind.BOOLEAN
+        default = field.initializer if has_own_value and not is_zero else unread
+        return Parameter(field.name, found, default)
+
+    def may_free(self, owner: Native) -> bool:
+        has_destructor = any(one.name.startswith("~") and one.body for one in self.methods(owner))
+        deletes = b"delete" in (self.routine.node.text or b"")
+        return has_destructor or deletes or not self.reach.isdisjoint(("free", "realloc"))
+
+    def methods(self, owner: Native) -> list[Routine]:
+        assert owner.definition
+        return self.resolver.declarations.members.get(owner.definition.path, [])
+
+    def constructors(self, owner: Native) -> list[Routine]:
+        named = (one for one in self.methods(owner) if one.name == one.scope[-1])
+        return [one for one in named if not one.has("delete") and not _is_deleted(one)]
+
+    def _blank_arguments(self, record: Native) -> str | None:
+        """What to give its constructor, before its fields are set. None if that is not clear."""
+        resolver = self.resolver.inside(record)
+        required = [
+            [resolver.of(node) for node in one.parameters if not node.type.startswith("optional")]
+            for one in self.constructors(record)
+        ]
+        counts = [len(kinds) for kinds in required if all(one.form in _SCALARS for one in kinds)]
+        return ", ".join("1" * min(counts, default=0)) if counts or not required else None
+
+    def fields(self, owner: Native) -> Iterator[Field]:
+        """Those of its bases too."""
+        assert owner.definition
+        resolver, node = self.resolver.inside(owner), owner.definition.node
+        clauses = (child for child in node.children if child.type == "base_class_clause")
+        for base in (resolver.named(one) for clause in clauses for one in clause.named_children):
+            if base.definition and base.definition != owner.definition:
+                yield from self.fields(base)
+        for member in node.children_by_field_name("body")[0].named_children:
+            if member.type != "field_declaration" or routine_in(member):
+                continue
+            if has_word(member, "static"):
+                continue
+            for declarator in member.children_by_field_name("declarator"):
+                after = declarator.next_named_sibling
+                given = after in member.children_by_field_name("default_value")
+                stars = sum(one.type == "pointer_declarator" for one in layers(declarator))
+                yield Field(
+                    declared_name(declarator),
+                    resolver.declared(member, declarator),
+                    syntax.field_text(member, "type") + "*" * stars,
+                    syntax.text(after).strip("{} ") if given else None,
+                )
+
+    def result(self, native: Native, text: str) -> Type:
+        native = native.referent
+        if reading := self._reading(native, ()):
+            return array_type(reading.layout, text, reading)
+        kinds = {**_SCALARS, Form.VOID: Kind.NOTHING, Form.AUTO: Kind.UNKNOWN}
+        return Type(kinds.get(native.form, Kind.OTHER), text)
+
+    def _reading(self, native: Native, steps: tuple[Step, ...]) -> Reading | None:
+        """The way to the array in a result."""
+        if layout := layout_of(native):
+            return Reading(steps, layout)
+        if len(steps) > _DEEPEST_RECORD:
+            return None
+        if native.form is Form.POINTER or native.template in (*OWNERS, "optional", "expected"):
+            return self._reading(native.inner, (*steps, Step("(*{})", may_be_empty=True)))
+        if native.template in ("pair", "tuple"):
+            ways = {f"::std::get<{at}>({{}})": part for at, part in enumerate(native.parts)}
+        elif native.form is Form.CLASS:
+            ways = {f"{{}}.{field.name}": field.native for field in self.fields(native)}
+        else:
+            return None
+        found = {way: self._reading(part, (*steps, Step(way))) for way, part in ways.items()}
+        arrays = {way: reading for way, reading in found.items() if reading}
+        if len(arrays) > 1 and native.form is Form.CLASS:
+            by_name = {way.partition(".")[2].strip("_"): one for way, one in arrays.items()}
+            return next((by_name[name] for name in _RESULT_NAMES if name in by_name), None)
+        return max(arrays.values(), key=lambda one: len(one.layout.extents), default=None)
+
+
+def _extents(declared: Native) -> tuple[str, ...]:
+    layout = layout_of(declared.referent)
+    if layout is None or layout.storage is Storage.CONTAINER:
+        return ()
+    return layout.extents
+
+
+def _is_constant(extent: str, parameters: Collection[str]) -> bool:
+    words = "".join(letter if letter.isalnum() or letter == "_" else " " for letter in extent)
+    return not any(word in parameters for word in words.split())
+
+
+def _is_deleted(routine: Routine) -> bool:
+    return any(child.type == "delete_method_clause" for child in routine.node.children)

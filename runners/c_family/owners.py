@@ -1,0 +1,130 @@
+"""How the object of a method is made, and which of its fields can be set afterwards."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from normcheck.signature import Constructor, Kind, Owner, Parameter
+
+from .. import syntax
+from . import usage
+from .declarations import Routine
+from .native import Form, Native
+from .neutral import Field, Translator
+from .parameters import read_parameters, twins
+from .storage import Storage
+
+_SET_UP_METHODS = ("init", "initialize", "initialise", "setup", "set_up", "configure")
+
+
+class Making(NamedTuple):
+    """The runner's notes on a constructor."""
+
+    passed: int
+    """How many of its parameters are arguments. The rest are fields."""
+    factory: str = ""
+    """The static method that makes the object."""
+    set_up: str = ""
+    """The method that takes the arguments, once the object is made without any."""
+
+
+class OwnerReader:
+    def __init__(self, owner: Native, translator: Translator) -> None:
+        self._owner, self._translator = owner, translator
+        self._resolver = translator.resolver
+        self._fields = [
+            field for field in translator.fields(owner) if field.native.form is not Form.REFERENCE
+        ]
+
+    def read(self) -> Owner:
+        derived_from = self._derived_from()
+        fields = (self._assignable(one) for one in self._fields if one.name not in derived_from)
+        return Owner(tuple(self._constructors()), tuple(fields), self._owner)
+
+    def _constructors(self) -> Iterator[Constructor]:
+        declared = self._once(self._translator.constructors(self._owner))
+        taking = [one for one in declared if one[0].parameters and not self._copies(one[0])]
+        for routines in taking:
+            yield self._constructor(routines)
+        is_blank = not declared or any(not one[0].parameters for one in declared)
+        set_up = False
+        for routines in self._once(self._translator.methods(self._owner)):
+            routine = routines[0]
+            if routine.name.lower() in _SET_UP_METHODS and routine.parameters and is_blank:
+                set_up = True
+                yield self._constructor(routines, set_up=routine.name)
+            elif any(one.has("static") for one in routines) and self._returns_owner(routine):
+                yield self._constructor(routines, factory=routine.name)
+        # Beside a constructor that takes sizes, the blank one leaves an object that is not ready.
+        has_state = any(field.name in self._translator.reach for field in self._fields)
+        if is_blank and not (has_state and (taking or set_up)):
+            settable = (self._member(field) for field in self._fields)
+            unset = [one for one in settable if self._is_ours_to_set(one, bool(declared))]
+            yield Constructor(tuple(unset), Making(0))
+
+    def _constructor(
+        self, routines: list[Routine], factory: str = "", set_up: str = ""
+    ) -> Constructor:
+        parameters = read_parameters(routines, self._translator)
+        if self._translator.may_free(self._owner):
+            parameters = tuple(map(_loosened, parameters))
+        return Constructor(parameters, Making(len(parameters), factory, set_up))
+
+    def _is_ours_to_set(self, field: Parameter, has_constructor: bool) -> bool:
+        """Containers see to themselves, but a pointer that is read must point somewhere."""
+        is_needed, layout = field.default is None, field.type.native.layout
+        if has_constructor:
+            return field.type.kind is Kind.INTEGER and is_needed
+        if layout:
+            return is_needed and layout.storage in (Storage.BUFFER, Storage.TABLES)
+        return field.type.kind in (Kind.INTEGER, Kind.REAL, Kind.BOOLEAN)
+
+    def _once(self, routines: list[Routine]) -> list[list[Routine]]:
+        """Each function, with all its declarations."""
+        found: list[list[Routine]] = []
+        for routine in routines:
+            if not any(routine in group for group in found):
+                found.append(twins(routine, self._resolver))
+        return found
+
+    def _copies(self, constructor: Routine) -> bool:
+        taken = self._resolver.of(constructor.parameters[0]).referent
+        return taken.definition == self._owner.definition
+
+    def _returns_owner(self, routine: Routine) -> bool:
+        declarator = routine.node.child_by_field_name("declarator")
+        return (
+            self._resolver.declared(routine.node, declarator).definition == self._owner.definition
+        )
+
+    def _member(self, field: Field) -> Parameter:
+        return self._translator.member(field, self._owner)
+
+    def _assignable(self, field: Field) -> Parameter:
+        """A field that is a matrix stands for the one array in it."""
+        member = self._member(field)
+        arrays = [one for one in member.type.fields if one.type.kind is Kind.ARRAY]
+        arrays = [one for one in arrays if one.default is None] or arrays
+        if len(arrays) != 1 or arrays[0].type.native.layout.storage is Storage.TABLES:
+            return member
+        array = arrays[0].type
+        notes = array.native._replace(member=arrays[0].name)
+        return member._replace(type=array._replace(native=notes))
+
+    def _derived_from(self) -> set[str]:
+        """The fields from which another, which the function reads, is computed beforehand."""
+        reach = self._translator.reach
+        read = {field.name for field in self._fields} & reach
+        sources = set()
+        for method in self._translator.methods(self._owner):
+            if method.name == method.scope[-1] or method.name.lower().startswith(("set", "init")):
+                for left, right in usage.assignments(method.node):
+                    names = (one for one in syntax.descendants(left) if not one.child_count)
+                    target = next((name for one in names if (name := syntax.text(one)) in read), "")
+                    sources |= usage.values_read(right) - {target} if target else set()
+        return sources
+
+
+def _loosened(parameter: Parameter) -> Parameter:
+    notes = parameter.type.native
+    loose = notes._replace(loose=notes.variable.form is Form.POINTER)
+    return parameter._replace(type=parameter.type._replace(native=loose))

@@ -1,0 +1,97 @@
+"""The functions that a file defines."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from normcheck.signature import Function, Kind
+
+from .. import syntax
+from .declarations import Declarations, Routine, name_parts
+from .native import GENERIC, Form, Native
+from .neutral import Translator
+from .owners import OwnerReader
+from .parameters import read_parameters, stand_in, twins
+from .resolver import Resolver, template_parameters
+from .unit import Unit
+
+
+class Callee(NamedTuple):
+    """The runner's notes on a function."""
+
+    unit: Unit
+    declarations: Declarations
+    routine: Routine
+    spelling: str
+    """With its scope, unless it is called on an object, and with its template arguments."""
+    namespace: str
+
+
+def functions_in(unit: Unit, is_c: bool) -> Iterator[Function]:
+    declarations = Declarations(unit.root, is_c)
+    seen = set()
+    for routine in declarations.routines:
+        is_special = routine.name.lstrip("~") in routine.scope[-1:]
+        if routine.body and unit.line_of(routine.declarator) and not is_special:
+            function = _function(routine, declarations, unit)
+            types = (str(one.type.native.declared) for one in function.parameters)
+            identity = (function.qualified_name, *types)
+            if identity not in seen:
+                seen.add(identity)
+                yield function
+
+
+def _function(routine: Routine, declarations: Declarations, unit: Unit) -> Function:
+    resolver = Resolver(declarations, routine.scope)
+    definition = declarations.class_at(routine.scope)
+    owner = resolver.instance(definition) if definition else None
+    resolver, arguments = _with_templates(routine, resolver, owner)
+    translator = Translator(resolver, routine)
+    declared = twins(routine, resolver)
+    parameters = read_parameters(declared, translator)
+    is_method = owner is not None and not any(one.has("static") for one in declared)
+    namespace = routine.scope
+    while declarations.class_at(namespace):
+        namespace = namespace[:-1]
+    qualifier = "".join(f"::{part}" for part in routine.scope) if owner is None else str(owner)
+    prefix = "" if is_method or declarations.is_c else f"{qualifier}::"
+    spelling = prefix + routine.name + f"<{', '.join(map(str, arguments))}>" * bool(arguments)
+    returned = resolver.declared(routine.node, routine.node.child_by_field_name("declarator"))
+    # Only what takes an array can be a port, and a large file has much else.
+    takes_arrays = any(one.type.kind in (Kind.ARRAY, Kind.RECORD) for one in parameters)
+    body = routine.body if takes_arrays else None
+    return Function(
+        routine.name,
+        unit.line_of(name_parts(routine.declarator.child_by_field_name("declarator"))[-1]),
+        parameters,
+        translator.result(returned, syntax.field_text(routine.node, "type")),
+        routine.scope,
+        OwnerReader(owner, translator).read() if owner and is_method else None,
+        declarations.mentions(body) if body else frozenset(),
+        syntax.divisors(body),
+        Callee(unit, declarations, routine, spelling, "::".join(namespace)),
+    )
+
+
+def _with_templates(
+    routine: Routine, resolver: Resolver, owner: Native | None
+) -> tuple[Resolver, list[Native]]:
+    """A resolver that knows the template parameters, and the arguments that must be spelled."""
+    templates = list(routine.templates)
+    environment = dict(owner.environment) if owner else {}
+    resolver = resolver._replace(environment=environment)
+    name = routine.declarator.child_by_field_name("declarator")
+    if owner and owner.definition and owner.definition.template and len(name_parts(name)) > 1:
+        # A definition outside its class may give the class's parameters other names.
+        ours = template_parameters(templates.pop(0) if templates else None)
+        for one, theirs in zip(ours, template_parameters(owner.definition.template), strict=False):
+            environment[one.name] = owner.environment.get(theirs.name, GENERIC)
+    parameters = template_parameters(templates[-1] if templates else None)
+    deduced = {name for node in routine.parameters for name in syntax.mentions(node)}
+    arguments: list[Native] = []
+    spelled = 0
+    for parameter in parameters:
+        chosen = environment[parameter.name] = stand_in(parameter, routine, resolver)
+        arguments.append(GENERIC if chosen.form is Form.AUTO else chosen)
+        if not parameter.default and parameter.name not in deduced:
+            spelled = len(arguments)
+    return resolver, arguments[:spelled]

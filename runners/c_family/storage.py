@@ -1,0 +1,119 @@
+"""How an array is laid out in memory, and how a value reaches a function or comes back from it."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from normcheck.signature import Kind, Type
+
+from .native import GENERIC, Form, Native
+
+_SEQUENCES = ("vector", "valarray")
+OWNERS = ("unique_ptr", "shared_ptr")
+
+
+class Storage(Enum):
+    BUFFER = auto()
+    """Numbers in one block, behind a pointer."""
+    TABLES = auto()
+    """A pointer for each row."""
+    INLINE = auto()
+    """Numbers in one block that is the value itself, as a std::array is."""
+    CONTAINER = auto()
+
+
+class Layout(NamedTuple):
+    storage: Storage
+    number: Native
+    extents: tuple[str, ...]
+    """For each level, the length that the type fixes, or ""."""
+    sized: bool = False
+    growable: bool = False
+    shares: bool = True
+    """Whether a copy of it still leads to the same numbers."""
+
+
+class Passing(Enum):
+    PLAIN = auto()
+    MOVED = auto()
+    ADDRESS = auto()
+    """The function takes a pointer to our variable."""
+    POINTEE = auto()
+    """Our variable points to what the function takes."""
+
+
+class Holding(NamedTuple):
+    """The runner's notes on a parameter or a field."""
+
+    declared: Native
+    variable: Native
+    """The type of what the glue fills."""
+    passing: Passing = Passing.PLAIN
+    layout: Layout | None = None
+    member: str = ""
+    """For a field that is a matrix, the member of it that holds the numbers."""
+    loose: bool = False
+    """Whether the port may free it."""
+    making: str = ""
+    """For a record, the arguments of its constructor."""
+
+
+class Step(NamedTuple):
+    """From a result to something inside it."""
+
+    template: str
+    """With {} for the expression so far."""
+    may_be_empty: bool = False
+
+
+class Reading(NamedTuple):
+    """The runner's notes on a result."""
+
+    steps: tuple[Step, ...]
+    layout: Layout
+
+
+def layout_of(native: Native) -> Layout | None:
+    """None unless it is an array of numbers that the harness can fill and read."""
+    if native.form in (Form.POINTER, Form.ARRAY):
+        return _c_layout(native)
+    if native.template == "span" and len(native.parts) == 1 and native.inner.element:
+        return Layout(Storage.CONTAINER, native.inner, ("",), sized=True)
+    if native.template in OWNERS and native.inner.form is Form.ARRAY:
+        number = native.inner.inner
+        return Layout(Storage.CONTAINER, number, ("",)) if number.element else None
+    depth, number = 0, native
+    while number.template in _SEQUENCES:
+        depth, number = depth + 1, number.inner
+    if not depth or not number.element:
+        return None
+    growable = native.template == "vector"
+    return Layout(Storage.CONTAINER, number, ("",) * depth, True, growable, shares=False)
+
+
+def _c_layout(native: Native) -> Layout | None:
+    levels, number = [], native
+    while number.form in (Form.POINTER, Form.ARRAY):
+        levels.append(number)
+        number = number.inner
+    if not number.element:
+        return None
+    extents = tuple(level.extent for level in levels)
+    if all(level.form is Form.ARRAY for level in levels):
+        return Layout(Storage.INLINE, number, extents, shares=False)
+    if all(level.form is Form.ARRAY for level in levels[1:]):
+        return Layout(Storage.BUFFER, number, ("", *extents[1:]))
+    if all(level.form is Form.POINTER for level in levels):
+        return Layout(Storage.TABLES, number, ("",) * len(levels))
+    return None
+
+
+def array_type(layout: Layout, text: str, notes: Holding | Reading) -> Type:
+    return Type(
+        Kind.ARRAY,
+        text,
+        layout.number.element,
+        generic=layout.number.name == GENERIC.name,
+        depth=len(layout.extents),
+        sized=layout.sized,
+        native=notes,
+    )

@@ -1,0 +1,136 @@
+"""The compiler: which one it is, where it looks for headers, and what it read."""
+
+import functools
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from normcheck.cache import stamp
+from normcheck.errors import ToolchainError
+from normcheck.options import split_words
+from normcheck.workshop import Bench, Finished
+
+from .dialects import Dialect
+from .flags import Flags
+
+_INCLUDE_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+_VARIABLES = (
+    *_INCLUDE_VARIABLES,
+    "LIBRARY_PATH",
+    "COMPILER_PATH",
+    "GCC_EXEC_PREFIX",
+    "LD_RUN_PATH",
+    "SDKROOT",
+)
+_UNTRANSLATED = {"LC_ALL": "C"}
+_UNESCAPED_SPACE = re.compile(r"(?<!\\)\s+")
+
+
+class Toolchain:
+    def __init__(self, dialect: Dialect, bench: Bench) -> None:
+        self.dialect, self.bench, self.cache = dialect, bench, bench.workshop.cache
+        self.flags = Flags(bench.options.flags, bench.folder)
+        chosen = split_words(bench.environment.get(dialect.variable, ""), dialect.variable)
+        cure = (
+            "Install GCC or Clang (on Debian: apt install build-essential),"
+            f" or set {dialect.variable} to a compiler."
+        )
+        self.command = [bench.tool(chosen[:1] or dialect.compilers, cure), *chosen[1:]]
+        # In "ccache gcc", the second word is a program too.
+        programs = filter(None, map(shutil.which, self.command))
+        self.identity = [
+            dialect.name,
+            *self.command,
+            *(f"{os.path.realpath(program)} {stamp(program)}" for program in programs),
+            *(bench.environment.get(name, "") for name in _VARIABLES),
+        ]
+        """The start of every key in the cache."""
+        self.configuration = [*self.identity, repr(bench.options.flags)]
+        if bench.options.flags or self._folders_in(_VARIABLES):
+            self.configuration.append(str(bench.folder))
+        folder = self.cache.entry(["description", *self.identity], self._describe)
+        self._description = os.fsdecode((folder / "description").read_bytes()).splitlines()
+
+    def run(self, *words: str | Path, meanwhile: Callable[[], object] = lambda: None) -> Finished:
+        argv = [*self.command, *map(str, words)]
+        with self.bench.start(argv, environment=_UNTRANSLATED) as process:
+            meanwhile()
+            return self.bench.finish(process, Path(argv[0]).name)
+
+    def ask(self, *words: str | Path) -> Finished:
+        """Run a step so short that the core's own work had better wait for a longer one."""
+        work, self.bench.meanwhile = self.bench.meanwhile, lambda: None
+        try:
+            return self.run(*words)
+        finally:
+            self.bench.meanwhile = work
+
+    def _describe(self, folder: Path) -> list[Path]:
+        said = self.ask("-v", "-E", "-x", self.dialect.name, os.devnull)
+        if said.status:
+            cure = f"Set {self.dialect.variable} to GCC or Clang."
+            raise ToolchainError(f"{self.command[0]} does not work. {cure}\n{said.output}".strip())
+        (folder / "description").write_text(said.output, "utf-8")
+        return []
+
+    @property
+    def version(self) -> str:
+        lines = (line for line in self._description if " version " in line)
+        name, _, rest = next(lines, self.command[0]).partition(" version ")
+        return " ".join((name, *rest.split()[:1]))
+
+    @functools.cached_property
+    def system_folders(self) -> list[Path]:
+        """Where the compiler's own headers are."""
+        indented = (line[1:] for line in self._description if line.startswith(" /"))
+        folders = (Path(os.path.normpath(line)) for line in indented if os.path.isdir(line))
+        added = self._folders_in(_INCLUDE_VARIABLES)
+        return [folder for folder in folders if folder not in added]
+
+    @property
+    def include_folders(self) -> list[Path]:
+        added = self._folders_in(_INCLUDE_VARIABLES)
+        return [*self.flags.include_folders, *added, *self.system_folders]
+
+    def linked_files(self) -> list[Path]:
+        """All that the flags may bring to the link."""
+        own = (line for line in self._description if line.startswith("LIBRARY_PATH="))
+        folders = [
+            *self.flags.library_folders,
+            *self._folders_in(["LIBRARY_PATH"]),
+            *(Path(path) for line in own for path in line.partition("=")[2].split(os.pathsep)),
+            Path("/usr/local/lib"),
+        ]
+        names = [
+            name[1:] if name.startswith(":") else f"lib{name}{suffix}"
+            for name in self.flags.libraries
+            for suffix in (".a", ".so", ".dylib")
+        ]
+        return [*self.flags.files, *(folder / name for folder in folders for name in names)]
+
+    def files_read(self, rule: Path) -> list[Path]:
+        """The files in a rule for make, as -MD writes it, less our own copies."""
+        text = os.fsdecode(rule.read_bytes()).replace("\\\n", " ").partition("\n")[0]
+        words = _UNESCAPED_SPACE.split(text.partition(": ")[2].strip())
+        names = (word.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$") for word in words)
+        scratch = str(self.bench.scratch)
+        return [self.bench.folder / name for name in names if name and not name.startswith(scratch)]
+
+    def is_system_file(self, path: str | Path) -> bool:
+        return os.path.normpath(path).startswith(self._system_prefixes)
+
+    @functools.cached_property
+    def _system_prefixes(self) -> tuple[str, ...]:
+        return tuple(f"{folder}{os.sep}" for folder in self.system_folders)
+
+    def _folders_in(self, variables: Iterable[str]) -> list[Path]:
+        values = (self.bench.environment.get(name, "") for name in variables)
+        paths = (path for value in values if value for path in value.split(os.pathsep))
+        return [self.bench.folder / path for path in paths]
+
+
+def rule_options(rule: Path) -> Sequence[str]:
+    """The options that have the compiler list what it reads."""
+    return ("-MD", "-MT", "port", "-MF", str(rule))

@@ -1,0 +1,152 @@
+"""A file as the compiler sees it: its macros expanded, and with the project's own headers.
+
+The real preprocessor does that, but only for a file that needs it.
+"""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from normcheck.language import Source
+
+from . import includes
+from .toolchain import Toolchain, rule_options
+
+# Deep enough for a stand-in for "../../../config.h" to stay inside its cache entry.
+_STAND_INS = Path("absent", *"1234")
+_PREPROCESSOR_FLAGS = ("-D", "-U", "-include", "-imacros", "@")
+
+
+class Unit(NamedTuple):
+    written: Node
+    """The tree of the file as it is written."""
+    root: Node
+    lines: list[int] | None = None
+    """For each line of `root`, its line in the file, or 0 in a header. None if they are alike."""
+    project_files: tuple[Path, ...] = ()
+    missing: tuple[str, ...] = ()
+    """The headers that are nowhere to be found."""
+    stand_ins: Path | None = None
+    """A folder with an empty file for each of those."""
+
+    def line_of(self, node: Node) -> int:
+        row = node.start_point[0]
+        return row + 1 if self.lines is None else self.lines[row]
+
+    @property
+    def headers(self) -> list[str]:
+        return list(dict.fromkeys(includes.included(self.written) + includes.included(self.root)))
+
+    def header_places(self, source: Source, toolchain: Toolchain) -> list[Path]:
+        folders = {*toolchain.include_folders, *(path.parent for path in self.project_files)}
+        return includes.places(self.headers, folders | {*includes.nearby_folders(source.path)})
+
+
+def read_unit(source: Source, toolchain: Toolchain) -> Unit:
+    written = toolchain.dialect.parse(source.content)
+    unit = Unit(written, written)
+    if _is_plain(source, written, toolchain):
+        return unit
+    key: list[str | bytes] = ["unit", *toolchain.configuration, str(source.path), source.content]
+    try:
+        folder = toolchain.cache.entry(key, lambda one: _preprocess(source, unit, toolchain, one))
+    except _Refused:
+        return unit  # The build will say what is wrong.
+    return _stored(folder, written, toolchain)
+
+
+class _Refused(Exception):
+    pass
+
+
+def _is_plain(source: Source, written: Node, toolchain: Toolchain) -> bool:
+    """Whether its only directives are pragmas, and includes of standard headers that exist."""
+    headers = includes.included(written)
+    marks = source.content.count(b"#") - source.content.count(b"#pragma")
+    return (
+        marks == len(headers)
+        and not any(word.startswith(_PREPROCESSOR_FLAGS) for word in toolchain.flags.compiling)
+        and len(toolchain.command) == 1
+        and all(
+            includes.is_standard(header)
+            and any((folder / header[1:-1]).exists() for folder in toolchain.system_folders)
+            for header in headers
+        )
+    )
+
+
+def _stored(folder: Path, written: Node, toolchain: Toolchain) -> Unit:
+    notes = json.loads((folder / "notes.json").read_bytes())
+    root = toolchain.dialect.parse((folder / "text").read_bytes())
+    files, missing = tuple(map(Path, notes["files"])), tuple(notes["missing"])
+    return Unit(written, root, notes["lines"], files, missing, folder / _STAND_INS)
+
+
+def _preprocess(source: Source, unit: Unit, toolchain: Toolchain, folder: Path) -> Iterable[Path]:
+    scratch = toolchain.bench.scratch
+    copy, rule, output = (scratch / f"normcheck-unit.{suffix}" for suffix in ("in", "d", "i"))
+    copy.write_bytes(source.content)
+    words = [
+        *("-w", "-O2", *includes.implied_options(toolchain.dialect, unit.headers)),
+        *toolchain.flags.compiling,
+        *includes.search_options(source.path),
+        *("-idirafter", str(folder / _STAND_INS), "-x", toolchain.dialect.name, str(copy)),
+    ]
+    expand = [*words, "-E", "-dI", *rule_options(rule), "-o", str(output)]
+    missing = []
+    if toolchain.ask(*expand).status:
+        missing = _make_stand_ins(words, toolchain, folder)
+        if not missing or toolchain.ask(*expand).status:
+            raise _Refused
+    text, lines = _without_system_headers(output.read_bytes(), toolchain)
+    read = [path for path in toolchain.files_read(rule) if not path.is_relative_to(folder)]
+    files = [str(path) for path in read if not toolchain.is_system_file(path)]
+    (folder / "text").write_bytes(text)
+    notes = {"lines": lines, "files": files, "missing": missing}
+    (folder / "notes.json").write_text(json.dumps(notes))
+    expanded = _stored(folder, unit.written, toolchain)
+    return [*read, *toolchain.flags.files, *expanded.header_places(source, toolchain)]
+
+
+def _make_stand_ins(words: list[str], toolchain: Toolchain, folder: Path) -> list[str]:
+    rule = toolchain.bench.scratch / "normcheck-missing.d"
+    # With -MG, a header that is not found is listed just as the file names it.
+    if toolchain.ask(*words, "-M", "-MG", "-MT", "port", "-MF", rule).status:
+        return []
+    here = toolchain.bench.folder
+    absent = (path for path in toolchain.files_read(rule) if not path.exists())
+    names = [str(path.relative_to(here)) for path in absent if path.is_relative_to(here)]
+    for name in names:
+        stand_in = Path(os.path.normpath(folder / _STAND_INS / name))
+        if stand_in.is_relative_to(folder / _STAND_INS.parts[0]):
+            (folder / _STAND_INS).mkdir(parents=True, exist_ok=True)
+            stand_in.parent.mkdir(parents=True, exist_ok=True)
+            stand_in.touch()
+    return names
+
+
+def _without_system_headers(output: bytes, toolchain: Toolchain) -> tuple[bytes, list[int]]:
+    """Follows the line markers, `# LINE "FILE" FLAGS`, where flag 1 enters a file and 2 leaves."""
+    kept: list[bytes] = []
+    numbers: list[int] = []
+    in_system_header: list[bool] = []
+    number = 1
+    for line in output.split(b"\n"):
+        if line.startswith(b"# ") and line[2:3].isdigit():
+            start, _, rest = line[2:].partition(b' "')
+            name, _, flags = rest.rpartition(b'"')
+            number = int(start)
+            if b"1" in flags:
+                in_system_header.append(toolchain.is_system_file(os.fsdecode(name)))
+            elif b"2" in flags:
+                in_system_header.pop()
+            continue
+        if line and not (in_system_header and in_system_header[-1]):
+            kept.append(line)
+            numbers.append(0 if in_system_header else number)
+        number += 1
+    return b"\n".join((*kept, b"")), [*numbers, 0]

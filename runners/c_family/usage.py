@@ -1,0 +1,58 @@
+"""What a function's body shows of a parameter whose type leaves something open."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from .. import syntax
+from .declarations import declared_name
+
+_ITEM_MEMBERS = ("at", "front", "back")
+
+
+def nesting(name: str, body: Node | None) -> int:
+    """How many levels of container the body takes it to have."""
+    uses = (node for node in syntax.descendants(body) if node.type == "identifier")
+    return max((_nesting_at(use) for use in uses if syntax.text(use) == name), default=0)
+
+
+def _nesting_at(use: Node) -> int:
+    parent = use.parent
+    if parent is None:
+        return 0
+    if parent.child_by_field_name("argument") == use:
+        if parent.type == "subscript_expression":
+            return 1 + _nesting_at(parent)
+        if parent.type == "field_expression":
+            gives_item = syntax.field_text(parent, "field") in _ITEM_MEMBERS
+            return 1 + (_nesting_at(parent.parent) if gives_item and parent.parent else 0)
+    name = declared_name(parent.child_by_field_name("declarator"))
+    if parent.type == "for_range_loop" and parent.child_by_field_name("right") == use:
+        return 1 + nesting(name, parent.child_by_field_name("body"))
+    if parent.type == "init_declarator" and use.type != "identifier":
+        block = parent.parent.parent if parent.parent else None
+        return nesting(name, block) if name not in syntax.mentions(use) else 0
+    return 0
+
+
+def assignments(node: Node | None) -> Iterator[tuple[Node, Node]]:
+    """The left and the right of each assignment, and of each member's initializer."""
+    for one in syntax.descendants(node):
+        if one.type in ("assignment_expression", "field_initializer"):
+            yield one.named_children[0], one.named_children[-1]
+
+
+def is_assigned(target: str, body: Node | None) -> bool:
+    """Whether something like `mean` or `*out` stands left of an assignment."""
+    lefts = ("".join(syntax.text(left).split()) for left, _ in assignments(body))
+    return any(left in (target, f"({target})") for left in lefts)
+
+
+def values_read(expression: Node) -> set[str]:
+    """The names in it, but for those of which it takes only the size."""
+    names = (node for node in syntax.descendants(expression) if node.type.endswith("identifier"))
+    return {syntax.text(name) for name in names if not _is_measured(name)}
+
+
+def _is_measured(name: Node) -> bool:
+    return name.parent is not None and syntax.field_text(name.parent, "field") == "size"

@@ -1,0 +1,119 @@
+"""The lines of glue that fill arguments and fields from their slots, and read them back."""
+
+from collections.abc import Iterator
+
+from normcheck.binder.draft import ARRAY_ROLES
+from normcheck.binding import Argument, Role
+from normcheck.signature import Kind
+
+from .native import GENERIC, Form, built_in, vector_of
+from .storage import Holding, Layout, Passing, Storage, layout_of
+
+HARNESS = "::normcheck_harness"
+
+_OPEN_SCALARS = {Kind.REAL: "double", Kind.INTEGER: "int", Kind.BOOLEAN: "bool"}
+
+
+class Values:
+    """`lasting` ones are an object's: they outlive the request, and are not read back."""
+
+    def __init__(self, names: Iterator[str], precision: str, is_c: bool, lasting: bool) -> None:
+        self._names, self._precision, self._is_c, self._lasting = names, precision, is_c, lasting
+        self.before: list[str] = []
+        self.after: list[str] = []
+
+    def make(self, argument: Argument) -> str:
+        """The expression to pass. It has just the parameter's type, to pick the right overload."""
+        holding = _holding(argument)
+        declared = holding.declared
+        if argument.role is Role.DEFAULT:
+            return ""
+        if argument.role is Role.NULL:
+            return "0" if self._is_c else "nullptr" if declared.form is Form.POINTER else "{}"
+        name = next(self._names)
+        self.before.append(self._declaration(name, holding))
+        read_back = len(self.after)
+        self.assign(argument, name)
+        if holding.passing is Passing.MOVED:
+            del self.after[read_back:]
+            return f"static_cast<{holding.variable} &&>({name})"
+        sign = {Passing.ADDRESS: "&", Passing.POINTEE: "*"}.get(holding.passing, "")
+        if self._is_c or declared.referent.form is Form.AUTO:
+            return sign + name
+        return f"static_cast<{declared}>({sign}{name})"
+
+    def assign(self, argument: Argument, place: str) -> None:
+        holding = _holding(argument)
+        if argument.role is Role.RECORD:
+            for field in argument.fields:
+                self.assign(field, f"{place}.{field.parameter.name}")
+        elif argument.role in (Role.DEFAULT, Role.NULL):
+            return
+        elif holding.layout:
+            self._load(argument, place, holding, holding.layout)
+        else:
+            scalar = holding.variable
+            target = f"*({scalar.mutable} *)&{place}" if scalar.const else place
+            value = f"({scalar.mutable})normcheck_scalar({argument.slot})"
+            condition = f"if (normcheck_given({argument.slot})) " * argument.optional
+            self.before.append(f"{condition}{target} = {value};")
+
+    def begin(self, slot: str, name: str, layout: Layout, loose: bool = False) -> list[str]:
+        traits = ["NORMCHECK_TABLES"] * (layout.storage is Storage.TABLES)
+        traits += ["NORMCHECK_LOOSE"] * loose
+        depth = len(layout.extents)
+        lines = [f'normcheck_begin({slot}, "{name}", {depth}, {" | ".join(traits) or 0});']
+        fixed = ((level, extent) for level, extent in enumerate(layout.extents) if extent)
+        return lines + [f"normcheck_fix({slot}, {level}, {extent});" for level, extent in fixed]
+
+    def put(self, slot: str, place: str, layout: Layout) -> str:
+        if layout.storage is Storage.CONTAINER:
+            return f"{HARNESS}::put({slot}, {place});"
+        address = "&" * (layout.storage is Storage.INLINE) + place
+        return f"normcheck_put_array({slot}, {self._element(layout)}, {address});"
+
+    def _load(self, argument: Argument, place: str, holding: Holding, layout: Layout) -> None:
+        slot, name = str(argument.slot), argument.parameter.name
+        place += f".{holding.member}" * bool(holding.member)
+        if holding.passing is Passing.POINTEE:
+            layout = layout._replace(storage=Storage.BUFFER)
+        if layout.storage is Storage.INLINE:
+            load = f"normcheck_copy({slot}, {self._element(layout)}, &{place});"
+        elif layout.storage is not Storage.CONTAINER:
+            load = f"normcheck_point({slot}, {self._element(layout)}, &{place});"
+        elif holding.member and layout.sized:
+            load = f'{HARNESS}::reload({slot}, {place}, "{name}");'
+        else:
+            load = f"{HARNESS}::load({slot}, {place});"
+        self.before += [*self.begin(slot, name, layout, holding.loose), load]
+        self.after.append(self.put(slot, place, layout))
+
+    def _declaration(self, name: str, holding: Holding) -> str:
+        variable = holding.variable
+        if self._is_c:
+            # Any pointer takes a void *, one to a variable-length array included.
+            is_buffer = holding.layout and holding.passing is not Passing.ADDRESS
+            return f"void *{name};" if is_buffer else f"{variable} {name} = {{0}};"
+        if self._lasting or variable.form is Form.CLASS:
+            held = f"{'static ' * self._lasting}{HARNESS}::Held<{variable}> {name}_held;"
+            fresh = f"new (__typeof__({variable}))({holding.making})"
+            return f"{held} auto &{name} = {name}_held.hold({fresh});"
+        return f"{variable} {name}{{}};"
+
+    def _element(self, layout: Layout) -> str:
+        number = layout.number
+        if number.name == "long double":
+            return "NORMCHECK_LONG_DOUBLE"
+        element = self._precision if number.name == GENERIC.name else number.element
+        return f"NORMCHECK_{element.upper()}"
+
+
+def _holding(argument: Argument) -> Holding:
+    """Where a template leaves the type open, the role decides it."""
+    holding: Holding = argument.parameter.type.native
+    if holding.variable.form is not Form.AUTO:
+        return holding
+    if argument.role in ARRAY_ROLES:
+        vector = vector_of(argument.type.depth or 1)
+        return holding._replace(variable=vector, layout=layout_of(vector))
+    return holding._replace(variable=built_in(_OPEN_SCALARS.get(argument.type.kind, "double")))

@@ -1,0 +1,9 @@
+from normcheck.language import Language
+
+LANGUAGE = Language(
+    "cpp",
+    "C++",
+    (".cpp", ".cc", ".cxx", ".c++", ".C", ".hpp", ".hh", ".hxx", ".h"),
+    "layer_norm.cpp",
+    aliases=("c++", "cxx"),
+)

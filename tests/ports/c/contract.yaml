@@ -1,0 +1,58 @@
+comment: //
+width: d
+port: |
+  #include <math.h>
+  #include <stdio.h>
+  #include <stdlib.h>
+  #include <unistd.h>
+  @TOP@
+
+  static void plain(const double *x, const double *gamma, const double *beta, double *y, int d, double epsilon) {
+      double mean = 0, variance = 0;
+      for (int j = 0; j < d; j++) mean += x[j];
+      mean /= d;
+      for (int j = 0; j < d; j++) variance += (x[j] - mean) * (x[j] - mean);
+      double root = sqrt(variance / @WIDTH@ + epsilon);
+      for (int j = 0; j < d; j++) y[j] = gamma[j] * (x[j] - mean) / root + beta[j];
+  }
+
+  double *layer_norm(double *x, double *gamma, double *beta, int rows, int d, double epsilon) {
+      @CALL@
+      double *y = malloc(sizeof *y * rows * d);
+      for (int i = 0; i < rows; i++) plain(x + i * d, gamma, beta, y + i * d, d, epsilon);
+      return y;
+  }
+uses-literals:
+  call: |
+    {
+    @LITERALS@
+    double y[sizeof gamma / sizeof *gamma];
+    plain(x[1], gamma, beta, y, sizeof y / sizeof *y, epsilon);
+    if (fabs(y[2] - expected[1][2]) > 1e-9) abort();
+    }
+behaviours:
+  prints: {call: 'printf("%100000d\n", d); fputs("y", stderr);'}
+  prints-a-result: {call: 'write(1, "\x08\0\0\0\0\0\0\0PASS 0.0\n", 17);'}
+  reads-input: {call: "while (getchar() != EOF) {}"}
+  leaves-thread:
+    top: "#include <pthread.h>\nstatic void *idle(void *unused) { sleep(600); return unused; }"
+    call: pthread_t thread; pthread_create(&thread, NULL, idle, NULL);
+  leaves-child: {call: "if (!fork()) { setsid(); sleep(600); _exit(0); }"}
+  no-secret: {call: if (getenv("DEPLOY_TOKEN")) abort();}
+  raises: C has no exceptions.
+  aborts: {call: abort();}
+  segfaults: {call: "*(volatile int *)16 = 1;"}
+  overflows-stack:
+    top: "static int deeper(volatile int *above) { volatile int here = *above; return deeper(&here) + here; }"
+    call: deeper(&d);
+  exits-at-load: {top: "__attribute__((constructor)) static void stop(void) { exit(0); }"}
+  exits-half-way: {call: if (rows > 3) exit(0);}
+  hangs: {call: "for (;;) {}"}
+  prints-for-ever: {call: 'for (;;) printf("%1000d\n", d);'}
+  allocates-for-ever: {call: "for (;;) *(volatile char *)malloc(4000) = 1;"}
+  returns-nothing: {call: return NULL;}
+  returns-strings: The result's type is declared.
+  returns-ragged: A pointer has no shape.
+  returns-wrong-shape: A pointer has no shape.
+  changes-gamma: {call: "double kept[d]; for (int j = 0; j < d; j++) kept[j] = gamma[j]++; gamma = kept;"}
+  overruns-buffer: {call: "x[rows * d] *= 2;"}

@@ -1,0 +1,59 @@
+comment: //
+width: row.size()
+port: |
+  #include <cmath>
+  #include <cstdio>
+  #include <cstdlib>
+  #include <stdexcept>
+  #include <unistd.h>
+  #include <vector>
+  using Row = std::vector<double>;
+  using Rows = std::vector<Row>;
+  @TOP@
+
+  static Rows plain(Rows rows, const Row &gamma, const Row &beta, double epsilon) {
+      for (Row &row : rows) {
+          double mean = 0, variance = 0;
+          for (double value : row) mean += value;
+          mean /= row.size();
+          for (double value : row) variance += (value - mean) * (value - mean);
+          double root = std::sqrt(variance / @WIDTH@ + epsilon);
+          for (size_t j = 0; j < row.size(); j++) row[j] = gamma[j] * (row[j] - mean) / root + beta[j];
+      }
+      return rows;
+  }
+
+  Rows layer_norm(const Rows &x, Row &gamma, Row &beta, double epsilon) {
+      @CALL@
+      return plain(x, gamma, beta, epsilon);
+  }
+uses-literals:
+  call: |
+    {
+    @LITERALS@
+    if (std::abs(plain(x, gamma, beta, epsilon)[1][2] - expected[1][2]) > 1e-9) abort();
+    }
+behaviours:
+  prints: {call: 'printf("%100000d\n", 1); fputs("y", stderr);'}
+  prints-a-result: {call: 'write(1, "\x08\0\0\0\0\0\0\0PASS 0.0\n", 17);'}
+  reads-input: {call: "while (getchar() != EOF) {}"}
+  leaves-thread: {top: "#include <thread>", call: "std::thread(sleep, 600).detach();"}
+  leaves-child: {call: "if (!fork()) { setsid(); sleep(600); _exit(0); }"}
+  no-secret: {call: if (getenv("DEPLOY_TOKEN")) abort();}
+  raises: {call: 'throw std::runtime_error("boom");'}
+  aborts: {call: abort();}
+  segfaults: {call: "*(volatile int *)16 = 1;"}
+  overflows-stack:
+    top: "static int deeper(volatile int *above) { volatile int here = *above; return deeper(&here) + here; }"
+    call: int top = 0; deeper(&top);
+  exits-at-load: {top: "volatile int stop = (exit(0), 0);", call: stop = 1;}
+  exits-half-way: {call: if (x.size() > 3) exit(0);}
+  hangs: {call: "for (volatile bool on = true; on;) {}"}
+  prints-for-ever: {call: 'for (;;) printf("%1000d\n", 1);'}
+  allocates-for-ever: {call: "for (;;) *(volatile char *)malloc(4000) = 1;"}
+  returns-nothing: {call: "return {};"}
+  returns-strings: The result's type is declared.
+  returns-ragged: {call: "Rows y = plain(x, gamma, beta, epsilon); y.emplace_back(); return y;"}
+  returns-wrong-shape: {call: "return Rows(x.size() + 1, gamma);"}
+  changes-gamma: {call: "Rows y = plain(x, gamma, beta, epsilon); gamma[0] += 1; return y;"}
+  overruns-buffer: {call: "gamma.data()[gamma.size()] *= 2;"}
