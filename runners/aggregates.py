@@ -70,13 +70,16 @@ def output_among(parts: Sequence[Parameter], ordered: bool) -> int | None:
     return arrays[0] if len(arrays) == 1 or (arrays and ordered) else None
 
 
-def constructors(factories: Sequence[Constructor], literal: Constructor) -> tuple[Constructor, ...]:
-    """A literal skips whatever a factory works out, so it is used only where none can be called."""
-    usable = any(
-        all(one.type.kind is not Kind.OTHER or one.default for one in factory.parameters)
-        for factory in factories
-    )
-    return tuple(factories) if usable else (*factories, literal)
+def constructors(
+    factories: Sequence[Constructor], fields: tuple[Parameter, ...]
+) -> tuple[Constructor, ...]:
+    """A literal skips whatever a factory works out, so it is the last resort.
+
+    A factory with no parameters cannot know the width, which matters if a size is read.
+    """
+    reads_size = any(one.type.kind is Kind.INTEGER and one.default is None for one in fields)
+    usable = (factory for factory in factories if factory.parameters or not reads_size)
+    return (*usable, Constructor(fields, last_resort=True))
 
 
 Step = tuple[str, frozenset[str]]

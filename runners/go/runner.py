@@ -141,7 +141,8 @@ class _Build:
             heading = f"the inferred call, {call}, does not compile. {WRAPPER_CURE}"
             return BuildError(f"{heading}\n{message}")
         cure = f"\n{_PACKAGE_CURE}" * any(words in output for words in _UNAVAILABLE)
-        return BuildError(f"it does not compile:\n{message}{cure}")
+        version = self._toolchain.settings.GOVERSION
+        return BuildError(f"it does not compile with {version}:\n{message}{cure}")
 
 
 def _check_syntax(source: Source, file: File, toolchain: Toolchain, bench: Bench) -> None:

@@ -52,6 +52,9 @@ class Signatures:
                 parameters = (receiver, *parameters)
             else:
                 owner = self._owner(reader, declaration, receiver.type.fields)
+        body = self._graph.body(node)
+        if "append" in body.calls and callee.results:  # As in `return append(dst, ...)`.
+            parameters = tuple(p._replace(type=p.type._replace(growable=True)) for p in parameters)
         has_sizes = any(one.type.kind is Kind.INTEGER for one in parameters)
         return Function(
             callee.name,
@@ -60,7 +63,7 @@ class Signatures:
             output_of(callee.results)[0],
             (declaration.receiver,) if declaration.receiver else (),
             owner,
-            self._graph.body(node).mentions,
+            body.mentions,
             divisors(node if has_sizes else None),
             callee,
         )
@@ -84,7 +87,7 @@ class Signatures:
             parameters = inside.parameters(node.child_by_field_name("parameters"))
             factories.append(Constructor(parameters, callee))
         return Owner(
-            aggregates.constructors(factories, Constructor(fields)),
+            aggregates.constructors(factories, fields),
             self._graph.assignable(fields, method.node, related),
         )
 

@@ -126,7 +126,8 @@ class Reader(NamedTuple):
         for name, member in _members(node.named_children[0]):
             type = inside.type(member.child_by_field_name("type"))
             if name not in ("", "_"):
-                fields.append(Parameter(name, type, None if name in self.read() else ""))
+                may_stay = name not in self.read() or type.text.startswith(("sync.", "atomic."))
+                fields.append(Parameter(name, type, "" if may_stay else None))
         if tensor := as_tensor(fields):
             return tensor.data.type._replace(depth=tensor.depth, native=Native("", ("", tensor)))
         return _OTHER._replace(kind=Kind.RECORD, fields=tuple(fields))

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from normcheck.language import Source
 
-from ..syntax import descendants, field_text, parse, text
+from ..syntax import descendants, field_text, line, parse, text
 
 _ROOTS = ("lib.rs", "main.rs")
 _NOT_ITEMS = ("line_comment", "block_comment", "empty_statement")
@@ -69,6 +69,12 @@ class Crate:
                 if declaration.node.type != "extern_crate_declaration":
                     found.setdefault(declaration.name, []).append((module, declaration))
         return found
+
+    def first_mistake(self) -> int | None:
+        """The line of the first token in the port's file that the parser had no use for."""
+        nodes = descendants(self.port_module.body)
+        mistakes = [node for node in nodes if node.is_error or node.is_missing]
+        return line(min(mistakes, key=lambda node: node.end_byte)) if mistakes else None
 
     def has(self, file: Path) -> bool:
         return any(module.file == file for module in self.modules)

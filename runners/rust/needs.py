@@ -35,7 +35,7 @@ class Needs:
         self._available = {*_STANDARD, *available}
         self._paths = {module.path for module in crate.modules}
         self._globbing = {module.path for module in crate.modules if _has_glob(module)}
-        self._foreign_names: set[str] = set()
+        self._is_foreign_import: dict[str, bool] = {}
         self.missing: dict[str, None] = {}
         """The crates that the port's file imports, and the compiler does not have."""
         self._items: dict[Path, list[Item]] = {module.file: [] for module in crate.modules}
@@ -147,18 +147,19 @@ class Needs:
             items = [item for part in parts for item in self._imported(module, use, part, path)]
             yield from (*items, Item(*span, _union(items)))
             return
-        path = (*prefix, *_segments(tree.child_by_field_name("path") or tree))
+        path = (*prefix, *_segments(tree.children[0] if tree.type == "use_as_clause" else tree))
         path = path[:-1] if path[-1:] == ("self",) else path
         name = field_text(tree, "alias") or "".join(path[-1:])
         origin = next((segment for segment in path if segment not in _RELATIVE), "")
         defines = _spellings(module, name) if use.children[0].type != "use" else frozenset()
         defines |= {_local(module.path, name)}
+        self._is_foreign_import[_local(module.path, name)] = False
         if origin in self._available and "simd" not in path:
             defines = _ALWAYS  # It may be a trait, which is used without being named.
         elif origin in self._crate.named or (not origin and module.path):
             defines |= _ALWAYS if tree.type == "use_wildcard" else {f"<{path[-1]}>"}
         else:
-            self._foreign_names.add(_local(module.path, name))
+            self._is_foreign_import[_local(module.path, name)] = True
             self._note_missing(module, path[0] if path else "")
             defines = _NEVER if tree.type == "use_wildcard" else defines
         parents = (_local(module.path[:at], origin) for at in range(len(module.path) + 1))
@@ -173,10 +174,9 @@ class Needs:
 
     def _is_foreign(self, module: Module, trait: Node) -> bool:
         path = _segments(trait.child_by_field_name("type") or trait)
-        if _local(module.path, path[0]) in self._foreign_names:
-            return True
-        imported = any(path[0] in text(one.node) for one in _imports(module))
-        return len(path) > 1 and path[0] not in self._available and not imported
+        if (name := _local(module.path, path[0])) in self._is_foreign_import:
+            return self._is_foreign_import[name]
+        return len(path) > 1 and path[0] not in self._available
 
 
 def _foreign_attributes(declaration: Declaration) -> Iterator[Item]:

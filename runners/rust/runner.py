@@ -110,7 +110,10 @@ class _Build:
         if missing or any(code in output for code in _UNRESOLVED):
             imports = f"It imports {', '.join(missing)}. " * bool(missing)
             message += f"\n{imports}{_CRATE_CURE}"
-        return BuildError(f"it does not compile:\n{message}")
+        # rustc points to where the brackets run out, which may be far from the mistake.
+        if "delimiter" in output and (line := self._crate.first_mistake()):
+            message += f"\nThe syntax may first go wrong at {self._source.name}:{line}."
+        return BuildError(f"it does not compile with {self._toolchain.version}:\n{message}")
 
 
 def _externs(flags: Sequence[str]) -> list[str]:

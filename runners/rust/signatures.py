@@ -13,9 +13,7 @@ from .. import aggregates
 from ..aggregates import Body, CallGraph
 from ..syntax import descendants, divisors, field_text, line, mentions, text
 from .crate import Crate, Module, base_name, declarations
-from .types import Reader
-
-_PLAIN_WRAPPERS = {"Result", "Option"}
+from .types import Native, Reader, Struct
 
 
 class Callee(NamedTuple):
@@ -91,14 +89,19 @@ class Signatures:
             if not _receiver(node) and not returned.isdisjoint(("Self", name)):
                 inside = _reader(reader._replace(module=module, bound={}), block, node)
                 callee = _callee(inside, block, node)
-                made = callee.returns.native
-                if made.struct and made.struct.name == name and {*made.wrappers} <= _PLAIN_WRAPPERS:
+                if _makes(callee.returns.native, own.native.struct):
                     factories.append(Constructor(_parameters(inside, node), callee))
         return Owner(
-            aggregates.constructors(factories, Constructor(own.fields)),
+            aggregates.constructors(factories, own.fields),
             self._graph.assignable(own.fields, method, (one.node for one in self._methods[name])),
             own.native.struct,
         )
+
+
+def _makes(returned: Native, struct: Struct) -> bool:
+    made = returned.struct
+    is_same = made is not None and made.module is struct.module and made.name == struct.name
+    return is_same and {"Result", "Option"}.issuperset(returned.wrappers)
 
 
 def _body(function: Node) -> Body:

@@ -8,6 +8,7 @@ import (
 	"os"
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 )
@@ -42,6 +43,7 @@ func Run(bindings ...Binding) {
 	index, _ := strconv.Atoi(os.Args[3])
 	glue, names := bindings[index]()
 	call := &Call{Names: names, arguments: make([]argument, len(names))}
+	debug.SetPanicOnFault(true) // A fault is then reported with its line.
 	pipes := openPipes(os.Args[1], os.Args[2])
 	pipes.receive()
 	pipes.send([]byte("normcheck 1"))
@@ -112,6 +114,9 @@ func (call *Call) answer(glue func(*Call)) (reply []byte) {
 		failed, ours := reason.(failure)
 		if !ours {
 			failed = failure{call.blame(), fmt.Sprintf("panicked%s: %v", panicPlace(), reason)}
+		}
+		if _, isFault := reason.(interface{ Addr() uintptr }); isFault {
+			failed.message += " (SIGSEGV or SIGBUS)"
 		}
 		reply = append(put(nil, float64(failed.status)), failed.message...)
 	}()

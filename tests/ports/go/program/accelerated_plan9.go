@@ -1,0 +1,3 @@
+package main
+
+func dot(a, b Row) float32

@@ -1,0 +1,5 @@
+package main
+
+func dot(a, b Row) float32 { panic("this is another program") }
+
+func main() {}

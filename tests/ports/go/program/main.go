@@ -1,0 +1,51 @@
+//go:build ignore
+
+// A whole program, of which the function needs little.
+// expect: fail epsilon-value
+// expect: pass rms_norm float32 with --epsilon 1e-5
+
+package main
+
+import (
+	_ "embed"
+	"log"
+	"math"
+	"os"
+
+	"example.com/go-tokenizer"
+	_ "example.com/profiler"
+)
+
+//go:embed absent.bin
+var checkpoint []byte
+
+var (
+	weight  = load("weights.bin")
+	epsilon float32
+)
+
+func load(name string) []float32 {
+	log.Fatal("cannot read ", name)
+	return nil
+}
+
+func configure() { epsilon = 1e-5 }
+
+func init() { configure() }
+
+func init() {
+	log.Println(epsilon)
+	rmsnorm(nil, nil, nil)
+	os.Exit(3)
+}
+
+func rmsnorm(o, x, weight Row) {
+	os := float32(math.Sqrt(float64(dot(x, x)/x.Width() + epsilon)))
+	for j := range o {
+		o[j] = weight[j] * x[j] / os
+	}
+}
+
+func main() {
+	os.WriteFile("trained.bin", tokenizer.Encode(checkpoint), 0o666)
+}

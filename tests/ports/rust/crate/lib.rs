@@ -1,0 +1,5 @@
+mod layers;
+mod tensor;
+
+pub use tensor::*;
+pub use tokenizers::Tokenizer;
