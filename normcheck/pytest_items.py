@@ -12,8 +12,8 @@ from normcheck.batch import run_jobs
 from normcheck.checker import Checker, Job
 from normcheck.errors import NormcheckError
 from normcheck.phrases import printable
-from normcheck.report import Report
-from normcheck.reports.text import inert, one_line, summary
+from normcheck.report import Candidate, Report
+from normcheck.reports.text import inert, one_line
 from normcheck.roster import Roster
 from normcheck.settings import read_settings
 
@@ -21,41 +21,38 @@ from normcheck.settings import read_settings
 class SettingsFile(pytest.File):
     """Its items share one Checker, and so the vectors and whatever a runner keeps running."""
 
-    checker: Checker
     start: Path
     """The folder that the jobs' paths are seen from."""
 
     def collect(self) -> Iterator[pytest.Item]:
         self.start = Path.cwd()
         try:
-            jobs = Roster(read_settings(self.path)).listed()
-            self.checker = Checker(len(jobs))
-            self.config.add_cleanup(self.checker.close)
-            jobs = self._with_ports(jobs)
+            listed = Roster(read_settings(self.path)).listed()
+            self._checker = Checker(len(listed))
+            self.config.add_cleanup(self._checker.close)
+            self._jobs = [job for job in listed if _is_file(job) and self._checker.holds_port(job)]
         except (NormcheckError, OSError) as error:
-            raise self.CollectError(inert(printable(str(error)))) from None
+            raise self.CollectError(_shown(error)) from None
+        # A folder with no port is one item, which fails.
+        folders = dict.fromkeys(_folder(job) for job in listed if job.found_in)
+        fruitful = {_folder(job) for job in self._jobs if job.found_in}
         seen: Counter[str] = Counter()
-        for job in jobs:
+        for job in (*self._jobs, *(folder for folder in folders if folder not in fruitful)):
             # The same on every machine, as xdist's workers must agree on the names.
             name = os.path.relpath(job.name, self.path.parent) if job.path else job.name
             seen[name] += 1
             label = inert(one_line(name)) + f"[{seen[name]}]" * (seen[name] > 1)
             yield PortItem.from_parent(self, name=label, job=job)
 
-    def _with_ports(self, jobs: list[Job]) -> list[Job]:
-        """A folder with no port is one item, which fails."""
-        kept = [
-            job
-            for job in jobs
-            if job.name != job.found_in and (not job.optional or self.checker.holds_port(job))
-        ]
-        fruitful = {(job.found_in, job.options) for job in kept}
-        barren = {
-            job._replace(name=job.found_in, path=Path(job.found_in)): None
-            for job in jobs
-            if job.found_in and (job.found_in, job.options) not in fruitful
-        }
-        return [*kept, *barren]
+    def check(self, job: Job) -> list[Candidate]:
+        entries = self._checker.check(job) if _is_file(job) else []
+        if entries or not job.found_in:
+            return entries
+        # It can take a compiler to tell that a file holds no port. Its folder must still hold one.
+        others = (one for one in self._jobs if one.found_in and _folder(one) == _folder(job))
+        if not any(map(self._checker.check, others)):
+            (entries,) = run_jobs([_folder(job)])
+        return entries
 
 
 class PortItem(pytest.Item):
@@ -67,19 +64,31 @@ class PortItem(pytest.Item):
         self.add_marker("normcheck")
 
     def runtest(self) -> None:
-        job = self.job
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(self.parent.start)  # An earlier test may have moved.
             try:
-                barren = job.name == job.found_in
-                (entries,) = run_jobs([job]) if barren else [self.parent.checker.check(job)]
+                report = Report(tuple(self.parent.check(self.job)))
             except NormcheckError as error:
-                raise pytest.fail.Exception(inert(printable(str(error))), pytrace=False) from None
-        report = Report(tuple(entries))
-        self.user_properties += [(entry.op or "error", summary(entry)) for entry in entries]
+                raise pytest.fail.Exception(_shown(error), pytrace=False) from None
+        if not report.candidates:
+            pytest.skip("it holds no port")
         if not report.conforms:
             pytest.fail(str(report), pytrace=False)
         self.add_report_section("call", "normcheck", str(report))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
+
+
+def _shown(error: Exception) -> str:
+    return inert(printable(str(error)))
+
+
+def _is_file(job: Job) -> bool:
+    return job.name != job.found_in
+
+
+def _folder(job: Job) -> Job:
+    """The job that stands for the folder in which this one was found."""
+    assert job.found_in
+    return job._replace(name=job.found_in, path=Path(job.found_in))

@@ -89,7 +89,8 @@ def test_a_case_too_large_to_quote_gets_the_command_that_prints_it(usual):
 
 def test_nothing_is_injected_and_nothing_is_fetched(usual, hostile):
     page = Page(Report(usual.candidates + hostile.candidates))
-    assert {one["tag"] for one in page.elements} == {one["tag"] for one in Page(usual).elements}
+    usual_tags = {"code", *(one["tag"] for one in Page(usual).elements)}
+    assert {one["tag"] for one in page.elements} <= usual_tags
     names = {name for one in page.elements for name in one}
     assert not [name for name in names if name.startswith(("on", "src"))]
     assert all(one.get("href", "#").startswith("#") for one in page.elements)

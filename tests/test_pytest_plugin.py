@@ -1,6 +1,7 @@
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -74,6 +75,16 @@ def test_one_port_is_run_by_its_id_from_any_folder(tmp_path):
     project(tmp_path, {"pyproject.toml": text, "a/right.py": RIGHT, "a/wrong.py": WRONG})
     finished = run("pytest ../pyproject.toml::a/right.py", tmp_path / "a")
     assert list(results(finished).values()) == ["PASSED"]
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_a_file_that_proves_to_hold_no_port_does_not_pass_for_one(tmp_path):
+    unparsed = "/* Not an rms_norm. Our parser lacks digraphs. */ int one(void) <% return 1; %>"
+    listed = QUICK + '[[port]]\npath = "a"\n[[port]]\npath = "b"'
+    files = {"a/other.c": unparsed, "b/other.c": unparsed, "b/right.py": RIGHT}
+    finished = run("pytest", project(tmp_path, {"normcheck.toml": listed, **files}))
+    assert sorted(results(finished).values()) == ["FAILED", "PASSED"]
+    assert "no file in this folder" in finished.stdout and "1 skipped" in finished.stdout
 
 
 def test_a_mistake_in_the_settings_is_an_error_of_collection(tmp_path):

@@ -230,8 +230,9 @@ def test_known_failures_are_pasted_and_then_strict_both_ways(here, capsys, name,
     assert main(samples("ci.md", "sh")[0].split()[1:]) == 1
     pasted = "# Below" + capsys.readouterr().out.partition("# Below")[2]
     write(here, name, listed + pasted)
-    assert main(["check"]) == 0
+    assert main(["check", "--junit", "report.xml"]) == 0
     assert "known failures" in capsys.readouterr().out
+    assert 'name="known failures" value="[rms_norm/' in (here / "report.xml").read_text()
 
     assert main(["check", "--select", "example,digits", "--known-failures"]) == 1
     more = capsys.readouterr().out.partition("# Below")[2]

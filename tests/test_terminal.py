@@ -14,7 +14,9 @@ from support import NORMCHECK, cli
 from normcheck.report import Candidate, Diagnosis, Error, Failure, Report
 from normcheck.reports.text import summary
 
-SLOW = RIGHT.replace("    root =", "    __import__('time').sleep(0.4)\n    root =")
+SLOW = "import time\nPAUSES = [2.5]\n" + RIGHT.replace(
+    "    root =", "    time.sleep(PAUSES.pop() if PAUSES else 0)\n    root ="
+)
 
 
 def in_a_terminal(folder, *words, **variables):

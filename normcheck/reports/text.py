@@ -126,10 +126,14 @@ def unwrapped(entry: Candidate) -> str:
 
 def provenance(entry: Candidate) -> dict[str, str]:
     """What it takes to get the same verdict again."""
+    options = Options(**entry.options)
     facts = {
         "toolchain": entry.toolchain,
         "vectors": entry.vectors,
-        "options": shlex.join(Options(**entry.options).words()),
+        "options": shlex.join(options.words()),
+        "known failures": " ".join(
+            f"[{', '.join(known.cases)}] {known.reason}" for known in options.known_failures
+        ),
     }
     return {name: one_line(fact) for name, fact in facts.items() if fact}
 
