@@ -1,6 +1,6 @@
 """The runner that C and C++ both are."""
 
-import os
+import platform
 from abc import abstractmethod
 from collections.abc import Sequence
 
@@ -46,7 +46,7 @@ class FamilyRunner(Runner):
         key: list[str | bytes] = [
             *toolchain.configuration,
             *(str(source.path), source.name, source.content, calls, prebuilt.harness_text()),
-            os.uname().nodename,  # -march=native means this machine.
+            platform.node(),  # -march=native means this machine.
         ]
         folder = toolchain.cache.entry(
             key, lambda empty: Build(source, unit, bindings, calls, toolchain).into(empty)

@@ -113,7 +113,8 @@ class Build:
         self, path: Path, output: Path, options: list[str], other: dialects.Dialect | None = None
     ) -> Finished:
         rule = output.with_suffix(".d")
-        words = [*options, *includes.search_options(self._source.path), *rule_options(rule)]
+        search = includes.search_options(self._source.path, self._toolchain.include_folders)
+        words = [*options, *search, *rule_options(rule)]
         if self._unit.missing:
             words += ["-idirafter", str(self._unit.stand_ins)]
         words += ["-c", "-x", (other or self._toolchain.dialect).name, str(path)]

@@ -1,6 +1,7 @@
 """The headers that a file names, where to look for them, and what they ask of the compiler."""
 
 import platform
+import stat
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
@@ -18,7 +19,7 @@ _SINCE_CPP20 = frozenset((
     "<span>", "<ranges>", "<concepts>", "<numbers>", "<bit>", "<compare>", "<format>",
 ))  # fmt: skip
 _CONTAINERS = ("namespace_definition", "linkage_specification", "declaration_list", "ERROR")
-_LEVELS_UP = 3
+_LEVELS_UP = 5
 
 
 def directives(parent: Node) -> Iterator[Node]:
@@ -56,13 +57,22 @@ def leading_standard_headers(root: Node) -> list[str]:
 
 def nearby_folders(source: Path) -> list[Path]:
     """Where projects tend to keep their headers. These are searched after all others."""
-    parents = list(source.parents)[:_LEVELS_UP]
-    return [folder for parent in parents for folder in (parent, parent / "include")]
+    folders = [source.parent]
+    for parent in source.parents[:_LEVELS_UP]:
+        if parent == parent.parent or parent.stat().st_mode & stat.S_ISVTX:
+            break  # A folder that all users share, such as /tmp, is no part of the project.
+        folders += (parent, parent / "include")
+        if (parent / ".git").exists():
+            break
+    return list(dict.fromkeys(folders))
 
 
-def search_options(source: Path) -> list[str]:
-    nearby = (word for folder in nearby_folders(source) for word in ("-idirafter", str(folder)))
-    return ["-iquote", str(source.parent), *nearby]
+def search_options(source: Path, searched: Iterable[Path]) -> list[str]:
+    # A folder that is named twice would lose its earlier place in the order.
+    named = {folder.resolve() for folder in (source.parent, *searched)}
+    nearby = (folder for folder in nearby_folders(source) if folder.resolve() not in named)
+    after = (word for folder in nearby for word in ("-idirafter", str(folder)))
+    return ["-iquote", str(source.parent), *after]
 
 
 def places(headers: Iterable[str], folders: Collection[Path]) -> list[Path]:

@@ -1,14 +1,13 @@
 """Turns the types of one function's parameters, fields and result into the neutral ones."""
 
 import functools
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection
 
 from normcheck.signature import Kind, Parameter, Type
 
-from .. import syntax
 from . import usage
-from .declarations import Routine, declared_name, has_word, layers, routine_in
+from .classes import Classes, Field
+from .declarations import Routine
 from .native import GENERIC, Form, Native
 from .resolver import Resolver
 from .storage import OWNERS, Holding, Passing, Reading, Step, Storage, array_type, layout_of
@@ -18,16 +17,10 @@ _DEEPEST_RECORD = 2
 _RESULT_NAMES = ("output", "out", "y", "result", "data", "values", "normalized")
 
 
-class Field(NamedTuple):
-    name: str
-    native: Native
-    text: str
-    initializer: str | None
-
-
 class Translator:
     def __init__(self, resolver: Resolver, routine: Routine) -> None:
         self.resolver, self.routine = resolver, routine
+        self.classes = Classes(resolver)
 
     @functools.cached_property
     def reach(self) -> set[str]:
@@ -74,7 +67,7 @@ class Translator:
 
     def held(self, holding: Holding, text: str, depth: int = 0) -> Type:
         value = holding.variable
-        if layout := holding.layout or layout_of(value):
+        if layout := holding.layout or layout_of(value) or self.classes.tensor_layout(value):
             return array_type(layout, text, holding._replace(layout=layout))
         if value.form in _SCALARS:
             element = value.element if value.form is Form.REAL else "float64"
@@ -87,8 +80,8 @@ class Translator:
         return Type(Kind.OTHER, text, native=holding)
 
     def _record(self, holding: Holding, text: str, depth: int) -> Type:
-        making, value = self._blank_arguments(holding.variable), holding.variable
-        fields = list(self.fields(value))
+        making, value = self.classes.blank_arguments(holding.variable), holding.variable
+        fields = list(self.classes.fields(value))
         if making is None or not fields or any(one.native.form is Form.REFERENCE for one in fields):
             return Type(Kind.OTHER, text, native=holding)
         declared = holding.declared
@@ -109,6 +102,11 @@ class Translator:
         """A field may stay zero only if the function never looks at it."""
         loose = self.may_free(owner) and field.native.form is Form.POINTER
         found = self.held(Holding(field.native, field.native, loose=loose), field.text, depth)
+        if (layout := found.native.layout) and layout.tensor:
+            # Only its numbers are set. Its shape stays as the owner made it.
+            data = layout._replace(tensor=None)
+            notes = found.native._replace(layout=data, member=layout.tensor.data)
+            found = array_type(data, field.text, notes)
         unread = None if field.name in self.reach else ""
         has_own_value = field.initializer and found.kind is not Kind.ARRAY
         is_zero = (field.initializer or "").strip("{}0.f") == "" and found.kind is not Kind.BOOLEAN
@@ -116,51 +114,11 @@ class Translator:
         return Parameter(field.name, found, default)
 
     def may_free(self, owner: Native) -> bool:
-        has_destructor = any(one.name.startswith("~") and one.body for one in self.methods(owner))
+        has_destructor = any(
+            one.name.startswith("~") and one.body for one in self.classes.methods(owner)
+        )
         deletes = b"delete" in (self.routine.node.text or b"")
         return has_destructor or deletes or not self.reach.isdisjoint(("free", "realloc"))
-
-    def methods(self, owner: Native) -> list[Routine]:
-        assert owner.definition
-        return self.resolver.declarations.members.get(owner.definition.path, [])
-
-    def constructors(self, owner: Native) -> list[Routine]:
-        named = (one for one in self.methods(owner) if one.name == one.scope[-1])
-        return [one for one in named if not one.has("delete") and not _is_deleted(one)]
-
-    def _blank_arguments(self, record: Native) -> str | None:
-        """What to give its constructor, before its fields are set. None if that is not clear."""
-        resolver = self.resolver.inside(record)
-        required = [
-            [resolver.of(node) for node in one.parameters if not node.type.startswith("optional")]
-            for one in self.constructors(record)
-        ]
-        counts = [len(kinds) for kinds in required if all(one.form in _SCALARS for one in kinds)]
-        return ", ".join("1" * min(counts, default=0)) if counts or not required else None
-
-    def fields(self, owner: Native) -> Iterator[Field]:
-        """Those of its bases too."""
-        assert owner.definition
-        resolver, node = self.resolver.inside(owner), owner.definition.node
-        clauses = (child for child in node.children if child.type == "base_class_clause")
-        for base in (resolver.named(one) for clause in clauses for one in clause.named_children):
-            if base.definition and base.definition != owner.definition:
-                yield from self.fields(base)
-        for member in node.children_by_field_name("body")[0].named_children:
-            if member.type != "field_declaration" or routine_in(member):
-                continue
-            if has_word(member, "static"):
-                continue
-            for declarator in member.children_by_field_name("declarator"):
-                after = declarator.next_named_sibling
-                given = after in member.children_by_field_name("default_value")
-                stars = sum(one.type == "pointer_declarator" for one in layers(declarator))
-                yield Field(
-                    declared_name(declarator),
-                    resolver.declared(member, declarator),
-                    syntax.field_text(member, "type") + "*" * stars,
-                    syntax.text(after).strip("{} ") if given else None,
-                )
 
     def result(self, native: Native, text: str) -> Type:
         native = native.referent
@@ -171,7 +129,7 @@ class Translator:
 
     def _reading(self, native: Native, steps: tuple[Step, ...]) -> Reading | None:
         """The way to the array in a result."""
-        if layout := layout_of(native):
+        if layout := layout_of(native) or self.classes.tensor_layout(native):
             return Reading(steps, layout)
         if len(steps) > _DEEPEST_RECORD:
             return None
@@ -180,7 +138,7 @@ class Translator:
         if native.template in ("pair", "tuple"):
             ways = {f"::std::get<{at}>({{}})": part for at, part in enumerate(native.parts)}
         elif native.form is Form.CLASS:
-            ways = {f"{{}}.{field.name}": field.native for field in self.fields(native)}
+            ways = {f"{{}}.{field.name}": field.native for field in self.classes.fields(native)}
         else:
             return None
         found = {way: self._reading(part, (*steps, Step(way))) for way, part in ways.items()}
@@ -201,7 +159,3 @@ def _extents(declared: Native) -> tuple[str, ...]:
 def _is_constant(extent: str, parameters: Collection[str]) -> bool:
     words = "".join(letter if letter.isalnum() or letter == "_" else " " for letter in extent)
     return not any(word in parameters for word in words.split())
-
-
-def _is_deleted(routine: Routine) -> bool:
-    return any(child.type == "delete_method_clause" for child in routine.node.children)

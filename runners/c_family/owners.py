@@ -7,9 +7,10 @@ from normcheck.signature import Constructor, Kind, Owner, Parameter
 
 from .. import syntax
 from . import usage
+from .classes import Field
 from .declarations import Routine
 from .native import Form, Native
-from .neutral import Field, Translator
+from .neutral import Translator
 from .parameters import read_parameters, twins
 from .storage import Storage
 
@@ -32,7 +33,9 @@ class OwnerReader:
         self._owner, self._translator = owner, translator
         self._resolver = translator.resolver
         self._fields = [
-            field for field in translator.fields(owner) if field.native.form is not Form.REFERENCE
+            field
+            for field in translator.classes.fields(owner)
+            if field.native.form is not Form.REFERENCE
         ]
 
     def read(self) -> Owner:
@@ -41,13 +44,13 @@ class OwnerReader:
         return Owner(tuple(self._constructors()), tuple(fields), self._owner)
 
     def _constructors(self) -> Iterator[Constructor]:
-        declared = self._once(self._translator.constructors(self._owner))
+        declared = self._once(self._translator.classes.constructors(self._owner))
         taking = [one for one in declared if one[0].parameters and not self._copies(one[0])]
         for routines in taking:
             yield self._constructor(routines)
         is_blank = not declared or any(not one[0].parameters for one in declared)
         set_up = False
-        for routines in self._once(self._translator.methods(self._owner)):
+        for routines in self._once(self._translator.classes.methods(self._owner)):
             routine = routines[0]
             if routine.name.lower() in _SET_UP_METHODS and routine.parameters and is_blank:
                 set_up = True
@@ -115,7 +118,7 @@ class OwnerReader:
         reach = self._translator.reach
         read = {field.name for field in self._fields} & reach
         sources = set()
-        for method in self._translator.methods(self._owner):
+        for method in self._translator.classes.methods(self._owner):
             if method.name == method.scope[-1] or method.name.lower().startswith(("set", "init")):
                 for left, right in usage.assignments(method.node):
                     names = (one for one in syntax.descendants(left) if not one.child_count)

@@ -70,14 +70,16 @@ def precompiled(
 ) -> tuple[list[str], list[Path]]:
     """The options that use these headers precompiled, if that pays, and the files in them.
 
-    Each set takes a second and some 30 MB, so it is made when it is seen a second time.
+    Each set takes some 30 MB, so it is made only when it is seen a second time, or in the very
+    first build, which is slow anyway.
     """
     text = "".join(f"#include {header}\n" for header in sorted(set(headers)))
     key = [*toolchain.configuration, *options, text]
     cache = toolchain.cache
     if not cache.find(["seen", *key]):
         cache.entry(["seen", *key], lambda _: [])
-        return [], []
+        if cache.find(_harness_key(toolchain)):
+            return [], []
 
     def build(folder: Path) -> list[Path]:
         header, rule = folder / _HEADER, folder / "rule"
@@ -85,9 +87,9 @@ def precompiled(
         words = [*options, *rule_options(rule), "-x", "c++-header", str(header)]
         if toolchain.run(*words, "-o", f"{header}.gch", meanwhile=meanwhile).status:
             raise _Unavailable
-        return _inputs(folder)
+        return inputs(folder)
 
-    def _inputs(folder: Path) -> list[Path]:
+    def inputs(folder: Path) -> list[Path]:
         read = (path for path in toolchain.files_read(folder / "rule") if path.name != _HEADER)
         # A new header in one of these folders could take the place of one that was read.
         added = (place / one[1:-1] for place in toolchain.include_folders for one in headers)
@@ -97,4 +99,4 @@ def precompiled(
         folder = cache.entry(["precompiled", *key], build)
     except _Unavailable:
         return [], []
-    return ["-include", str(folder / _HEADER)], _inputs(folder)
+    return ["-include", str(folder / _HEADER)], inputs(folder)

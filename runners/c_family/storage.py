@@ -21,6 +21,16 @@ class Storage(Enum):
     CONTAINER = auto()
 
 
+class Tensor(NamedTuple):
+    """A class that holds flat numbers and their shape."""
+
+    data: str
+    shape: str
+    shape_type: Native
+    takes_shape: bool
+    """Whether its constructor is given the shape. If not, both fields are simply set."""
+
+
 class Layout(NamedTuple):
     storage: Storage
     number: Native
@@ -30,6 +40,8 @@ class Layout(NamedTuple):
     growable: bool = False
     shares: bool = True
     """Whether a copy of it still leads to the same numbers."""
+    tensor: Tensor | None = None
+    """If there is one, the rest describes its data."""
 
 
 class Passing(Enum):
@@ -113,7 +125,7 @@ def array_type(layout: Layout, text: str, notes: Holding | Reading) -> Type:
         text,
         layout.number.element,
         generic=layout.number.name == GENERIC.name,
-        depth=len(layout.extents),
-        sized=layout.sized,
+        depth=None if layout.tensor else len(layout.extents),
+        sized=layout.sized or bool(layout.tensor),
         native=notes,
     )

@@ -93,7 +93,7 @@ def _preprocess(source: Source, unit: Unit, toolchain: Toolchain, folder: Path) 
     words = [
         *("-w", "-O2", *includes.implied_options(toolchain.dialect, unit.headers)),
         *toolchain.flags.compiling,
-        *includes.search_options(source.path),
+        *includes.search_options(source.path, toolchain.include_folders),
         *("-idirafter", str(folder / _STAND_INS), "-x", toolchain.dialect.name, str(copy)),
     ]
     expand = [*words, "-E", "-dI", *rule_options(rule), "-o", str(output)]

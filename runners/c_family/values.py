@@ -7,7 +7,7 @@ from normcheck.binding import Argument, Role
 from normcheck.signature import Kind
 
 from .native import GENERIC, Form, built_in, vector_of
-from .storage import Holding, Layout, Passing, Storage, layout_of
+from .storage import Holding, Layout, Passing, Storage, Tensor, layout_of
 
 HARNESS = "::normcheck_harness"
 
@@ -31,6 +31,8 @@ class Values:
         if argument.role is Role.NULL:
             return "0" if self._is_c else "nullptr" if declared.form is Form.POINTER else "{}"
         name = next(self._names)
+        if holding.layout and (tensor := holding.layout.tensor) and tensor.takes_shape:
+            holding = holding._replace(making=_shape(str(argument.slot), tensor))
         self.before.append(self._declaration(name, holding))
         read_back = len(self.after)
         self.assign(argument, name)
@@ -67,6 +69,9 @@ class Values:
         return lines + [f"normcheck_fix({slot}, {level}, {extent});" for level, extent in fixed]
 
     def put(self, slot: str, place: str, layout: Layout) -> str:
+        if tensor := layout.tensor:
+            parts = f"{place}, {place}.{tensor.shape}, {place}.{tensor.data}"
+            return f"{HARNESS}::put_tensor({slot}, {parts});"
         if layout.storage is Storage.CONTAINER:
             return f"{HARNESS}::put({slot}, {place});"
         address = "&" * (layout.storage is Storage.INLINE) + place
@@ -77,7 +82,9 @@ class Values:
         place += f".{holding.member}" * bool(holding.member)
         if holding.passing is Passing.POINTEE:
             layout = layout._replace(storage=Storage.BUFFER)
-        if layout.storage is Storage.INLINE:
+        if layout.tensor:
+            load = self._load_tensor(slot, place, layout, layout.tensor)
+        elif layout.storage is Storage.INLINE:
             load = f"normcheck_copy({slot}, {self._element(layout)}, &{place});"
         elif layout.storage is not Storage.CONTAINER:
             load = f"normcheck_point({slot}, {self._element(layout)}, &{place});"
@@ -87,6 +94,13 @@ class Values:
             load = f"{HARNESS}::load({slot}, {place});"
         self.before += [*self.begin(slot, name, layout, holding.loose), load]
         self.after.append(self.put(slot, place, layout))
+
+    def _load_tensor(self, slot: str, place: str, layout: Layout, tensor: Tensor) -> str:
+        data = f"{place}.{tensor.data}"
+        shape = f"{place}.{tensor.shape} = {_shape(slot, tensor)}; " * (not tensor.takes_shape)
+        load = f"normcheck_copy({slot}, {self._element(layout)}, &{data}[0]);"
+        load = f"{HARNESS}::load({slot}, {data});" if layout.growable else load
+        return f"{shape}{load} normcheck_note_address({slot}, &{place});"
 
     def _declaration(self, name: str, holding: Holding) -> str:
         variable = holding.variable
@@ -106,6 +120,10 @@ class Values:
             return "NORMCHECK_LONG_DOUBLE"
         element = self._precision if number.name == GENERIC.name else number.element
         return f"NORMCHECK_{element.upper()}"
+
+
+def _shape(slot: str, tensor: Tensor) -> str:
+    return f"{HARNESS}::shape<{tensor.shape_type}>({slot})"
 
 
 def _holding(argument: Argument) -> Holding:

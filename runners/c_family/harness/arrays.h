@@ -39,7 +39,9 @@ void normcheck_fill_row(int index, Element element, void *row, size_t capacity) 
 
 void normcheck_put_length(int index, int level, size_t length) {
     Slot *slot = &slots[index];
-    if (level >= slot->levels_put) {
+    if (level >= MAX_DEPTH) {
+        normcheck_fail(NORMCHECK_MALFORMED, "gave a result with more than %d axes", MAX_DEPTH);
+    } else if (level >= slot->levels_put) {
         slot->lengths_put[level] = length;
         slot->levels_put = level + 1;
     } else if (slot->lengths_put[level] != length) {

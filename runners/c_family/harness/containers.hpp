@@ -147,6 +147,34 @@ template <class Container> void put(int slot, const Container &container) {
     if (!normcheck_put_if_given(slot, &container)) read(slot, container, 0, Best());
 }
 
+template <class Shape> Shape shape(int slot) {
+    Shape axes(normcheck_rank(slot));
+    for (Size axis = 0; axis < axes.size(); axis++) axes[axis] = normcheck_axis(slot, axis);
+    return axes;
+}
+
+template <class Vector>
+auto put_data(int slot, const Vector &data, Size count, Rank<1>) -> decltype(void(data.capacity())) {
+    if (data.size() != count)
+        normcheck_fail(NORMCHECK_MALFORMED, "gave a tensor of %zu values, whose shape has %zu", data.size(), count);
+    normcheck_put_row(slot, element_of(data.data()), data.data(), data.size(), data.capacity());
+}
+
+template <class Pointer> void put_data(int slot, const Pointer &data, Size count, Rank<0>) {
+    if (count) normcheck_put_row(slot, element_of(&data[0]), &data[0], count, 0);
+}
+
+template <class Tensor, class Shape, class Data>
+void put_tensor(int slot, const Tensor &tensor, const Shape &axes, const Data &data) {
+    if (axes.empty() || normcheck_put_if_given(slot, &tensor)) return;
+    Size count = 1;
+    for (Size axis = 0; axis < axes.size(); axis++) {
+        normcheck_put_length(slot, axis, axes[axis]);
+        count *= axes[axis];
+    }
+    normcheck_harness::put_data(slot, data, count, Best());
+}
+
 // In `Result(), call()`, a call that returns void meets the built-in comma instead.
 struct Result {
     template <class Value> void operator,(const Value &value) { normcheck_harness::put(NORMCHECK_RESULT, value); }

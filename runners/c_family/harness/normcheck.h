@@ -37,6 +37,8 @@ void normcheck_constructing(int);
 
 int normcheck_given(int normcheck_slot);
 double normcheck_scalar(int normcheck_slot);
+int normcheck_rank(int normcheck_slot);
+normcheck_size normcheck_axis(int normcheck_slot, int);
 
 /* Starts an array argument or the result, and frees the one before it in that slot. */
 void normcheck_begin(int normcheck_slot, const char *normcheck_name, int normcheck_depth, int normcheck_traits);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_SLOTS = 256, MAX_DEPTH = 8, NO_VALUE = -1, SAME_AS = -2 };
+enum { MAX_SLOTS = 256, MAX_DEPTH = 32, NO_VALUE = -1, SAME_AS = -2 };
 
 typedef struct {
     char *bytes;
@@ -91,6 +91,10 @@ static void take_shape(Slot *slot, Value value) {
 int normcheck_given(int index) { return slots[index].sent.rank != NO_VALUE; }
 
 double normcheck_scalar(int index) { return slots[index].sent.values[0]; }
+
+int normcheck_rank(int index) { return slots[index].sent.rank; }
+
+size_t normcheck_axis(int index, int axis) { return (size_t)slots[index].sent.axes[axis]; }
 
 void normcheck_begin(int index, const char *name, int depth, int traits) {
     Slot *slot = &slots[index];

@@ -4,7 +4,7 @@
 #include "rows.hpp"
 
 #define int long long
-#define size() size()
+#define data payload
 
 // expect: pass with --op rms_norm --function fixed --max-width 64 --width-multiple 64
 // expect: error bind with --op rms_norm --function fixed saying --max-width

@@ -110,3 +110,40 @@ struct Ops {
 };
 void Ops::rms_norm(double *x, const double *w, int n, double eps) { scale_row(x, x, w, n, eps); }
 }
+
+namespace tensors {
+class Tensor {
+  public:
+    explicit Tensor(const vector<int> &shape, float fill = 0) : shape_(shape) {
+        for (int axis : shape) count_ *= axis;
+        data_.assign(count_, fill);
+    }
+    size_t count() const { return count_; }
+    size_t width() const { return shape_.back(); }
+    float *at(size_t index) const { return const_cast<float *>(&data_[index]); }
+
+  private:
+    vector<int> shape_;
+    vector<float> data_, grad_;
+    size_t count_ = 1;
+};
+struct RMSNorm {
+    Tensor weight;
+    RMSNorm(int dim) : weight({1, dim}, 1) {}
+    Tensor forward(Tensor x) {
+        for (size_t at = 0; at < x.count(); at += x.width()) scale_row(x.at(at), x.at(at), weight.at(0), x.width(), 1e-6);
+        return x;
+    }
+};
+}
+
+namespace plain_tensors {
+struct Tensor {
+    vector<double> data;
+    vector<size_t> shape;
+};
+void rms_norm(const Tensor &x, const Tensor &weight, Tensor *out, double eps) {
+    for (size_t at = 0, d = x.shape.back(); at < x.data.size(); at += d)
+        scale_row(&out->data[at], &x.data[at], weight.data, d, eps);
+}
+}

@@ -1,0 +1,225 @@
+"""What is particular to C and C++: compilers, flags, headers, siblings and the build cache."""
+
+import os
+import platform
+import shutil
+import subprocess
+import time
+
+import pytest
+from support import EXAMPLES, PORTS, check_one, said, survivors, write
+
+import normcheck
+
+FEW = ["example", "rows/n2"]
+HELPED = """
+#include <math.h>
+@INCLUDE@
+void rms_norm(double *out, const double *x, const double *weight, int d, double eps) {
+    double squares = 0;
+    for (int j = 0; j < d; j++) squares += x[j] * x[j];
+    for (int j = 0; j < d; j++) out[j] = weight[j] * x[j] / sqrt(squares / divisor(d) + eps);
+}
+"""
+PROTOTYPE = "int divisor(int d);\n"
+RIGHT, WRONG = "int divisor(int d) { return d; }\n", "int divisor(int d) { return d + 1; }\n"
+VECTORISED = """
+#include <immintrin.h>
+#include <math.h>
+void rms_norm(float *out, const float *x, const float *weight, int d, float eps) {
+    __m256 sums = _mm256_setzero_ps();
+    for (int j = 0; j < d; j += 8)
+        sums = _mm256_fmadd_ps(_mm256_load_ps(x + j), _mm256_load_ps(x + j), sums);
+    float squares = 0;
+    for (int lane = 0; lane < 8; lane++) squares += sums[lane];
+    for (int j = 0; j < d; j++) out[j] = weight[j] * x[j] / sqrtf(squares / d + eps);
+}
+"""
+
+
+def helped(folder, include, name="port.c"):
+    return write(folder, name, HELPED.replace("@INCLUDE@", include))
+
+
+def verdict(path, **options):
+    """Files that were saved a moment ago are not cached, and a stale entry could not show."""
+    time.sleep(0.03)
+    return check_one(path, select=FEW, folder=path.parent, **options).verdict
+
+
+def logging_compiler(folder, monkeypatch, real="gcc", variable="CC"):
+    log = folder / "log"
+    script = write(folder, "logged", f'#!/bin/sh\necho "$*" >> "{log}"\nexec {real} "$@"\n')
+    script.chmod(0o755)
+    monkeypatch.setenv(variable, str(script))
+    return script, log
+
+
+@pytest.mark.parametrize(
+    ("name", "compiler", "options"),
+    [
+        ("functions.cpp", "g++", {}),
+        ("classes.cpp", "g++", {}),
+        ("functions.cpp", "clang++", {"select": FEW, "flags": "-O0"}),
+        ("classes.cpp", "clang++", {"select": FEW, "flags": "-O0 -fsanitize=address,undefined"}),
+    ],
+)
+def test_the_port_in_each_namespace_passes(name, compiler, options, monkeypatch):
+    monkeypatch.setenv("CXX", compiler)
+    path = PORTS / "cpp" / name
+    report = normcheck.check(path, **options)
+    assert report.conforms, str(report)
+    assert len(report.candidates) == path.read_text().count("}\n\nnamespace ") + 1
+    assert ("clang" in report.candidates[0].toolchain) == (compiler == "clang++")
+
+
+@pytest.mark.parametrize("name", ["program.c", "missing_header.c"])
+def test_clang_builds_c(name, monkeypatch):
+    monkeypatch.setenv("CC", "env clang -fno-builtin")
+    entry = check_one(PORTS / "c" / name, op="rms_norm", epsilon=1e-5, select=FEW)
+    assert entry.verdict == "pass", said(entry)
+    assert "clang" in entry.toolchain
+
+
+@pytest.mark.parametrize("flags", ["-O0", "-O3 -march=native", "-ffast-math", "-std=c++11 -Werror"])
+def test_right_port_passes_however_it_is_compiled(flags):
+    entry = check_one(EXAMPLES / "layer_norm.cpp", flags=flags)
+    assert entry.verdict == "pass", said(entry)
+
+
+def test_guards_survive_fast_math():
+    port = {"op": "rms_norm", "function": "one_too_many", "select": FEW}
+    entry = check_one(PORTS / "c" / "shapes.c", flags="-O3 -ffast-math", **port)
+    assert "wrote past the end of out" in said(entry)
+
+
+@pytest.mark.parametrize(
+    ("fault", "report"),
+    [
+        ("volatile int four[4]; four[d + 3] = 1;", "index"),
+        (
+            "char *volatile gone = __builtin_malloc(1); __builtin_free(gone); *gone = 1;",
+            "use-after",
+        ),
+    ],
+)
+def test_what_a_sanitizer_finds_fails_the_port(fault, report, tmp_path):
+    path = helped(tmp_path, RIGHT.replace("return", f"{fault} return"))
+    entry = check_one(path, select=FEW, flags="-fsanitize=address,undefined")
+    assert entry.verdict == "fail"
+    assert report in said(entry)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="AVX is an extension of x86")
+def test_intrinsics_need_no_flags_and_get_aligned_buffers(tmp_path):
+    path = write(tmp_path, "port.c", VECTORISED)
+    assert check_one(path, width_multiple=8).verdict == "pass"
+    assert check_one(path, select=FEW).verdict == "fail"
+
+
+def test_changed_header_rebuilds(tmp_path):
+    path = helped(tmp_path, '#include "my $ headers/size.h"')
+    write(tmp_path, "my $ headers/size.h", RIGHT)
+    assert verdict(path) == "pass"
+    write(tmp_path, "my $ headers/size.h", WRONG)
+    assert verdict(path) == "fail"
+
+
+def test_header_that_appears_or_shadows_another_rebuilds(tmp_path):
+    path = helped(tmp_path, '#include "size.h"')
+    assert verdict(path, flags="-I far") == "error"
+    write(tmp_path, "far/size.h", RIGHT)
+    assert verdict(path, flags="-I far") == "pass"
+    write(tmp_path, "size.h", WRONG)
+    assert verdict(path, flags="-I far") == "fail"
+
+
+def test_include_path_from_the_environment_counts(tmp_path, monkeypatch):
+    path = helped(tmp_path, "#include <size.h>")
+    for name, text, expected in (("right", RIGHT, "pass"), ("wrong", WRONG, "fail")):
+        monkeypatch.setenv("CPATH", str(write(tmp_path, f"{name}/size.h", text).parent))
+        assert verdict(path) == expected
+
+
+def test_sibling_source_is_linked_and_watched(tmp_path):
+    path = helped(tmp_path, 'extern "C" {\n#include "size.h"\n}', "src/port.cpp")
+    write(tmp_path, "include/size.h", PROTOTYPE)
+    entry = check_one(path, select=FEW)
+    assert "does not link" in entry.error.message
+    assert "divisor" in entry.error.message
+    write(tmp_path, "src/size.c", RIGHT + "int main(void) { return 1; }")
+    assert verdict(path) == "pass"
+    write(tmp_path, "src/size.c", WRONG)
+    assert verdict(path) == "fail"
+
+
+@pytest.mark.parametrize("flags", ["lib/other.c", "-Llib -lother", "lib/libother.so"])
+def test_flags_bring_sources_and_libraries_which_are_watched(flags, tmp_path):
+    path = helped(tmp_path, PROTOTYPE)
+    for text, expected in ((RIGHT, "pass"), (WRONG, "fail")):
+        other = write(tmp_path, "lib/other.c", text)
+        library = other.with_name("libother.so")
+        subprocess.run(["gcc", "-shared", "-fPIC", other, "-o", library], check=True)
+        assert verdict(path, flags=flags) == expected
+
+
+def test_users_flags_come_later_and_win(tmp_path):
+    path = helped(tmp_path, f"#ifdef __OPTIMIZE__\n{RIGHT}#else\n{WRONG}#endif")
+    assert verdict(path) == "pass"
+    assert verdict(path, flags="-O0") == "fail"
+
+
+def test_unchanged_port_starts_no_compiler_until_that_changes(tmp_path, monkeypatch):
+    script, log = logging_compiler(tmp_path, monkeypatch)
+    path = helped(tmp_path, "#ifndef divisor\n#define divisor(d) d\n#endif")
+    assert verdict(path) == "pass"
+    log.unlink()
+    assert verdict(path) == "pass"
+    assert not log.exists()
+    script.write_text(script.read_text().replace("exec gcc", "exec gcc '-Ddivisor(d)=(d+1)'"))
+    assert verdict(path) == "fail"
+
+
+def test_precompiled_headers_are_reused_and_hide_no_missing_include(tmp_path, monkeypatch):
+    _, log = logging_compiler(tmp_path, monkeypatch, "g++", "CXX")
+    text = (EXAMPLES / "layer_norm.cpp").read_text()
+    for edit in range(3):
+        assert verdict(write(tmp_path, "port.cpp", f"{text}// {edit}")) == "pass"
+    commands = log.read_text().splitlines()
+    assert sum("c++-header" in command for command in commands) == 1
+    assert "-include" in commands[-2]
+    assert verdict(write(tmp_path, "port.cpp", text.replace("#include <cmath>", ""))) == "error"
+
+
+def test_compiler_that_never_ends_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.setenv("C_FAMILY_RUN", str(tmp_path))
+    os.mkfifo(tmp_path / "endless.h")
+    entry = check_one(helped(tmp_path, '#include "endless.h"'), build_timeout=1)
+    assert "--build-timeout" in entry.error.message
+    assert not survivors("C_FAMILY_RUN", str(tmp_path))
+
+
+def test_program_that_is_no_compiler_is_named(monkeypatch):
+    monkeypatch.setenv("CC", shutil.which("false"))
+    entry = check_one(EXAMPLES / "rms_norm.c")
+    assert entry.error.stage == "toolchain"
+    assert "Set CC" in entry.error.message
+
+
+def test_call_that_does_not_compile_points_to_a_wrapper(tmp_path):
+    text = "struct RMSNorm { virtual void pure() = 0; void forward(float *x, float *w, int d) {} };"
+    entry = check_one(write(tmp_path, "port.cpp", text))
+    assert "the inferred call" in entry.error.message
+    assert "--call" in entry.error.message
+
+
+def test_error_in_code_that_is_not_needed_is_still_an_error(tmp_path):
+    entry = check_one(helped(tmp_path, RIGHT + "int main(void) { return undeclared; }"))
+    assert "port.c:4" in entry.error.message
+
+
+@pytest.mark.parametrize("comment", [b"// caf\xe9", b"#define NOTE /* caf\xe9 */"])
+def test_comment_in_a_legacy_encoding(comment, tmp_path):
+    text = comment + b"\n" + (EXAMPLES / "faulty" / "rms_norm.c").read_bytes()
+    entry = check_one(write(tmp_path, "port.c", text), select=FEW)
+    assert (entry.verdict, entry.line) == ("fail", 5)
