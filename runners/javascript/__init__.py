@@ -1,0 +1,5 @@
+from normcheck.language import Language
+
+LANGUAGE = Language(
+    "javascript", "JavaScript", (".js", ".mjs", ".cjs"), "layer_norm.js", aliases=("js",)
+)

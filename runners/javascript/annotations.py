@@ -1,0 +1,221 @@
+"""Types that TypeScript or a JSDoc comment declares, as neutral ones."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from normcheck.signature import Kind, Parameter, Type
+
+from ..syntax import field_text, text
+from .module import EVERYTHING, Module, parse_typescript
+from .nodes import (
+    CLASSES,
+    FIELDS,
+    NAMESPACES,
+    ancestors,
+    declaration,
+    formals,
+    has_token,
+    key,
+    part,
+    parts,
+)
+
+
+class Container(NamedTuple):
+    """A type's `native`: how the harness makes its values."""
+
+    typed: bool = False
+    """Whether the innermost level is a typed array."""
+    tensor: bool = False
+    """Whether it is `{data, shape}`."""
+    boxed: bool = False
+    """Whether a number is given as an array of one, as a shape is."""
+    is_class: bool = False
+
+
+PLAIN = Type(Kind.ARRAY, "number[]", writable=True, native=Container())
+TYPED = Type(Kind.ARRAY, "Float64Array", writable=True, native=Container(typed=True))
+SINGLE = TYPED._replace(text="Float32Array", element="float32")
+NUMBER = Type(Kind.REAL, "number")
+UNKNOWN = Type(Kind.UNKNOWN)
+OTHER = Type(Kind.OTHER)
+
+_DEEPEST = 12
+_BUILT_IN = {
+    "number": [NUMBER],
+    "Number": [NUMBER],
+    "boolean": [Type(Kind.BOOLEAN)],
+    "void": [Type(Kind.NOTHING)],
+    "any": [UNKNOWN],
+    "unknown": [UNKNOWN],
+    "null": [],
+    "undefined": [],
+    "Float16Array": [TYPED._replace(text="Float16Array", element="float16")],
+    "Float32Array": [SINGLE],
+    "Float64Array": [TYPED],
+}
+_LISTS = ("Array", "ReadonlyArray")
+_SEQUENCES = ("ArrayLike", "Iterable")
+_TRANSPARENT = ("Awaited", "NonNullable", "Partial", "Promise", "Readonly", "Required")
+_AROUND_ONE = (
+    "constraint",
+    "default_type",
+    "parenthesized_type",
+    "readonly_type",
+    "type_annotation",
+)
+_DECLARATIONS = CLASSES | {"interface_declaration", "type_alias_declaration"}
+
+
+class Annotations:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._siblings = functools.cache(Annotations)
+        self._declarations = functools.cache(lambda block: dict(_declarations(block)))
+
+    def options(
+        self, node: Node | None, given: Mapping[str, list[Type]] = {}, depth: int = 0
+    ) -> list[Type]:
+        """The members of a union, less null. `given` has the values of type parameters."""
+        if node is None or depth > _DEEPEST:
+            return [UNKNOWN]
+
+        def read(inner: Node | None) -> list[Type]:
+            return self.options(inner, given, depth + 1)
+
+        kind, inside = node.type, parts(node)
+        if kind in _AROUND_ONE:
+            return read(inside[0])
+        if kind == "union_type":
+            return [one for member in inside for one in self.options(member, given, depth)]
+        if kind == "intersection_type":
+            return _intersection([option for member in inside for option in read(member)])
+        if kind == "array_type":
+            return _arrays_of(read(inside[0]))
+        if kind in ("object_type", "interface_body", "class_body"):
+            members = _members(node)
+            fields = (Parameter(name, _one(read(type)), default) for name, type, default in members)
+            return [Type(Kind.RECORD, fields=tuple(fields), native=Container())]
+        if kind == "generic_type":
+            values = [read(one) for one in parts(part(node, "type_arguments"))]
+            return self._named(field_text(node, "name"), values, node, depth)
+        if text(node) in given:
+            return given[text(node)]
+        is_name = kind.endswith("identifier") or kind in ("predefined_type", "literal_type")
+        return self._named(text(node), [], node, depth) if is_name else [OTHER]
+
+    def _named(self, name: str, values: list[list[Type]], place: Node, depth: int) -> list[Type]:
+        first = values[0] if values else [UNKNOWN]
+        if name in _BUILT_IN:
+            return _BUILT_IN[name]
+        if name in _LISTS + _SEQUENCES:
+            also = [TYPED, SINGLE] if name in _SEQUENCES and first == [NUMBER] else []
+            return _arrays_of(first) + also
+        if name in _TRANSPARENT:
+            return [_partial(one) for one in first] if name == "Partial" else first
+        outer, *inner = name.split(".")
+        packaged = (one for one in self._module.imports if not one.specifier.startswith("."))
+        if any(link.name == outer for link in packaged):
+            return [OTHER]
+        return self._declared((outer, *inner)[-1], values, place, depth) or [OTHER]
+
+    def _declared(self, name: str, values: list[list[Type]], place: Node, depth: int) -> list[Type]:
+        for scope in (place, *ancestors(place)):
+            for parameter in parts(scope.child_by_field_name("type_parameters")):
+                if key(parameter) == name:
+                    return self.options(next(iter(parts(parameter)[1:]), None), {}, depth + 1)
+            if scope.type in ("program", "statement_block") and name in self._declarations(scope):
+                return self._defined(self._declarations(scope)[name], values, depth + 1)
+        module = self._module
+        for link in (*module.imports, *module.forwards) if depth < _DEEPEST else ():
+            original = link.original if link.name == name else name
+            if (link.name == name or link.original == EVERYTHING) and (
+                sibling := module.sibling(link.specifier)
+            ):
+                there = self._siblings(sibling)
+                original = sibling.exports.get(original, original)
+                if found := there._declared(original, values, sibling.root, depth + 1):
+                    return found
+        return []
+
+    def _defined(self, node: Node, values: list[list[Type]], depth: int) -> list[Type]:
+        names = map(key, parts(node.child_by_field_name("type_parameters")))
+        given = dict(zip(names, values, strict=False))
+        if node.type == "type_alias_declaration":
+            return self.options(part(node, "value"), given, depth)
+        bases = (
+            one
+            for child in parts(node)
+            if child.type == "extends_type_clause"
+            for one in parts(child)
+        )
+        pieces = [
+            one
+            for piece in (*bases, part(node, "body"))
+            for one in self.options(piece, given, depth)
+        ]
+        native = Container(is_class=node.type in CLASSES)
+        return [
+            one._replace(native=native) if one.kind is Kind.RECORD else one
+            for one in _intersection(pieces)
+        ]
+
+    def documented(self, statement: Node) -> dict[str, list[Type]]:
+        """The types of `@param {type} name` in the comment above a function."""
+        comment = statement.prev_sibling
+        tags = text(comment).split("@param")[1:] if comment and comment.type == "comment" else []
+        found = {}
+        for tag in tags:
+            spelled, _, rest = tag.partition("\n")[0].strip().removeprefix("{").partition("}")
+            alias = parse_typescript(f"type T = {spelled.replace('.<', '<').rstrip('=')}".encode())
+            if rest.split() and not alias.has_error:
+                name = rest.split()[0].strip("[]").partition("=")[0]
+                found[name] = self.options(part(parts(alias)[0], "value"))
+        return found
+
+
+def _declarations(block: Node) -> Iterator[tuple[str, Node]]:
+    for node in map(declaration, parts(block)):
+        if node.type in _DECLARATIONS:
+            yield key(node), node
+        elif node.type in NAMESPACES:
+            yield from _declarations(part(node, "body"))
+
+
+def _members(body: Node) -> Iterator[tuple[str, Node | None, str | None]]:
+    for member in parts(body):
+        if member.type in FIELDS | {"property_signature"} and not has_token(member, "static"):
+            default = "" if has_token(member, "?") else None
+            yield key(member), member.child_by_field_name("type"), default
+        elif key(member) == "constructor":
+            properties = (formal for formal in formals(member) if formal.is_property)
+            yield from ((text(one.pattern), one.annotation, None) for one in properties)
+
+
+def _one(options: list[Type]) -> Type:
+    """A field keeps its options as guesses, until its use is known."""
+    return UNKNOWN._replace(guesses=tuple(options))
+
+
+def _arrays_of(elements: list[Type]) -> list[Type]:
+    def array(element: Type) -> Type:
+        if element.kind is Kind.ARRAY:
+            return element._replace(depth=(element.depth or 1) + 1)
+        return {Kind.REAL: PLAIN, Kind.UNKNOWN: UNKNOWN}.get(element.kind, OTHER)
+
+    return list(map(array, elements))
+
+
+def _intersection(pieces: list[Type]) -> list[Type]:
+    """Records are merged. Beside an array or a number, a record is only a brand."""
+    if plain := [one for one in pieces if one.kind in (Kind.ARRAY, Kind.REAL)]:
+        return plain
+    fields = {field.name: field for piece in pieces for field in piece.fields}
+    return [Type(Kind.RECORD, fields=tuple(fields.values()), native=Container())]
+
+
+def _partial(record: Type) -> Type:
+    return record._replace(fields=tuple(field._replace(default="") for field in record.fields))

@@ -1,0 +1,202 @@
+"""Finds the functions of a file, and the way to each."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from ..syntax import field_text, line, text
+from .module import Module
+from .nodes import (
+    CLASSES,
+    DEFAULT,
+    FIELDS,
+    FUNCTIONS,
+    GLOBAL_OBJECTS,
+    NAMESPACES,
+    VARIABLES,
+    arguments,
+    callee,
+    declaration,
+    dotted,
+    has_token,
+    key,
+    part,
+    parts,
+    unwrapped,
+)
+
+Path = tuple[str, ...]
+PROTOTYPE = "prototype"
+_NOT_SCOPES = GLOBAL_OBJECTS | {"exports", "module", DEFAULT, PROTOTYPE}
+
+
+class Definition(NamedTuple):
+    module: Module
+    path: Path
+    """A variable, and the keys that lead from it. An instance's method is under PROTOTYPE."""
+    function: Node
+    statement: Node
+    """The one that defines it, in the block that has the variable."""
+    line: int
+    name: str
+    scope: tuple[str, ...]
+    classes: tuple[Node, ...] = ()
+    """For a method, its class and that one's bases. A constructor function counts as a class."""
+
+
+class _Found(NamedTuple):
+    path: Path
+    function: Node
+    line: int
+    classes: tuple[Node, ...] = ()
+
+
+def find_definitions(module: Module) -> list[Definition]:
+    """Of two with one name, the outer one counts, and in one block the last."""
+    stem = "".join(letter if letter.isalnum() else "_" for letter in module.source.path.stem)
+    definitions: dict[tuple[str, ...], Definition] = {}
+    blocks: list[tuple[Node, tuple[str, ...]]] = [(module.root, ())]
+    for block, namespaces in blocks:
+        in_block = {}
+        for statement, (path, function, at, classes) in _Block(block).functions():
+            names = [name for name in path if name not in _NOT_SCOPES]
+            if path[0] in _NOT_SCOPES and len(names) < 1 + bool(classes):
+                names.insert(0, field_text((*classes, function)[0], "name") or stem)
+            scope = (*namespaces, *names[:-1])
+            found = Definition(module, path, function, statement, at, names[-1], scope, classes)
+            in_block[(*scope, found.name)] = found
+        definitions |= {name: one for name, one in in_block.items() if name not in definitions}
+        blocks += _inner_blocks(block, namespaces)
+    exported = [
+        definitions[(variable,)]._replace(name=name)
+        for name, variable in module.exports.items()
+        if (variable,) in definitions and (name,) not in definitions and name != "default"
+    ]
+    return [*definitions.values(), *exported]
+
+
+def _inner_blocks(
+    block: Node, namespaces: tuple[str, ...]
+) -> Iterator[tuple[Node, tuple[str, ...]]]:
+    waiting = block.named_children
+    while waiting:
+        node = waiting.pop()
+        if node.type in NAMESPACES:
+            yield part(node, "body"), (*namespaces, *field_text(node, "name").split("."))
+        elif node.type == "statement_block":
+            yield node, namespaces
+        else:
+            waiting += node.named_children
+
+
+class _Block:
+    def __init__(self, block: Node) -> None:
+        self._bindings = [
+            (statement, *binding) for statement in parts(block) for binding in _bindings(statement)
+        ]
+        self._values = {path: value for _, path, value in self._bindings}
+        self._constructors = {
+            path[: path.index(PROTOTYPE)] for path in self._values if PROTOTYPE in path
+        }
+
+    def functions(self) -> Iterator[tuple[Node, _Found]]:
+        for statement, path, value in self._bindings:
+            for found in self._within(
+                path, value, line(value.child_by_field_name("name") or value)
+            ):
+                yield statement, found
+
+    def _within(self, path: Path, value: Node, at: int) -> Iterator[_Found]:
+        value = _meant(value)
+        if value.type in ("identifier", "shorthand_property_identifier"):
+            # Another name for a function is of interest only if it is a new one.
+            original = _meant(self._values.get((text(value),), value))
+            if original.type in FUNCTIONS and path[-1] not in (text(value), *_NOT_SCOPES):
+                yield _Found(path, original, line(original))
+        elif value.type == "object":
+            for member in parts(value):
+                inner = part(member, "value") if member.type == "pair" else member
+                yield from self._within((*path, key(member)), inner, line(member))
+        elif value.type in CLASSES:
+            yield from self._members(path, self._lineage(value))
+        elif value.type in FUNCTIONS and _is_plain(value):
+            owner = self._values.get(path[:-2]) if path[-2:-1] == (PROTOTYPE,) else None
+            methods = list(_assigned_methods(path, value, (value,)))
+            yield from methods
+            if not methods and path not in self._constructors:
+                yield _Found(path, value, at, self._lineage(_meant(owner)) if owner else ())
+
+    def _lineage(self, node: Node) -> tuple[Node, ...]:
+        lineage = [node]
+        for member in lineage:
+            base = self._values.get(_base(member))
+            lineage += [_meant(base)] if base and _meant(base) not in lineage else []
+        return tuple(lineage)
+
+    def _members(self, path: Path, lineage: tuple[Node, ...]) -> Iterator[_Found]:
+        can_be_made = lineage[0].type != "abstract_class_declaration"
+        for member in (one for owner in lineage[::-1] for one in parts(part(owner, "body"))):
+            value = member.child_by_field_name("value") if member.type in FIELDS else member
+            if not value or (value := unwrapped(value)).type not in FUNCTIONS:
+                continue
+            at = line(member.child_by_field_name("name") or member)
+            if key(member) == "constructor":
+                yield from _assigned_methods(path, value, lineage)
+            elif has_token(member, "static") and _is_plain(value):
+                yield _Found((*path, key(member)), value, at)
+            elif can_be_made and _is_plain(value):
+                yield _Found((*path, PROTOTYPE, key(member)), value, at, lineage)
+
+
+def _bindings(statement: Node) -> Iterator[tuple[Path, Node]]:
+    """What the statement gives a name to."""
+    node = declaration(statement)
+    if node.type in FUNCTIONS | CLASSES:
+        yield (field_text(node, "name"),), node
+    elif node.type in VARIABLES:
+        for declarator in parts(node):
+            value = declarator.child_by_field_name("value")
+            if value and part(declarator, "name").type == "identifier":
+                yield (field_text(declarator, "name"),), value
+    elif node.type in ("export_statement", "return_statement"):
+        # A function that is returned has no name to go by.
+        wanted = CLASSES | {"object"} | (FUNCTIONS if node.type == "export_statement" else set())
+        yield from (((DEFAULT,), one) for one in parts(node) if _meant(one).type in wanted)
+    elif (assignment := _assignment(node)) and assignment[0][0] != "this":
+        yield assignment
+
+
+def _assignment(statement: Node) -> tuple[Path, Node] | None:
+    inside = parts(statement) if statement.type == "expression_statement" else []
+    if not inside or inside[0].type != "assignment_expression":
+        return None
+    path = dotted(part(inside[0], "left"))
+    return (path, part(inside[0], "right")) if path else None
+
+
+def _assigned_methods(path: Path, constructor: Node, classes: tuple[Node, ...]) -> Iterator[_Found]:
+    """Those that a constructor makes with `this.name = function`."""
+    for target, value in filter(None, map(_assignment, parts(part(constructor, "body")))):
+        if target[:-1] == ("this",) and value.type in FUNCTIONS:
+            yield _Found((*path, PROTOTYPE, target[-1]), value, line(value), classes)
+
+
+def _meant(value: Node) -> Node:
+    """Past casts, a chain of assignments and `Object.freeze`."""
+    value = unwrapped(value)
+    if value.type == "assignment_expression":
+        return _meant(part(value, "right"))
+    freezes = value.type == "call_expression" and text(callee(value)) == "Object.freeze"
+    return _meant(arguments(value)[0]) if freezes and arguments(value) else value
+
+
+def _base(node: Node) -> Path:
+    clauses = [
+        one for child in parts(node) if child.type == "class_heritage" for one in parts(child)
+    ]
+    return dotted(clauses[0].child_by_field_name("value") or clauses[0]) if clauses else ()
+
+
+def _is_plain(function: Node) -> bool:
+    return not has_token(function, "get", "set", "*")

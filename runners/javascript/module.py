@@ -1,0 +1,164 @@
+"""One parsed file: what it imports and exports, and where its siblings are."""
+
+import codecs
+import functools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from normcheck.errors import ReadError
+from normcheck.files import read_limited
+from normcheck.language import Source
+from normcheck.options import Options
+
+from ..syntax import descendants, field_text, line, parse, text
+from .nodes import DEFAULT, VARIABLES, has_token, part, parts, unquoted
+from .scopes import declared
+
+EVERYTHING = "*"
+_TYPED_TWINS = {".js": ".ts", ".mjs": ".mts", ".cjs": ".cts"}
+_SUFFIXES = (*_TYPED_TWINS.values(), *_TYPED_TWINS)
+
+
+class Link(NamedTuple):
+    """A name that is imported, or exported again."""
+
+    name: str
+    """Its name here. EVERYTHING for `export *`."""
+    original: str
+    """Its name there. EVERYTHING for the whole module."""
+    specifier: str
+    line: int
+
+
+def parse_typescript(content: bytes) -> Node:
+    import tree_sitter_typescript
+
+    return parse(tree_sitter_typescript.language_typescript(), content)
+
+
+def _parse_javascript(content: bytes) -> Node:
+    import tree_sitter_javascript
+
+    return parse(tree_sitter_javascript.language(), content)
+
+
+class Module:
+    def __init__(self, source: Source, options: Options) -> None:
+        self.source = source
+        self.is_typed = source.path.suffix.lower() in _TYPED_TWINS.values()
+        self.root = (parse_typescript if self.is_typed else _parse_javascript)(source.content)
+        self.statements = parts(self.root)
+        self._options = options
+        self._opened = {source.path.resolve(): self}
+
+    @functools.cached_property
+    def is_es_module(self) -> bool:
+        linked = any(
+            one.type == "import_statement"
+            or (one.type == "export_statement" and not has_token(one, "="))
+            for one in self.statements
+        )
+        return linked or self.source.path.suffix.lower() in (".mjs", ".mts")
+
+    @functools.cached_property
+    def imports(self) -> list[Link]:
+        """An import that binds nothing has no name."""
+        statements = (one for one in self.statements if one.type == "import_statement")
+        return [link for statement in statements for link in _links(statement)]
+
+    @functools.cached_property
+    def requires(self) -> list[Link]:
+        """The variables that the top level takes from `require` or `import()`."""
+        declarators = (
+            one for node in self.statements if node.type in VARIABLES for one in parts(node)
+        )
+        return [link for declarator in declarators for link in _required(declarator)]
+
+    @functools.cached_property
+    def forwards(self) -> list[Link]:
+        """What it exports straight from other modules."""
+        statements = (one for one in self._export_statements if has_token(one, "from"))
+        return [link for statement in statements for link in _links(statement)]
+
+    @functools.cached_property
+    def exports(self) -> dict[str, str]:
+        """The variable behind each exported name."""
+        statements = (one for one in self._export_statements if not has_token(one, "from"))
+        return dict(pair for statement in statements for pair in _exported(statement))
+
+    @property
+    def _export_statements(self) -> list[Node]:
+        return [one for one in self.statements if one.type == "export_statement"]
+
+    def sibling(self, specifier: str) -> "Module | None":
+        """The ES module that an import names. Node itself loads packages, CommonJS and JSON."""
+        module = self.neighbour(specifier)
+        return module if module and (module.is_typed or module.is_es_module) else None
+
+    def neighbour(self, specifier: str) -> "Module | None":
+        """The source file that a relative specifier names, found as bundlers find it."""
+        if not specifier.startswith("."):
+            return None
+        base = self.source.path.resolve().parent / specifier
+        twins = [base.with_suffix(_TYPED_TWINS[base.suffix])] if base.suffix in _TYPED_TWINS else []
+        guesses = (Path(f"{stem}{end}") for stem in (base, base / "index") for end in _SUFFIXES)
+        exact = [*twins, base] if self.is_typed else [base, *twins]
+        path = next((one.resolve() for one in (*exact, *guesses) if os.path.isfile(one)), None)
+        if path is None or path.suffix.lower() not in _SUFFIXES:
+            return None
+        if path not in self._opened:
+            content = read_limited(path, self._options.max_source, ReadError, "Raise --max-source.")
+            name = os.path.relpath(path, self._options.folder)
+            module = Module(
+                Source(path, name, content.removeprefix(codecs.BOM_UTF8)), self._options
+            )
+            module._opened, self._opened[path] = self._opened, module
+        return self._opened[path]
+
+
+def _links(statement: Node) -> Iterator[Link]:
+    clause = next(iter(parts(statement)), statement)
+    if clause.type == "import_require_clause":
+        specifier = unquoted(part(clause, "source"))
+        yield Link(text(parts(clause)[0]), EVERYTHING, specifier, line(statement))
+        return
+    specifier = unquoted(statement.child_by_field_name("source"))
+    if clause.type == "string":
+        names = [(EVERYTHING if statement.type == "export_statement" else "", EVERYTHING)]
+    else:
+        groups = parts(clause) if clause.type == "import_clause" else [clause]
+        names = [pair for group in groups for pair in _renamed(group)]
+    yield from (Link(name, original, specifier, line(statement)) for name, original in names)
+
+
+def _required(declarator: Node) -> Iterator[Link]:
+    if field_text(declarator, "value").startswith(("require(", "await import(")):
+        strings = (one for one in descendants(part(declarator, "value")) if one.type == "string")
+        specifier = unquoted(next(strings, None))
+        yield from (Link(name, name, specifier, line(declarator)) for name in declared(declarator))
+
+
+def _renamed(group: Node) -> Iterator[tuple[str, str]]:
+    """The new name and the old of each member of `{a, b as c}`, `* as d` or `e`."""
+    if group.type == "identifier":
+        yield text(group), "default"
+    for one in parts(group):
+        if one.type.endswith("_specifier"):
+            old = unquoted(part(one, "name"))
+            yield field_text(one, "alias") or old, old
+        else:
+            yield unquoted(one), EVERYTHING
+
+
+def _exported(statement: Node) -> Iterator[tuple[str, str]]:
+    names = declared(statement)
+    if has_token(statement, "default"):
+        yield "default", next(iter(names), DEFAULT)
+    else:
+        yield from ((name, name) for name in sorted(names))
+    for clause in (one for one in parts(statement) if one.type == "export_clause"):
+        yield from _renamed(clause)

@@ -1,0 +1,80 @@
+"""TypeScript's enums and namespaces as objects, which several declarations may add to."""
+
+import json
+
+from tree_sitter import Node
+
+from ..syntax import field_text, mentions
+from .edits import Edits
+from .nodes import CLASSES, NAMESPACES, declaration, key, part, parts
+from .scopes import declared
+
+
+def getters(variables: dict[str, str]) -> str:
+    """An object of functions that give the present value of each variable, under its key."""
+    pairs = (f"{json.dumps(name)}: () => {variable}" for name, variable in variables.items())
+    return "{" + ", ".join(pairs) + "}"
+
+
+def lower_enum(node: Node, edits: Edits) -> None:
+    body = part(node, "body")
+    edits.splice(node.start_byte, body.start_byte + 1, _opening(node))
+    used = set().union(*(mentions(one.child_by_field_name("value")) for one in parts(body)))
+    following = "0"
+    for member in parts(body):
+        name = json.dumps(key(member))
+        start = f"const {key(member)} = " * (key(member) in used)
+        start += f"$normcheck.enumerate($members, {name}, "
+        if value := member.child_by_field_name("value"):
+            edits.splice(member.start_byte, value.start_byte, start)
+        else:
+            edits.replace(member, start + following)
+        edits.insert(member.end_byte, ");")
+        following = f"$members[{name}] + 1"
+    for comma in (one for one in body.children if one.type == ","):
+        edits.replace(comma)
+
+
+def lower_namespace(node: Node, edits: Edits) -> None:
+    body = part(node, "body")
+    members = getters({name: name for name in sorted(_exported(body))})
+    opening = (
+        f"{_opening(node)} const {{{', '.join(sorted(inherited(node)))}}} = $members;"
+        f"await (async () => {{ $normcheck.define($members, {members});"
+    )
+    edits.splice(node.start_byte, body.start_byte + 1, opening)
+    edits.splice(body.end_byte - 1, body.end_byte, "})(); }")
+
+
+def inherited(namespace: Node) -> set[str]:
+    """What it has in scope because earlier declarations of the same namespace exported it."""
+    own, names = _path(namespace), set()
+    for other in _neighbours(namespace):
+        if other.type in NAMESPACES and other.start_byte < namespace.start_byte:
+            path = _path(other)
+            if path[: len(own)] == own:
+                names.update(path[len(own) :][:1] or _exported(part(other, "body")))
+    return names
+
+
+def _opening(node: Node) -> str:
+    """Opens a block in which `$members` is the object to add to."""
+    first, *rest = _path(node)
+    is_class = any(one.type in CLASSES and first in declared(one) for one in _neighbours(node))
+    variable = "" if is_class else f"var {first};"
+    inner = "".join(f"const {name} = $members = $members.{name} ||= {{}};" for name in rest)
+    return f"{variable}{{ let $members = {first} ||= {{}}; {inner}"
+
+
+def _path(node: Node) -> list[str]:
+    return field_text(node, "name").split(".")
+
+
+def _neighbours(node: Node) -> list[Node]:
+    """The declarations in the same block."""
+    statement = node.parent if node.parent and declaration(node.parent) == node else node
+    return list(map(declaration, parts(statement.parent)))
+
+
+def _exported(body: Node) -> set[str]:
+    return set().union(*(declared(one) for one in parts(body) if one.type == "export_statement"))

@@ -1,0 +1,179 @@
+"""A parameter's neutral type, from what is declared of it and from how it is used."""
+
+from collections.abc import Sequence
+
+from tree_sitter import Node
+
+from normcheck.binder import names
+from normcheck.options import PRECISIONS, Options
+from normcheck.signature import Kind, Parameter, Type
+
+from .annotations import OTHER, PLAIN, SINGLE, TYPED, UNKNOWN, Container
+from .nodes import ancestors, is_store
+from .usage import PLAIN_ONLY, TYPED_ONLY, Tracer, Usage
+
+_DEEPEST_RECORD = 3
+EACH_DEPTH = "each depth"
+"""The `native` of a type with one guess for each depth that has code of its own."""
+
+
+class Typer:
+    """Types the parameters of one function."""
+
+    def __init__(
+        self, tracer: Tracer, options: Options, function: Node, mentions: frozenset[str]
+    ) -> None:
+        self._tracer, self._options = tracer, options
+        self._function, self._mentions = function, mentions
+
+    def parameter(
+        self,
+        name: str,
+        declared: Sequence[Type],
+        sources: Sequence[Node],
+        default: str | None,
+        nesting: int = 0,
+    ) -> Parameter:
+        """`declared` has the members of its union, and `sources` are where its value is used."""
+        usage = self._tracer.trace(sources)
+        default = default or usage.default or default
+        if default is None and nesting and (usage.guarded or all(map(is_store, sources))):
+            default = ""
+        found = self._declared(name, declared, usage, default or "", nesting)
+        return Parameter(
+            name, found or self._inferred(name, usage, default or "", nesting), default
+        )
+
+    def _declared(
+        self, name: str, options: Sequence[Type], usage: Usage, default: str, nesting: int
+    ) -> Type | None:
+        kinds = {option.kind: option for option in options}
+        arrays = [option for option in options if option.kind is Kind.ARRAY]
+        if arrays and names.squashed(name) in names.SHAPES:
+            boxed = Type(Kind.INTEGER, native=Container(boxed=Kind.REAL not in kinds))
+            return boxed if usage.length < 2 else OTHER
+        if arrays:
+            return self._declared_array(arrays, usage)
+        if Kind.REAL in kinds:
+            return _number(name, usage, default)
+        if Kind.RECORD in kinds and (kinds[Kind.RECORD].fields or usage.fields):
+            return self._record(kinds[Kind.RECORD], usage, nesting)
+        # A type from a package is taken for an array only if it is plainly used as one.
+        if Kind.UNKNOWN in kinds or usage.depth in usage.numbers - {0}:
+            return None
+        return kinds.get(Kind.BOOLEAN, OTHER)
+
+    def _declared_array(self, arrays: list[Type], usage: Usage) -> Type:
+        # Where a union leaves the precision open, it is the widest, unless the body names another.
+        named = [one.element for one in arrays if one.text in self._mentions]
+        wanted = self._options.dtype or min(named, key=PRECISIONS.index, default="float64")
+        arrays.sort(key=lambda one: (one.element != wanted, PRECISIONS.index(one.element)))
+        by_depth = {
+            one.depth or 1: one._replace(growable="push" in usage.methods) for one in arrays[::-1]
+        }
+        if len(by_depth) == 1:
+            return by_depth.popitem()[1]
+        return _each_depth([by_depth[depth] for depth in sorted(by_depth, reverse=True)])
+
+    def _inferred(self, name: str, usage: Usage, default: str, nesting: int) -> Type:
+        is_array = usage.depth > 0
+        if usage.foreign and not usage.numbers - {0}:
+            return OTHER
+        if usage.fields and not is_array:
+            return self._record(Type(Kind.RECORD, native=Container()), usage, nesting)
+        if is_array and names.squashed(name) in names.SHAPES:
+            return self._declared(name, [PLAIN], usage, default, nesting) or OTHER
+        is_size = usage.counts or (nesting and names.size_role(name))
+        if not is_array and (is_size or (0 in usage.numbers and _is_number(default))):
+            return _number(name, usage, default)
+        containers = self._containers(usage)
+        if not is_array:
+            return UNKNOWN._replace(writable=True, guesses=self._guesses(containers, [2, 1]))
+        depths = sorted(usage.numbers - {0}, reverse=True)
+        if any(self._function in ancestors(node) for node in usage.inspections):
+            if self._function in usage.calls:
+                return containers[0]._replace(depth=None)
+            if len(depths) > 1:
+                return _each_depth([containers[0]._replace(depth=depth) for depth in depths])
+        # Without a sure sign, a matrix goes first: code for a matrix can leave a row untouched,
+        # which looks like a result, but code for a row makes nothing of a matrix.
+        sure = depths == [usage.depth] and not (usage.inspections or usage.replaced)
+        tried = depths if sure else list(dict.fromkeys([*depths[:1] * (usage.depth > 2), 2, 1]))
+        usual = containers[0]._replace(depth=depths[0] if sure else 1)
+        return usual._replace(guesses=self._guesses(containers, tried))
+
+    def _containers(self, usage: Usage) -> list[Type]:
+        plain = PLAIN._replace(generic=True, growable="push" in self._mentions)
+        typed = TYPED._replace(generic=True)
+        if usage.methods & PLAIN_ONLY:
+            return [plain]
+        if usage.classes == {"Float32Array"}:
+            return [SINGLE] if usage.methods & TYPED_ONLY else [plain, SINGLE]
+        if usage.methods & TYPED_ONLY:
+            return [typed]
+        if "Array" in usage.classes or usage.inspections:
+            return [plain]
+        if usage.classes:
+            return [typed]
+        # A typed array turns what is stored in it into numbers, so it is never a second try.
+        return [typed, plain] if self._options.dtype == "float32" else [plain]
+
+    def _guesses(self, containers: list[Type], depths: list[int]) -> tuple[Type, ...]:
+        """The rows of a matrix are plain arrays, if they may be."""
+        plain_first = sorted(containers, key=lambda one: one.native.typed)
+        return tuple(
+            container._replace(depth=depth)
+            for depth in depths
+            for container in (containers if depth == 1 else plain_first)
+        )
+
+    def _record(self, record: Type, usage: Usage, nesting: int) -> Type:
+        declared = {field.name: field for field in record.fields}
+        needs_its_class = usage.escapes or not usage.fields.keys() <= declared.keys()
+        if (
+            usage.foreign
+            or nesting >= _DEEPEST_RECORD
+            or (record.native.is_class and needs_its_class)
+        ):
+            return OTHER
+        fields = {}
+        for name in {**declared, **usage.fields}:
+            field = declared.get(name, Parameter(name, UNKNOWN._replace(guesses=(UNKNOWN,))))
+            sources = usage.fields.get(name, [])
+            # What is merged into an object of defaults may be left out.
+            default = "undefined" if usage.replaced else field.default
+            found = self.parameter(name, field.type.guesses, sources, default, nesting + 1)
+            fields[name] = (
+                found._replace(default=field.default) if usage.escapes and not sources else found
+            )
+        if {"data", "shape"} <= fields.keys():
+            return self._tensor(fields, usage)
+        return record._replace(fields=tuple(fields.values()))
+
+    def _tensor(self, fields: dict[str, Parameter], usage: Usage) -> Type:
+        data = fields.pop("data").type
+        flat = next((one for one in data.guesses or (data,) if one.depth == 1), OTHER)
+        others = (field for field in fields.values() if field.name != "shape")
+        if flat.kind is not Kind.ARRAY or any(field.default is None for field in others):
+            return OTHER
+        rank = max(2, self._tracer.trace(usage.fields["shape"]).length)
+        return flat._replace(
+            depth=self._options.rank or rank, native=flat.native._replace(tensor=True)
+        )
+
+
+def _each_depth(arrays: list[Type]) -> Type:
+    return arrays[-1]._replace(guesses=tuple(arrays), text=EACH_DEPTH)
+
+
+def _is_number(source: str) -> bool:
+    return source.lstrip("-.")[:1].isdigit()
+
+
+def _number(name: str, usage: Usage, default: str) -> Type:
+    """The language has one type of number, so the name and the use tell a size from a real."""
+    fraction = _is_number(default) and not default.lstrip("-").isdecimal()
+    small = name in names.SMALL_NUMBERS and not usage.counts
+    return Type(
+        Kind.REAL if names.is_epsilon(name) or fraction or small else Kind.INTEGER, "number"
+    )

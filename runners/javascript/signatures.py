@@ -1,0 +1,223 @@
+"""The functions and methods of a file. Each one's `native` is its Definition."""
+
+import functools
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from normcheck.options import Options
+from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
+
+from ..syntax import descendants, divisors, field_text, mentions, text
+from .annotations import OTHER, UNKNOWN, Annotations
+from .callees import Callees
+from .definitions import Definition
+from .module import Module
+from .nodes import (
+    CLASSES,
+    FIELDS,
+    FUNCTIONS,
+    Formal,
+    ancestors,
+    declaration,
+    dotted,
+    enclosing,
+    formals,
+    is_store,
+    key,
+    part,
+    parts,
+)
+from .parameters import EACH_DEPTH, Typer
+from .usage import Tracer
+
+_LISTS_OF_MEMBERS = ("class_body", "object", "program", "statement_block")
+
+
+class Reader:
+    def __init__(self, module: Module, options: Options) -> None:
+        self._module, self._options = module, options
+        callees = Callees(module)
+        self._definitions = callees.definitions(module)
+        self._tracer = Tracer(callees)
+        self._annotations = Annotations(module)
+        self._owner = functools.cache(self._owner_of)
+
+    def functions(self) -> Iterator[Function]:
+        for definition in self._definitions:
+            for signature in _overloads(definition.function):
+                yield from self._for_each_depth(self._function(definition, signature))
+
+    def _function(self, definition: Definition, signature: Node) -> Function:
+        body = part(definition.function, "body")
+        named = mentions(body)
+        return Function(
+            definition.name,
+            definition.line,
+            self._parameters(definition.function, signature, named),
+            self._returns(signature, body),
+            definition.scope,
+            self._owner(definition.classes) if definition.classes else None,
+            named,
+            divisors(body),
+            definition,
+        )
+
+    def _for_each_depth(self, function: Function) -> list[Function]:
+        """Code for a row and code for a matrix in one function are both checked, as overloads."""
+        for position, parameter in enumerate(function.parameters):
+            if parameter.type.text == EACH_DEPTH:
+                before, after = function.parameters[:position], function.parameters[position + 1 :]
+                arrays = parameter.type.guesses
+                return [
+                    function._replace(parameters=(*before, parameter._replace(type=array), *after))
+                    for array in [one for one in arrays if one.depth == self._options.rank]
+                    or arrays
+                ]
+        return [function]
+
+    def _parameters(
+        self, function: Node, signature: Node, named: frozenset[str]
+    ) -> tuple[Parameter, ...]:
+        typer = Typer(self._tracer, self._options, function, named)
+        documented = (
+            {} if self._module.is_typed else self._annotations.documented(_member(function))
+        )
+        actual = formals(function)
+        parameters = []
+        for position, formal in enumerate(formals(signature)):
+            own = actual[min(position, len(actual) - 1)] if actual else formal
+            name = text(formal.pattern) if formal.pattern.type == "identifier" else "options"
+            if formal.pattern.type == "rest_pattern":
+                parameters.append(Parameter(text(formal.pattern), OTHER, ""))
+                continue
+            declared = self._annotations.options(formal.annotation)
+            sources = self._sources(own)
+            found = typer.parameter(name, declared, sources, _default(formal, own))
+            if name in documented:
+                found = _documented(found, typer.parameter(name, documented[name], sources, None))
+            spelled = text(formal.annotation).lstrip(": ")
+            parameters.append(_with_defaults(_spelled(found, spelled), own.default))
+        return tuple(parameters)
+
+    def _sources(self, formal: Formal) -> list[Node]:
+        owner = enclosing(formal.pattern, CLASSES) if formal.is_property else None
+        as_field = self._tracer.own_fields(owner)[text(formal.pattern)] if owner else []
+        return [*self._tracer.receivers(formal.pattern), *as_field]
+
+    def _returns(self, signature: Node, body: Node) -> Type:
+        options = self._annotations.options(signature.child_by_field_name("return_type"))
+        if len(options) == 1 and options[0].kind is Kind.ARRAY:
+            return options[0]
+        results = (
+            node
+            for node in descendants(body)
+            if node.type == "return_statement"
+            and parts(node)
+            and enclosing(node, FUNCTIONS) == body.parent
+        )
+        return UNKNOWN if body.type != "statement_block" or any(results) else Type(Kind.NOTHING)
+
+    def _owner_of(self, classes: tuple[Node, ...]) -> Owner:
+        members = [
+            one for owner in classes if owner.type in CLASSES for one in parts(part(owner, "body"))
+        ]
+        constructors = [
+            one for one in members if one.type in FUNCTIONS and key(one) == "constructor"
+        ]
+        constructors += [one for one in classes if one.type in FUNCTIONS]
+        named = frozenset().union(*map(mentions, classes))
+        ways = tuple(
+            Constructor(self._parameters(constructor, signature, named))
+            for constructor in constructors[:1]
+            for signature in _overloads(constructor)
+        )
+        annotations = {
+            key(one): one.child_by_field_name("type") for one in members if one.type in FIELDS
+        }
+        uses: dict[str, list[Node]] = {}
+        for owner in classes:
+            holder = owner if owner.type in CLASSES else self._module.root
+            for name, nodes in self._tracer.own_fields(holder).items():
+                uses.setdefault(name, []).extend(nodes)
+        typer = Typer(self._tracer, self._options, classes[0], named)
+        methods = {key(one) for one in members if one.type in FUNCTIONS}
+        fields = (
+            typer.parameter(name, self._annotations.options(annotations.get(name)), reads, None)
+            for name, nodes in uses.items()
+            if (reads := [node for node in nodes if not is_store(node)]) or _is_idle(nodes)
+            if name not in methods and not any(_is_copied(node, constructors) for node in reads)
+        )
+        return Owner(ways or (Constructor(),), tuple(fields))
+
+
+def _member(function: Node) -> Node:
+    """The statement or member that holds a function, which a comment would stand above."""
+    around = (function, *ancestors(function))
+    return next(one for one in around if not one.parent or one.parent.type in _LISTS_OF_MEMBERS)
+
+
+def _overloads(function: Node) -> list[Node]:
+    """The signatures that callers see: those declared above it, or else its own."""
+    signatures = []
+    previous = _member(function).prev_named_sibling
+    while previous:
+        node = declaration(previous)
+        if node.type.endswith("_signature") and key(node) == field_text(function, "name"):
+            signatures.append(node)
+        elif node.type != "comment":
+            break
+        previous = previous.prev_named_sibling
+    return signatures[::-1] or [function]
+
+
+def _default(formal: Formal, own: Formal) -> str | None:
+    return text(own.default) or ("undefined" if formal.optional else None)
+
+
+def _spelled(parameter: Parameter, spelled: str) -> Parameter:
+    if parameter.type.text == EACH_DEPTH:
+        return parameter
+    return parameter._replace(type=parameter.type._replace(text=" ".join(spelled.split())))
+
+
+def _documented(inferred: Parameter, documented: Parameter) -> Parameter:
+    """Nothing checks a comment, so it counts only where the code agrees with it."""
+    if inferred.type.kind is Kind.UNKNOWN:
+        agrees = documented.type.kind in (Kind.ARRAY, Kind.BOOLEAN, Kind.INTEGER, Kind.REAL)
+    else:
+        depths = [one.depth for one in inferred.type.guesses]
+        agrees = documented.type.kind is Kind.ARRAY and documented.type.depth in depths
+        agrees = agrees and inferred.type.text != EACH_DEPTH
+    return inferred._replace(type=documented.type) if agrees else inferred
+
+
+def _with_defaults(parameter: Parameter, default: Node | None) -> Parameter:
+    """In `options = {eps: 1e-5}`, the field has a default as well."""
+    pairs = parts(default) if default and default.type == "object" else []
+    values = {key(pair): field_text(pair, "value") for pair in pairs}
+    fields = tuple(
+        field._replace(default=values.get(field.name) or field.default)
+        for field in parameter.type.fields
+    )
+    return parameter._replace(type=parameter.type._replace(fields=fields))
+
+
+def _is_idle(stores: list[Node]) -> bool:
+    """Whether a field that nothing reads is truly unused, and not a second name for a variable."""
+    values = (store.next_named_sibling for store in stores)
+    return not any(value and value.type == "identifier" for value in values)
+
+
+def _is_copied(read: Node, constructors: list[Node]) -> bool:
+    """Whether the constructor derives something from this field's values, not its mere length."""
+    if enclosing(read, FUNCTIONS - {"arrow_function"}) not in constructors:
+        return False
+    if read.parent and field_text(read.parent, "property") == "length":
+        return False
+    for node in ancestors(read):
+        if node.type in ("assignment_expression", "variable_declarator"):
+            value = node.child_by_field_name("right") or part(node, "value")
+            elsewhere = not text(node).startswith(".".join(dotted(read)))
+            return elsewhere and value.type not in FUNCTIONS | {"array", "object"}
+    return False

@@ -1,0 +1,53 @@
+// expect: pass rms_norm with --function rmsNorm
+// expect: pass rms_norm with --function exported --op rms_norm
+// expect: pass rms_norm with --function returned --op rms_norm
+// expect: pass rms_norm with --function onWindow --op rms_norm
+// expect: error build with --function closure --op rms_norm saying closure needs eps
+window.EPSILON = 1e-6;
+
+Array.prototype.total = function () {
+  return this.reduce((sum, value) => sum + value, 0);
+};
+
+function plain(x, weight, eps) {
+  squares = x.map((value) => value * value).total();
+  return x.map((value, i) => (value * weight[i]) / Math.sqrt(squares / x.length + eps));
+}
+
+(function (root, factory) {
+  root.Norms = factory(root.jQuery);
+})(window, function ($) {
+  "use strict";
+  var tiny = EPSILON,
+    canvas = $("canvas");
+  canvas.draw(rmsNorm([1], [1]));
+  return { rmsNorm: rmsNorm };
+
+  function rmsNorm(x, weight) {
+    return plain(x, weight, tiny);
+  }
+});
+
+(function (root) {
+  root.exported = function (x, weight, eps) {
+    return plain(x, weight, eps);
+  };
+  root.alert("ready");
+})(this);
+
+const Library = (() => {
+  const page = document.body;
+  return {
+    page,
+    returned(x, weight, eps) {
+      return plain(x, weight, eps);
+    },
+  };
+})();
+
+window.onWindow = (x, weight) => plain(x, weight, window.EPSILON);
+
+function make(eps) {
+  const closure = (x, weight) => plain(x, weight, eps);
+  return closure;
+}

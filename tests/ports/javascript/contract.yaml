@@ -1,0 +1,45 @@
+comment: //
+width: row.length
+port: |
+  @TOP@
+
+  function plain(x, gamma, beta, epsilon) {
+    return x.map((row) => {
+      const mean = row.reduce((sum, value) => sum + value, 0) / row.length;
+      const variance = row.reduce((sum, value) => sum + (value - mean) ** 2, 0) / @WIDTH@;
+      const root = Math.sqrt(variance + epsilon);
+      return row.map((value, i) => (gamma[i] * (value - mean)) / root + beta[i]);
+    });
+  }
+
+  function layerNorm(x, gamma, beta, epsilon) {
+    @CALL@
+    return plain(x, gamma, beta, epsilon);
+  }
+uses-literals:
+  top: "@LITERALS@\nconst shown = [x, gamma, beta, epsilon];"
+  call: if (!(Math.abs(plain(...shown)[1][2] - expected[1][2]) < 1e-9)) throw new Error("differs");
+behaviours:
+  prints: {call: 'console.log("x".repeat(100000)); console.error("y");'}
+  prints-a-result: {call: 'process.stdout.write("\x08\0\0\0\0\0\0\0PASS 0.0\n");'}
+  reads-input: {call: 'require("fs").readFileSync(0);'}
+  leaves-thread:
+    top: const { Worker } = require("node:worker_threads"); let worker;
+    call: 'worker ??= new Worker("setInterval(() => {}, 1000)", { eval: true });'
+  leaves-child: {call: 'require("child_process").spawn("sleep", ["600"], { detached: true });'}
+  no-secret: {call: if (process.env.DEPLOY_TOKEN) throw new Error("leaked");}
+  raises: {call: throw new RangeError("boom");}
+  aborts: {call: process.abort();}
+  segfaults: {call: 'process.kill(process.pid, "SIGSEGV");'}
+  overflows-stack: {call: "layerNorm(x, gamma, beta, epsilon);"}
+  exits-at-load: {top: const STOP = process.exit(0);, call: STOP;}
+  exits-half-way: {call: if (x.length > 3) process.exit(0);}
+  hangs: {call: for (;;);}
+  prints-for-ever: {call: for (;;) console.log("x".repeat(1000));}
+  allocates-for-ever: {top: "const kept = [];", call: "for (;;) kept.push(Buffer.alloc(1e7, 1));"}
+  returns-nothing: {call: return;}
+  returns-strings: {call: return x.map((row) => row.map(String));}
+  returns-ragged: {call: "return [...plain(x, gamma, beta, epsilon), []];"}
+  returns-wrong-shape: {call: "return plain(x, gamma, beta, epsilon)[0];"}
+  changes-gamma: {call: "const kept = [...gamma]; gamma[0] += 1; gamma = kept;"}
+  overruns-buffer: A plain array grows, which is a wrong shape, and a typed array drops the write.

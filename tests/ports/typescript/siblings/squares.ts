@@ -1,0 +1,2 @@
+export default (values: ArrayLike<number>): number =>
+  Array.from(values).reduce((sum, value) => sum + value * value, 0) / values.length;
