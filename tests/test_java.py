@@ -14,7 +14,6 @@ from normcheck.workshop import Workshop
 
 FEW = ["example", "rows/n2"]
 JDK = Path(os.environ.get("JAVA_HOME") or Path(shutil.which("javac")).resolve().parents[1])
-FEATURE = int((JDK / "release").read_text().split('JAVA_VERSION="')[1][:2])
 PORT = (EXAMPLES / "RmsNorm.java").read_text()
 USES_ROOTS = PORT.replace("Math.sqrt", "Roots.of")
 RIGHT, WRONG = "Math.sqrt(x)", "Math.cbrt(x)"
@@ -173,7 +172,9 @@ def test_initialiser_that_throws_is_no_verdict(tmp_path):
 def test_compact_source_file(tmp_path):
     method = PORT.partition("\n")[2].rpartition("}")[0].replace("public static", "")
     text = method + "int other = 1;\nvoid main() { IO.println(other); }\n"
-    assert verdict(write(tmp_path, "my-port.java", text)) == ("pass" if FEATURE >= 25 else "error")
+    toolchain = check_one(EXAMPLES / "RmsNorm.java", select=FEW).toolchain
+    expected = "pass" if toolchain >= "javac 25" else "error"
+    assert verdict(write(tmp_path, "my-port.java", text)) == expected
 
 
 def test_legacy_comments_and_decimal_commas(tmp_path, monkeypatch):
@@ -209,10 +210,11 @@ def test_java_home_wins_over_the_path(tmp_path):
 
 
 def test_launcher_script_leads_to_its_jdk(tmp_path, monkeypatch):
-    write(tmp_path, "bin/javac", f'#!/bin/sh\nexec "{JDK}/bin/javac" "$@"\n').chmod(0o755)
+    for name in ("bin/java", "bin/javac"):
+        write(tmp_path, name, f'#!/bin/sh\nexec "{JDK / name}" "$@"\n').chmod(0o755)
     monkeypatch.setenv("JAVA_HOME", str(tmp_path))
     assert verdict(EXAMPLES / "RmsNorm.java") == "pass"
-    write(tmp_path, "release", 'JAVA_VERSION="1.8.0_402"\n')
+    write(tmp_path, "bin/java", "#!/bin/sh\necho java.home = /; echo java.version = 1.8.0_402\n")
     assert "too old" in check_one(EXAMPLES / "RmsNorm.java").error.message
 
 

@@ -82,8 +82,8 @@ def _start(jdk: Jdk, kit: Path, folder: Path, bench: Bench) -> Process:
 
 def _ask(server: Process, request: bytes, bench: Bench) -> bytes:
     try:
-        bench.meanwhile()
-        (reply,) = server.exchange([request], bench.options.build_seconds, _LONGEST_REPLY)
+        seconds = bench.options.build_seconds
+        (reply,) = server.exchange([request], seconds, _LONGEST_REPLY, bench.meanwhile)
     except Stopped as stop:
         prints = server.last_prints.strip()[-2000:] if stop.cause == "crash" else ""
         raise build_stopped("javac", Stopped(stop.cause, f"{stop}\n{prints}".strip())) from None

@@ -58,23 +58,28 @@ class Jdk(NamedTuple):
 def find_jdk(bench: Bench) -> Jdk:
     chosen = bench.environment.get("JAVA_HOME")
     javac = Path(bench.tool([os.path.join(chosen, "bin", "javac") if chosen else "javac"], _CURE))
-    home = javac.resolve().parents[1]
-    if not (home / "release").is_file():  # A launcher that picks a JDK, as on macOS or with jenv.
-        command = [str(javac), "-J-XX:-UsePerfData", "-J-XshowSettings:properties", "-version"]
-        home = Path(_settings(bench.run(command).output).get("java.home", home))
-    try:
-        jdk = Jdk(home, _settings((home / "release").read_text("latin-1"))["JAVA_VERSION"])
-        too_old = jdk.feature < _OLDEST
-    except (OSError, KeyError, ValueError):
-        raise ToolchainError(f"cannot find the JDK that {javac} belongs to. {_CURE}") from None
-    if too_old:
-        raise ToolchainError(f"{javac} is from Java {jdk.version}, which is too old. {_CURE}")
+    java = javac.resolve().with_name("java")
+    modules = java.parents[1] / "lib" / "modules"
+
+    def ask(folder: Path) -> list[Path]:
+        command = [str(java), "-XX:-UsePerfData", "-XshowSettings:properties", "-version"]
+        finished = bench.run(command, bench.scratch, ENVIRONMENT)
+        pairs = (line.strip().partition(" = ") for line in finished.output.splitlines())
+        settings = {name: value for name, _, value in pairs}
+        if finished.status or "java.version" not in settings:
+            raise ToolchainError(f"{java} does not work:\n{finished.output}{_CURE}")
+        (folder / "jdk").write_text(f"{settings['java.home']}\n{settings['java.version']}", "utf-8")
+        return [java, modules]
+
+    if modules.exists():
+        folder = bench.workshop.cache.entry(["jdk", str(java)], ask)
+    else:  # A launcher, as on macOS or with jenv, which may pick another JDK each time.
+        ask(folder := bench.scratch)
+    home, version = (folder / "jdk").read_text("utf-8").splitlines()
+    jdk = Jdk(Path(home), version)
+    if jdk.feature < _OLDEST:
+        raise ToolchainError(f"{javac} is from Java {version}, which is too old. {_CURE}")
     return jdk
-
-
-def _settings(text: str) -> dict[str, str]:
-    pairs = (line.partition("=") for line in text.splitlines())
-    return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
 
 
 def build_kit(jdk: Jdk, bench: Bench) -> Path:
