@@ -21,7 +21,8 @@ _OUTPUTS = ("out", "output", "outputs", "y", "result", "res", "normalized", "nor
 _MEASURES = {
     Kind.INTEGER: {
         **dict.fromkeys(("rows", "nrows", "numrows", "r", "height"), "rows"),
-        **dict.fromkeys(("cols", "ncols", "numcols", "columns", "c", "width", "stride"), "cols"),
+        **dict.fromkeys(("cols", "ncols", "numcols", "columns", "c", "width"), "cols"),
+        **dict.fromkeys(("stride", "rowstride"), "stride"),
         **dict.fromkeys(("len", "length", "size", "numel"), "count"),
     },
     Kind.OTHER: {"shape": "shape", "dims": "shape", "strides": "strides", "stride": "strides"},
@@ -33,7 +34,7 @@ class Tensor(NamedTuple):
 
     data: Parameter
     measures: Mapping[str, str]
-    """For each field that holds one: rows, cols, count, shape or strides."""
+    """For each field that holds one: rows, cols, stride, count, shape or strides."""
 
     def field(self, measure: str) -> str:
         return next((name for name, held in self.measures.items() if held == measure), "")

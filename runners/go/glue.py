@@ -13,6 +13,7 @@ from normcheck.signature import Kind
 from .signatures import Callee
 from .types import FLOAT, output_of
 
+FILE = "normcheck_glue.go"
 _HARNESS = "normcheckHarness"
 _CALL = "normcheckCall"
 _OBJECT = "normcheckObject"
@@ -21,7 +22,8 @@ _OBJECT = "normcheckObject"
 def program(source: Source, bindings: Sequence[Binding], harness: str) -> str:
     """`harness` is the path to import that by."""
     path = str(bindings[0].function.native.package.port.path)
-    return f"""package main
+    return f"""//line {FILE}:1
+package main
 
 import {_HARNESS} {_quoted(harness)}
 

@@ -16,8 +16,8 @@ class Module(NamedTuple):
     """The version of the language, which decides such things as the scope of a loop's variable."""
 
     @property
-    def manifest(self) -> str:
-        return f"module {self.path}\n\ngo {'.'.join(map(str, self.language))}\n"
+    def version(self) -> str:
+        return ".".join(map(str, self.language))
 
 
 class Place(NamedTuple):
@@ -46,11 +46,13 @@ def module_of(folder: Path) -> Module | None:
 def place_of(folder: Path, imports: Collection[str], newest: tuple[int, ...]) -> Place:
     """A stand-in spares a go.mod that is too new for this Go, or asks for what is not here."""
     own = module_of(folder)
-    if own and any(
-        f"{one}/".startswith(f"{own.path}/") or "." in one.split("/")[0] for one in imports
-    ):
-        return Place(folder, own, is_own=True)
+    language = min(own.language or newest, newest) if own else newest
+    if own and any(_is_beyond_standard(path, own) for path in imports):
+        return Place(folder, own._replace(language=language), is_own=True)
     # One folder for all lets Go's cache keep the harness. But cgo looks for headers in it.
     root = folder if "C" in imports else Path(__file__).parent
-    language = min(own.language, newest) if own else newest
     return Place(root, Module(root, _STAND_IN, language), is_own=False)
+
+
+def _is_beyond_standard(path: str, module: Module) -> bool:
+    return "." in path.partition("/")[0] or f"{path}/".startswith(f"{module.path}/")

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from normcheck.errors import LoadError
+
 from ..pruning import Item, blanked, is_needed, needed_names
-from ..syntax import text
+from ..syntax import field_text, text
 from .names import PREDECLARED
 from .package import Declaration, File, Package, import_name, import_path
 
@@ -37,6 +39,7 @@ def needed_copies(
             if all(sibling.keys.isdisjoint(file.keys) for file in files):
                 files.append(sibling)
         if len(files) == count:
+            _refuse_unset(files, kept)
             defined = {key for file in files for key in file.keys}
             used = (file for file in files if not kept.isdisjoint(file.declarations))
             return [_copy(file, kept, defined) for file in used]
@@ -49,20 +52,35 @@ def _needed(files: list[File], roots: set[str]) -> set[Declaration]:
     return {one for one, item in items.items() if is_needed(item, names)}
 
 
-def _item(declaration: Declaration, all: list[Declaration]) -> Item:
+def _item(declaration: Declaration, everything: list[Declaration]) -> Item:
     """An `init` is needed only for the variables that it sets, itself or through what it calls."""
     defines = set(declaration.names)
     if declaration.names == ("init",):
-        functions = [one for one in all if one.node.type == "function_declaration"]
+        functions = [one for one in everything if one.node.type == "function_declaration"]
         calls = [
             Item(0, 0, frozenset(one.keys), one.usage.mentions()) for one in functions if one.keys
         ]
         called = needed_names(calls, declaration.usage.mentions())
         changers = (declaration, *(one for one in functions if one.keys & called))
-        variables = {name for one in all if one.node.type == "var_spec" for name in one.keys}
+        variables = {name for one in everything if one.node.type == "var_spec" for name in one.keys}
         defines = {"(init)", *(name for one in changers for name in one.usage.changes & variables)}
     mentions = declaration.usage.mentions()
     return Item(*declaration.node.byte_range, frozenset(defines), mentions, declaration.receiver)
+
+
+def _refuse_unset(files: list[File], kept: set[Declaration]) -> None:
+    """A number that only the rest of the program sets stays zero, which is not the port's fault."""
+    for variable in (one for one in kept if one.node.type == "var_spec"):
+        is_number = field_text(variable.node, "type").lstrip("[]").startswith(("float", "int"))
+        if is_number and not variable.node.child_by_field_name("value"):
+            everything = (one for file in files for one in file.declarations)
+            setters = [one for one in everything if one.usage.changes & variable.keys]
+            if setters and kept.isdisjoint(setters):
+                name, setter = variable.names[0], setters[0].names[0].lstrip(".")
+                cure = "Give it a value where it is declared, or make it a parameter."
+                raise LoadError(
+                    f"it reads {name}, which is set by {setter}, and that is not run. {cure}"
+                )
 
 
 def _open(files: list[File], kept: set[Declaration]) -> set[str]:

@@ -56,11 +56,19 @@ class Package:
         """Those that have any of these words. One that clashes with the port is another program."""
         words = [name.encode() for name in names]
         for path, content in self._contents.items() if words else ():
-            if any(word in content for word in words):
+            if any(word in content for word in words) and not self._repeats_port(content):
                 file = self._parsed(path)
                 same = text(file.package) == text(self.port.package)
                 if same and file.keys.isdisjoint(self.port.keys):
                     yield file
+
+    def _repeats_port(self, content: bytes) -> bool:
+        """A quick test, which spares parsing every file in a folder of rival ports."""
+        names = (one.node.child_by_field_name("name") for one in self.port.declarations if one.keys)
+        ends = [name.end_byte for name in names if name]
+        source = self.port.content
+        openings = (source[source.rfind(b"\n", 0, end) : end + 1] for end in ends)
+        return any(one.startswith((b"\nfunc", b"\ntype")) and one in content for one in openings)
 
     @functools.cached_property
     def _contents(self) -> dict[Path, bytes]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from normcheck.binder.calls import spell
 from normcheck.binder.targets import WRAPPER_CURE
 from normcheck.binding import Binding
-from normcheck.errors import BuildError
+from normcheck.errors import BuildError, ToolchainError
 from normcheck.language import Program, Runner, Source
 from normcheck.signature import Outline
 from normcheck.workshop import Bench, Finished
@@ -22,12 +22,19 @@ from .toolchain import Toolchain
 
 _HARNESS = Path(__file__).with_name("harness")
 _HARNESS_NAME = "normcheck_harness"
-_GLUE = "normcheck_glue.go"
-_UNAVAILABLE = ("provides package", "is not in ", "GOPROXY=off", "go.sum", "cannot find module")
-_PACKAGE_CURE = (
-    "Nothing is downloaded: run `go mod download` in the port's module, "
-    "or check a program of your own with --command (docs/protocol.md)."
-)
+_COMMAND_CURE = "or check a program of your own with --command (docs/protocol.md)."
+_CURES = {
+    f"Nothing is downloaded: run `go mod download` in the port's module, {_COMMAND_CURE}": (
+        "provides package",
+        "is not in ",
+        "GOPROXY=off",
+        "go.sum",
+    ),
+    f"Assembly is not built: choose plain Go with --flags=-tags=TAG, {_COMMAND_CURE}": (
+        "missing function body",
+    ),
+}
+"""Each with the signs that it is due."""
 
 
 class GoRunner(Runner):
@@ -67,9 +74,11 @@ class _Build:
             yield from (name, content)
 
     def compile(self, folder: Path) -> list[Path]:
+        if "C" in self._imports and self._toolchain.settings.CGO_ENABLED != "1":
+            raise ToolchainError("it needs cgo, which is off. Install gcc, and set CGO_ENABLED=1.")
         replacements = {}
         for index, (name, content) in enumerate(self._files.items()):
-            (copy := self._bench.scratch / f"{index}.overlay").write_bytes(content)
+            (copy := self._bench.scratch / f"copy{index}.go").write_bytes(content)
             replacements[str(self._place.folder / name)] = str(copy)
         (overlay := self._bench.scratch / "overlay.json").write_text(
             json.dumps({"Replace": replacements})
@@ -85,18 +94,21 @@ class _Build:
         for index, copy in enumerate(sorted(copies)):
             yield f"normcheck_{index:04}.go", copy.content
         harness = self._place.import_path(_HARNESS_NAME)
-        yield _GLUE, glue.program(self._source, self._bindings, harness).encode()
+        yield glue.FILE, glue.program(self._source, self._bindings, harness).encode()
         for path in sorted(_HARNESS.glob("*.go")):
             yield f"{_HARNESS_NAME}/{path.name}", path.read_bytes()
         if not self._place.is_own:
-            yield "go.mod", self._place.module.manifest.encode()
+            module = self._place.module
+            yield "go.mod", self._f"module {module.path}\ngo {module.version}\n".encode()
 
     def _go(self, overlay: Path, command: str, *words: str) -> Finished:
         place = self._place
         names = [name for name in self._files if name.endswith(".go") and "/" not in name]
         # A -mod=mod among the user's settings would let it rewrite go.mod.
         readonly = ["-mod=readonly"] * ("-mod=mod" in self._toolchain.settings.GOFLAGS)
-        argv = [command, f"-overlay={overlay}", *readonly, *words, *self._flags, *names]
+        # Files that are named on the command line would get the newest language, not go.mod's.
+        language = f"-gcflags=-lang=go{place.module.version}"
+        argv = [command, f"-overlay={overlay}", language, *readonly, *words, *self._flags, *names]
         return self._toolchain.run(argv, place.folder, **{} if place.is_own else {"GOWORK": "off"})
 
     def _inputs(self, overlay: Path) -> Iterator[Path]:
@@ -136,11 +148,13 @@ class _Build:
     def _error(self, output: str) -> BuildError:
         lines = _messages(output, self._source, self._path, self._place.folder)
         message = "\n".join(lines)
-        if lines and _GLUE in lines[0]:
+        if lines and glue.FILE in lines[0]:
             call = " or ".join(map(spell, self._bindings))
             heading = f"the inferred call, {call}, does not compile. {WRAPPER_CURE}"
             return BuildError(f"{heading}\n{message}")
-        cure = f"\n{_PACKAGE_CURE}" * any(words in output for words in _UNAVAILABLE)
+        cure = "".join(
+            f"\n{cure}" for cure, signs in _CURES.items() if any(map(output.count, signs))
+        )
         version = self._toolchain.settings.GOVERSION
         return BuildError(f"it does not compile with {version}:\n{message}{cure}")
 
@@ -149,7 +163,7 @@ def _check_syntax(source: Source, file: File, toolchain: Toolchain, bench: Bench
     """The compiler stops at syntax errors before it looks for a single import."""
     (copy := bench.scratch / "syntax.go").write_bytes(as_main(file, file.content))
     output = toolchain.run(["tool", "compile", "-p=main", copy.name], bench.scratch).output
-    if "syntax error" in output or "invalid " in output:
+    if "syntax error" in output or "invalid character" in output:
         lines = _messages(output, source, file.path, bench.scratch)
         raise BuildError("\n".join(("it does not compile:", *lines)))
 
@@ -161,7 +175,7 @@ def _messages(output: str, source: Source, path: Path, folder: Path) -> list[str
         name, separator, rest = line.partition(f"{path.name}:")
         if separator and (folder / name).resolve() == path.parent.resolve():
             line = f"{source.name}:{rest}"
-        lines += [line] * (not line.startswith("# "))
+        lines += [line] * (not line.startswith(("# ", "go: downloading")))
     return lines
 
 

@@ -23,6 +23,7 @@ class Settings(NamedTuple):
     GOENV: str
     GOCACHE: str
     GOFLAGS: str
+    CGO_ENABLED: str
 
 
 class Toolchain:
@@ -33,7 +34,10 @@ class Toolchain:
         for name, value in sorted(bench.environment.items()):
             if name.startswith(("GO", "CGO_", "XDG_C")) or name in (*_FOR_CGO, "HOME"):
                 self.key.append(f"{name}={value}")
-        answer = bench.workshop.cache.entry(["go env", *self.key], self._ask) / "answer"
+        answer = (
+            bench.workshop.cache.entry(["go env", *Settings._fields, *self.key], self._ask)
+            / "answer"
+        )
         self.settings = Settings(*os.fsdecode(answer.read_bytes()).split("\0"))
         self.key += (*self.settings, *(str(stamp(path)) for path in _inputs(self.settings)))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from normcheck.binder.calls import spell
 from normcheck.binder.targets import WRAPPER_CURE
 from normcheck.binding import Binding
-from normcheck.errors import BuildError
+from normcheck.errors import BuildError, NormcheckError, ToolchainError
 from normcheck.language import Program, Runner, Source
 from normcheck.signature import Outline
 from normcheck.workshop import Bench, Finished
@@ -100,7 +100,9 @@ class _Build:
     def _copy(self) -> Path:
         return copies.mirrored(self._mirror, self._crate.port)
 
-    def _error(self, output: str, missing: list[str]) -> BuildError:
+    def _error(self, output: str, missing: list[str]) -> NormcheckError:
+        if "linker `cc` not found" in output:
+            return ToolchainError("cannot find cc, which rustc links with. Install gcc or clang.")
         places = [line for line in output.splitlines() if line.lstrip().startswith("-->")]
         message = output.partition("\nerror: aborting due to")[0].strip()
         if self._bindings and places and copies.GLUE in places[0]:

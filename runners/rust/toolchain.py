@@ -29,7 +29,7 @@ class Toolchain(NamedTuple):
         def build(folder: Path) -> list[Path]:
             kind = ("--crate-type=rlib", f"--crate-name={HARNESS}", "--edition=2021")
             places = (str(_SOURCES / "lib.rs"), "--out-dir", str(folder))
-            _output(bench, [self.rustc, *kind, "-Copt-level=1", "-Cembed-bitcode=yes", *places])
+            _output(bench, [self.rustc, *kind, "-Copt-level=1", *places])
             return []
 
         return (

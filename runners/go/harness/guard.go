@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	margin     = 32 // Numbers on each side.
+	margin     = 8 // Numbers on each side.
 	largestRun = 8 * margin
 )
 

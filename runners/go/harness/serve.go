@@ -44,6 +44,7 @@ func Run(bindings ...Binding) {
 	glue, names := bindings[index]()
 	call := &Call{Names: names, arguments: make([]argument, len(names))}
 	debug.SetPanicOnFault(true) // A fault is then reported with its line.
+	debug.SetGCPercent(800)
 	pipes := openPipes(os.Args[1], os.Args[2])
 	pipes.receive()
 	pipes.send([]byte("normcheck 1"))

@@ -8,7 +8,7 @@ import (
 
 // Tensor names the fields of a struct that is an array. Those that it lacks are empty.
 type Tensor struct {
-	Data, Rows, Cols, Count, Shape, Strides string
+	Data, Rows, Cols, Stride, Count, Shape, Strides string
 }
 
 var tensors = map[reflect.Type]Tensor{}
@@ -71,6 +71,7 @@ func (a *argument) fillTensor(target reflect.Value, value array) {
 	for name, sizes := range map[string][]int{
 		tensor.Rows:    {product(value.shape[:last])},
 		tensor.Cols:    {value.shape[last]},
+		tensor.Stride:  {value.shape[last]},
 		tensor.Count:   {len(value.numbers)},
 		tensor.Shape:   value.shape,
 		tensor.Strides: strides,

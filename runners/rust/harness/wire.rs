@@ -61,6 +61,10 @@ impl Value<'_> {
         self.shape[self.shape.len() - 1]
     }
 
+    pub fn stride(self) -> usize {
+        self.cols()
+    }
+
     pub fn rows(self) -> usize {
         self.shape[..self.shape.len() - 1].iter().product()
     }

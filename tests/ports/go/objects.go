@@ -46,8 +46,8 @@ func (n *RMSNorm) Forward(x *Tensor) (*Tensor, error) {
 }
 
 type Matrix struct {
-	Rows, Cols int
-	Data       []float64
+	Rows, Cols, Stride int
+	Data               []float64
 }
 
 type Config struct {
@@ -70,7 +70,7 @@ func NewLayerNorm(config Config) (*LayerNorm, error) {
 
 func (n *LayerNorm) Forward(x Matrix) {
 	for i := 0; i < x.Rows; i++ {
-		row := x.Data[i*x.Cols:][:x.Cols]
+		row := x.Data[i*x.Stride:][:x.Cols]
 		var mean, squares float64
 		for j, value := range row {
 			step := value - mean
