@@ -99,7 +99,7 @@ class _Build:
             yield f"{_HARNESS_NAME}/{path.name}", path.read_bytes()
         if not self._place.is_own:
             module = self._place.module
-            yield "go.mod", self._f"module {module.path}\ngo {module.version}\n".encode()
+            yield "go.mod", f"module {module.path}\ngo {module.version}\n".encode()
 
     def _go(self, overlay: Path, command: str, *words: str) -> Finished:
         place = self._place
