@@ -6,6 +6,7 @@ Nothing here imports NumPy until a compiler or a port is running, so that the tw
 import codecs
 import contextlib
 import functools
+import os
 import shlex
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -61,7 +62,9 @@ class Checker:
         options = job.options
         language = None if options.command else plugins.language_of(Path(job.name))
         kind = language.name if language else "command" if options.command else None
-        entry = Candidate(job.name, "error", options.op, kind, options=options.changes())
+        entry = Candidate(
+            job.name, "error", options.op, kind, repeat=_repeat(job), options=options.changes()
+        )
         try:
             with contextlib.closing(Bench(self.workshop, options)) as bench:
                 if options.command:
@@ -205,7 +208,7 @@ class Checker:
                         port, indices, self.suite(target.spec, port.options), started
                     )
                     examination.run()
-                yield conclude(examination, named._replace(repeat=_repeat(named, port)))
+                yield conclude(examination, named)
             except UsageError:
                 raise
             except NormcheckError as error:
@@ -241,8 +244,13 @@ def _with_error(entry: Candidate, error: NormcheckError) -> Candidate:
     return entry._replace(error=Error(error.stage, str(error)))
 
 
-def _repeat(entry: Candidate, port: Port) -> str | None:
-    if not port.options.fuzz or not port.isolated:
+def _repeat(job: Job) -> str | None:
+    """The command that runs the same fuzzed cases again."""
+    options = job.options
+    if not options.fuzz:
         return None
-    paths = [] if port.options.command else ["./" * entry.file.startswith("-") + entry.file]
-    return shlex.join(["normcheck", "check", *paths, *port.options.words()])
+    path = os.path.relpath(job.path, options.folder) if job.path else job.name
+    paths = [] if options.command else ["./" * path.startswith("-") + path]
+    folder = os.path.relpath(options.folder)
+    move = f"cd {shlex.quote(folder)} && " * (folder != ".")
+    return move + shlex.join(["normcheck", "check", *paths, *options.words()])

@@ -67,6 +67,7 @@ class Courier:
         self._weight_names = spec.weight_names
         self._values = binding.values()
         self._x, self._out = binding.x, binding.find(Role.OUT)
+        self._inputs = [value for value in self._values if value.role in (Role.X, Role.WEIGHT)]
         offsets = [value for value in self._values if value.role is Role.OFFSET]
         self._offsets = {value.slot: _OFFSET_STEP * (at + 1) for at, value in enumerate(offsets)}
         self._padding = {name: self._offsets[one.slot] for one in offsets for name in one.shifts}
@@ -149,27 +150,11 @@ class Courier:
     def _answer(self, request: Request, sent: list[bytes], reply: Reply) -> Answer:
         if reply.status is not Status.OK:
             return Answer(None, _PROBLEMS[reply.status], reply.message)
-        # A lone number is a statistic or a status, not the output.
-        returned = reply.result if reply.result is not None and reply.result.ndim else None
-        if self._out is None and returned is not None:
-            holder, got = None, returned
-        else:
-            holder = self._out or self._x
-            if (
-                self._out is None
-                and reply.same_as is not None
-                and reply.same_as < len(self._values)
-            ):
-                holder = self._values[reply.same_as]
-            got = (
-                reply.changed[holder.slot] if holder.slot in reply.changed else _sent(sent, holder)
-            )
-            untouched = (
-                holder is self._x and holder.slot not in reply.changed and reply.same_as is None
-            )
-            if untouched and (reply.result is not None or not holder.type.writable):
-                what = "nothing" if reply.result is None else "a single number"
-                return Answer(None, "shape", f"returned {what}, and left its input as it was")
+        holder = self._holder(reply)
+        got = self._after(holder, sent, reply) if holder else reply.result
+        if got is None or got.ndim == 0:
+            what = "nothing" if got is None else "a single number"
+            return Answer(None, "shape", f"returned {what}, and left its input as it was")
         if (holder.type if holder else self._binding.function.returns).element == BITS16:
             got = _from_bits(got, self._binding.precision)
         if holder and (padding := self._padding.get(holder.label, 0)):
@@ -178,30 +163,41 @@ class Courier:
                     None, "overrun", f"wrote before its offset in {holder.parameter.name}"
                 )
             got = got[padding:]
-        size = math.prod(request.shape)
-        renested = self._other_nesting or (holder and holder.type.depth != self._x.type.depth)
-        if got.shape != request.shape and not (renested and got.size == size):
-            message = f"gave shape {list(got.shape)} for an input of shape {list(request.shape)}"
-            return Answer(None, "shape", message)
-        in_place = holder is self._x
-        for slot, after in reply.changed.items():
-            if slot < len(self._values) and self._is_violated(
-                self._values[slot], sent, after, holder
-            ):
-                return Answer(
-                    got, "modified", f"changed its input {self._values[slot].parameter.name}"
-                )
-        return Answer(got, in_place=in_place or (self._x.slot in reply.changed))
+        if got.shape != request.shape:
+            renested = holder.type.depth != self._x.type.depth if holder else self._other_nesting
+            if not renested or got.size != math.prod(request.shape):
+                shapes = f"{list(got.shape)} for an input of shape {list(request.shape)}"
+                return Answer(None, "shape", f"gave shape {shapes}")
+        for argument in self._inputs if reply.changed else ():
+            if self._is_violated(argument, holder, sent, reply):
+                return Answer(got, "modified", f"changed its input {argument.parameter.name}")
+        return Answer(got, in_place=holder is self._x)
+
+    def _holder(self, reply: Reply) -> Argument | None:
+        """The argument that holds the output. None if it was returned, or is nowhere."""
+        returned = reply.result is not None and reply.result.ndim > 0
+        if self._out:
+            # A port that appends, or finds its buffer too short, may return a new one.
+            unused = self.form.empty_out and self._out.slot not in reply.changed
+            return None if returned and unused else self._out
+        if reply.same_as is not None and reply.same_as < len(self._values):
+            return self._values[reply.same_as]
+        # An input can be its own right output, as a row of zeros is.
+        silent = reply.result is None or self._binding.function.returns.kind is not Kind.UNKNOWN
+        in_place = self._x.slot in reply.changed or (silent and self._x.type.writable)
+        return self._x if in_place and not returned else None
+
+    def _after(self, argument: Argument, sent: list[bytes], reply: Reply) -> Array:
+        changed = reply.changed.get(argument.slot)
+        return _sent(sent, argument) if changed is None else changed
 
     def _is_violated(
-        self, argument: Argument, sent: list[bytes], after: Array, holder: Argument | None
+        self, argument: Argument, holder: Argument | None, sent: list[bytes], reply: Reply
     ) -> bool:
-        may_change = argument.role is Role.X and (
-            argument is holder or argument.type.declared_mutable
-        )
-        if may_change or argument.role not in (Role.X, Role.WEIGHT):
+        may_change = argument is self._x and (argument is holder or argument.type.declared_mutable)
+        if may_change or argument.slot not in reply.changed:
             return False
-        before = _sent(sent, argument)
+        before, after = _sent(sent, argument), reply.changed[argument.slot]
         if argument.type.element == BITS16:
             before, after = (_from_bits(one, self._binding.precision) for one in (before, after))
         return not np.array_equal(before, after, equal_nan=True)

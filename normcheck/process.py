@@ -69,13 +69,24 @@ class Process:
         self._drain()
         return status
 
-    def exchange(self, requests: Iterable[bytes], seconds: float, longest: int) -> Iterator[bytes]:
+    def exchange(
+        self,
+        requests: Iterable[bytes],
+        seconds: float,
+        longest: int,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> Iterator[bytes]:
         """Send each request as a frame, without waiting for answers, and yield each reply.
 
         The clock of a request starts at the reply before it. A reply may have `longest` bytes.
+        `meanwhile` is called once the first requests are on their way.
         """
         waiting = iter(requests)
         owed = 0
+        if meanwhile:
+            owed = self._queue(waiting)
+            self._move(0)
+            meanwhile()
         deadline = time.monotonic() + seconds
         while True:
             if not self._unsent:

@@ -68,6 +68,8 @@ class Constructor(NamedTuple):
 
     parameters: tuple[Parameter, ...] = ()
     native: Any = None
+    last_resort: bool = False
+    """Whether to use it only if no other will do, as a literal that bypasses a factory."""
 
 
 class Owner(NamedTuple):

@@ -56,6 +56,12 @@ class Trial(NamedTuple):
     def rows(self) -> Array:
         return self.x.reshape(-1, self.width)
 
+    @property
+    def allowed_by_row(self) -> Array | float:
+        """`allowed`, to go with `rows`."""
+        allowed = self.allowed
+        return allowed.reshape(-1, self.width) if isinstance(allowed, np.ndarray) else allowed
+
 
 def prepare(spec: Spec, case: Case, conditions: Conditions) -> Trial | None:
     """None if the case does not apply to such a port, or would not be fair to it."""

@@ -55,7 +55,7 @@ class Worker:
         Crashes and hangs of the `excused` cases are expected, and do not end the run.
         """
         outcomes: list[Outcome] = []
-        returns_status = form.binding.function.returns.kind in (Kind.INTEGER, Kind.BOOLEAN)
+        returns_status = form.binding.function.returns.kind is not Kind.NOTHING
         while len(outcomes) < len(trials) and not self.stopped:
             try:
                 with np.errstate(all="ignore"):

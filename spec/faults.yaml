@@ -585,7 +585,7 @@ faults:
     cure: Divide by d
     exact: true
   - name: similar-rows-shared
-    kind: shortcut
+    kind: state
     cause: a row that starts and ends like the one before gets its result
     cure: Compute each row
     across_rows: true

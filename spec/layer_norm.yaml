@@ -173,7 +173,7 @@ families:
         why: A large row must leave no trace in the small ones beside it.
         rows: 5
         x: {rows: [{exponent: 4}, {exponent: -12}, {exponent: 3}, {exponent: -7}, {}]}
-      - {name: large-then-tiny-rows, rows: 4, x: {rows: [{exponent: 4}, {exponent: -19}]}, epsilon: 1e-12}
+      - {name: large-then-tiny-rows, rows: 6, width: 16, x: {rows: [{exponent: 4}, {low: -0.125, high: 0.125, exponent: -19}]}, epsilon: 1e-12}
       - {name: very-unlike-rows, rows: 4, x: {rows: [{exponent: 40}, {}, {exponent: -30}, {exponent: -8}]}}
       - name: outlier-channels
         why: Trained models have a few channels 1,000 times the rest.

@@ -30,7 +30,7 @@ FAILING = {
     "hangs": "time limit",
     "prints-for-ever": "time limit",
     "allocates-for-ever": "memory",
-    "returns-nothing": "layer_norm/example/",
+    "returns-nothing": "its input as it was",
     "returns-strings": "number",
     "returns-ragged": "ragged",
     "returns-wrong-shape": "shape",

@@ -14,7 +14,7 @@ def make_object(call: CallDraft, spec: Spec) -> None:
     if owner is None:
         return
     lacking = {*spec.weight_names, "epsilon"} - {draft.label for draft in call.values()}
-    made: list[tuple[int, int, Constructor, list[Draft]]] = []
+    made: list[tuple[tuple[bool, int, int], Constructor, list[Draft]]] = []
     problem = Unbindable("belongs to a class that has no constructor to call")
     for constructor in owner.constructors:
         try:
@@ -23,10 +23,11 @@ def make_object(call: CallDraft, spec: Spec) -> None:
             problem = Unbindable(f"belongs to a class whose constructor {failure}")
         else:
             labels = [draft.label for draft in opened(drafts) if draft.role is not Role.DEFAULT]
-            made.append((-len(lacking.intersection(labels)), len(labels), constructor, drafts))
+            cost = (constructor.last_resort, -len(lacking.intersection(labels)), len(labels))
+            made.append((cost, constructor, drafts))
     if not made:
         raise problem
-    _, _, call.constructor, call.constructor_arguments = min(made, key=lambda entry: entry[:2])
+    _, call.constructor, call.constructor_arguments = min(made, key=lambda entry: entry[0])
     _assign_weights(call, spec)
 
 

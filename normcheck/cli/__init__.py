@@ -53,7 +53,9 @@ def main(words: Sequence[str]) -> int:
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except (NormcheckError, OSError) as error:
-        print(f"normcheck: {printable(str(error))}", file=sys.stderr)
+        from normcheck.reports.text import inert
+
+        print(f"normcheck: {inert(printable(str(error)))}", file=sys.stderr)
         return 2
 
 

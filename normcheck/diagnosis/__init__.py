@@ -22,6 +22,7 @@ _EXPLANATIONS = (
     formulas.two_faults,
     epsilon.with_another_fault,
     formulas.in_float32,
+    precision.sixteen_bits_inside,
     formulas.weights_misapplied,
 )
 

@@ -59,9 +59,18 @@ def other_epsilon(evidence: Evidence) -> Diagnosis | None:
         ),
     }
     for message, rule in rules.items():
-        if (value := _fitted(evidence, model, rule, own=False)) is not None:
+        value = _fitted(evidence, model, rule, own=False)
+        if value is not None and not _is_remembered(evidence, value):
             return Diagnosis("epsilon-value", message.format(number(value)), matching(evidence))
     return None
+
+
+def _is_remembered(evidence: Evidence, value: float) -> bool:
+    """An epsilon that is kept from the first call looks like a fixed one, but in a new process."""
+    first = evidence.outcomes[0].trial.epsilon
+    if not (math.isclose(value, first, rel_tol=0.01) and evidence.examination.port.isolated):
+        return False
+    return not evidence.examination.afresh([evidence.failures[0].trial])[0].problem
 
 
 def with_another_fault(evidence: Evidence) -> Diagnosis | None:

@@ -18,6 +18,7 @@ from normcheck.worker import FATAL
 _ENOUGH_CASES = 150
 # A row that rounding alone moves by this share of its size tells nothing about a formula.
 _UNSTABLE = 0.05
+_NO_DEPARTURE = 0.02
 
 EpsilonRule = Callable[[Trial], float]
 Fit = Literal["matches", "differs", "no claim"]
@@ -84,8 +85,14 @@ class Evidence:
             fit = self._fit(model, outcome, rule(outcome.trial))
             if fit == "differs":
                 return False
-            explained = explained or fit == "matches"
+            explained = explained or (fit == "matches" and self._foresees(model, outcome, rule))
         return explained
+
+    def _foresees(self, model: Model, outcome: Outcome, rule: EpsilonRule) -> bool:
+        """Whether the model is clearly nearer to the output than the right formula is."""
+        predicted = self.predict(model, outcome.trial, rule(outcome.trial))
+        assert predicted is not None and outcome.got is not None
+        return bool(np.abs(outcome.got.ravel() - predicted.ravel()).max() < outcome.error / 4)
 
     def _fit(self, model: Model, outcome: Outcome, epsilon: float) -> Fit:
         trial = outcome.trial
@@ -98,17 +105,19 @@ class Evidence:
                 outcome.problem not in FATAL and self._doubt(model, trial, epsilon, predicted).max()
             )
             return "no claim" if unsound == math.inf else "differs"
-        sums = self.spec.tolerance.per_column * trial.width + self.spec.tolerance.constant
+        sums = self.spec.tolerance.per_column * max(trial.x.shape) + self.spec.tolerance.constant
         relative = 2 * sums * self.inner.roundoff + 4 * self.precision.roundoff
         excess = np.abs(outcome.got.reshape(predicted.shape) - predicted)
-        excess -= (
-            np.reshape(trial.allowed, predicted.shape) if np.ndim(trial.allowed) else trial.allowed
-        )
+        excess -= trial.allowed_by_row
         if excess.max() <= 0:
             return "matches"
-        excess -= relative * (np.abs(predicted) + np.abs(trial.formula_weights[-1]))
-        if excess.max() <= 0:
-            return "matches"
+        # The model's outputs may be larger than the right ones, and so round by more. That is no
+        # excuse for a failure where the model itself is right.
+        departure = np.abs(predicted - trial.expected.reshape(predicted.shape))
+        if not (departure <= _NO_DEPARTURE * trial.allowed_by_row).all():
+            excess -= relative * (np.abs(predicted) + np.abs(trial.formula_weights[-1]))
+            if excess.max() <= 0:
+                return "matches"
         doubt = self._doubt(model, trial, epsilon, predicted)
         if not ((excess <= doubt) | (doubt == math.inf)).all():
             return "differs"
@@ -117,7 +126,7 @@ class Evidence:
     def _doubt(self, model: Model, trial: Trial, epsilon: float, predicted: Array) -> Array:
         """How far rounding could move each row of the model's output; infinite if anywhere."""
         signs = np.arange(trial.x.size).reshape(trial.x.shape) * 7 % 5 / 2 - 0.75
-        nudged = trial.x * (1 + (trial.width + 4) * self.inner.roundoff * signs)
+        nudged = trial.x * (1 + (max(trial.x.shape) + 4) * self.inner.roundoff * signs)
         other = self.predict(model, trial, epsilon, nudged)
         assert other is not None
         moved = np.abs(other - predicted).max(axis=1, keepdims=True)

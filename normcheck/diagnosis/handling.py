@@ -24,6 +24,14 @@ def modified_input(evidence: Evidence) -> Diagnosis | None:
 def wrong_shape(evidence: Evidence) -> Diagnosis | None:
     if failure := _first(evidence, "shape"):
         return Diagnosis("shape", f"it {failure.message}. Return numbers, in the input's shape.")
+    if all(
+        one.in_place and np.array_equal(one.got, one.trial.x)
+        for one in evidence.numeric
+        if one.got is not None
+    ) and _first(evidence, "wrong"):
+        return Diagnosis(
+            "shape", "it gives no output, and leaves its input as it was. Return the result."
+        )
     return None
 
 

@@ -21,6 +21,9 @@ _LARGEST_WITH_ANY_REMAINDER = 32
 _SMALLEST_LIMIT = {"columns": 8, "rows": 3, "elements": 33}
 # The tolerance can hide a lost value or two in a wide row, so not quite all need fail.
 _MOSTLY = 0.85
+_CLEARLY_WRONG = 3
+_SWEPT = 40
+_COSTLY_SIZE = 20_000
 
 
 class Measure(NamedTuple):
@@ -131,21 +134,22 @@ def _limit(evidence: Evidence, measure: Measure) -> Diagnosis | None:
 
 
 def _narrowed(evidence: Evidence, measure: Measure, below: int, start: int) -> tuple[int, int]:
-    """Tries the round numbers between the last size that passed and the first that failed."""
+    """Tries sizes between the last that passed and the first that failed: all, or round ones."""
     examination = evidence.examination
     rounds = [2**n for n in range(17)] + [m * 10**n for n in range(1, 5) for m in (1, 2, 3, 5)]
-    sizes = sorted({size for n in rounds for size in (n, n + 1) if below < size < start})
-    limited = examination.options.width_multiple or any(
-        one.problem in FATAL for one in evidence.failures
-    )
-    if measure is _ELEMENTS or limited or not sizes:
+    near = sorted({size for n in rounds for size in (n - 1, n, n + 1) if below < size < start})
+    sizes = range(below + 1, start) if start - below <= _SWEPT else near
+    fatal = any(failure.problem in FATAL for failure in evidence.failures)
+    if measure is _ELEMENTS or examination.options.width_multiple or fatal or not sizes:
         return below, start
-    width = evidence.failures[0].trial.width
+    if start > _COSTLY_SIZE and len(sizes) > 6:
+        sizes = [*sizes[:3], *sizes[-3:]]
+    tall = ordinary_case(evidence.spec, (7, evidence.failures[0].trial.width))
     cases = [
         ordinary_case(evidence.spec, (1, size))
         if measure is _WIDTH
-        else ordinary_case(evidence.spec, (7, width))._replace(staging=Staging(repeat_rows_to=size))
-        for size in (sizes if len(sizes) <= 8 else [sizes[0], *sizes[-3:]])
+        else tall._replace(staging=Staging(repeat_rows_to=size))
+        for size in sizes
     ]
     for outcome in examination.afresh(examination.prepare(cases)):
         if outcome.problem:
@@ -168,7 +172,10 @@ def _remainder(evidence: Evidence, measure: Measure) -> Diagnosis | None:
         )
 
     def leaving(block: int, remainders: Collection[int]) -> bool:
-        return explains(lambda size: size % block in remainders)
+        # Errors that fade with the size cross the tolerance at random, and can mimic a remainder.
+        large = [one for one in evidence.failures if measure.of(one.trial) > block]
+        marginal = sum(one.problem == "wrong" and one.used < _CLEARLY_WRONG for one in large)
+        return marginal <= len(large) / 2 and explains(lambda size: size % block in remainders)
 
     for block in _BLOCKS:
         left = sorted({size % block for size in failing})

@@ -1,108 +1,84 @@
 """Diagnoses from the size of the errors: rounding, cancellation, a narrow type, a rough root."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from normcheck.catalogue import faults_of
+from normcheck.diagnosis.envelopes import covers, exceeds, ordinary_sample, rounding, row_factors
 from normcheck.diagnosis.evidence import Evidence
 from normcheck.diagnosis.formulas import describe
 from normcheck.judge import Outcome, errors
 from normcheck.operation import Array
 from normcheck.report import Diagnosis
 from normcheck.specs import Precision
-from normcheck.tolerance import bound, bound_holds, is_exact
+from normcheck.tolerance import is_exact
 from normcheck.worker import FATAL
 
 _MOST_DECIMALS = 9
 _LARGE_MEAN = 10
 """Times the root: below it, a one-pass variance loses nothing worth the name."""
 _ROUGHEST_ROOT = 0.04
-_SAMPLE = 40
-
-Envelope = Callable[[Outcome], Array | None]
-"""The error that a cause can account for in each element. None if it can account for any."""
 
 
 def rounded(evidence: Evidence) -> Diagnosis | None:
     def is_rounded(outcome: Outcome, step: float) -> bool:
         if outcome.got is None:
             return False
-        grid = np.abs(outcome.got - np.rint(outcome.got / step) * step)
-        on_grid = grid <= 4 * evidence.precision.roundoff * np.abs(outcome.got)
-        return bool(
-            (on_grid & (errors(outcome.trial, outcome.got) <= step + outcome.trial.allowed)).all()
-        )
+        off_grid = np.abs(outcome.got - np.rint(outcome.got / step) * step)
+        near = errors(outcome.trial, outcome.got) <= step + outcome.trial.allowed
+        return bool((near & (off_grid <= 4 * roundoff * np.abs(outcome.got))).all())
 
-    ordinary = _ordinary(evidence)
-    for decimals in range(_MOST_DECIMALS + 1):
-        step = 10.0**-decimals
-        if ordinary and all(is_rounded(one, step) for one in (*ordinary[:1], *evidence.numeric)):
-            # In a narrow type, any value lies near a fine enough grid.
-            if step < 64 * evidence.precision.roundoff:
-                return None
+    roundoff, ordinary = evidence.precision.roundoff, ordinary_sample(evidence)
+    # In a narrow type, any value lies near a fine enough grid.
+    for decimals in (n for n in range(_MOST_DECIMALS + 1) if 10.0**-n > 64 * roundoff and ordinary):
+        if all(is_rounded(one, 10.0**-decimals) for one in (ordinary[0], *evidence.numeric)):
             message = f"the output is rounded to {decimals} decimals. Do not round it."
             return Diagnosis(
-                "rounded", message, "Every output is the right one, cut to that length."
+                "rounded", message, "Each output is the right one, cut to that length."
             )
     return None
 
 
 def lost_digits(evidence: Evidence) -> Diagnosis | None:
-    if any(one.problem in FATAL for one in evidence.failures) or not any(
-        one.problem for one in evidence.numeric
-    ):
+    if not _is_about_numbers(evidence):
         return None
-    precisions = evidence.spec.tolerance.precisions.values()
-    narrower = [
-        one._replace(accumulates_in=None) for one in precisions if one.bits < evidence.inner.bits
+    single = evidence.spec.tolerance.precisions["float32"]
+    found = _one_pass(evidence, evidence.inner)
+    if not found and single.bits < evidence.inner.bits:
+        found = _single_inside(evidence, single) or _one_pass(evidence, single)
+    return found or _rough_root(evidence, single)
+
+
+def sixteen_bits_inside(evidence: Evidence) -> Diagnosis | None:
+    """So coarse a type could excuse most faults, so this asks for more than errors in its range."""
+    precisions = evidence.spec.tolerance.precisions
+    halves = [one for one in precisions.values() if one.accumulates_in]
+    fitting = [
+        half for half in halves if covers(evidence, partial(rounding, evidence, precision=half))
     ]
-    if found := _one_pass(evidence, evidence.inner):
-        return found
-    for narrow in narrower:
-        found = _narrow_type(evidence, narrow) or (
-            _one_pass(evidence, narrow) or _rough_root(evidence) if narrow is narrower[0] else None
-        )
-        if found:
-            return found
-    return None
-
-
-def _ordinary(evidence: Evidence) -> list[Outcome]:
-    return [one for one in evidence.numeric if "ordinary" in one.trial.case.tags][:_SAMPLE]
-
-
-def _within(evidence: Evidence, envelope: Envelope) -> bool:
-    for outcome in evidence.failures:
-        limit = envelope(outcome) if outcome.trial.case.staging.nan_row is None else None
-        if limit is None:
-            continue
-        if outcome.got is None:
-            return False
-        trial = outcome.trial
-        excess = (errors(trial, outcome.got) - trial.allowed).reshape(-1, trial.width)
-        if not ((excess <= limit) | (limit == np.inf)).all():
-            return False
-    return True
-
-
-def _rounding(evidence: Evidence, outcome: Outcome, precision: Precision) -> Array | None:
-    """What right code could lose if it computed in this precision."""
-    trial, tolerance = outcome.trial, evidence.spec.tolerance
-    terms = evidence.terms(trial)
-    in_range = terms.root.min() ** 2 > 2.0 ** (precision.min_exponent + 4)
-    if not (in_range and bound_holds(tolerance, precision, terms, trial.rows, trial.width)):
+    if not fitting or not _is_about_numbers(evidence):
         return None
-    return bound(tolerance, precision, terms, trial.expected.reshape(-1, trial.width), trial.width)
+    if not (_is_noisy(evidence, precisions["float32"]) or _overflows(evidence, fitting[0])):
+        return None
+    if evidence.precision is evidence.inner:
+        return _narrower(evidence, "a 16-bit type", halves)
+    cure = f"Widen to {evidence.inner.name} before summing and squaring."
+    seen = "Every error is within what a 16-bit type would lose."
+    return Diagnosis("low-precision", f"sums or squares are kept in 16 bits. {cure}", seen)
+
+
+def _is_about_numbers(evidence: Evidence) -> bool:
+    fatal = any(failure.problem in FATAL for failure in evidence.failures)
+    return not fatal and any(outcome.problem for outcome in evidence.numeric)
 
 
 def _one_pass(evidence: Evidence, precision: Precision) -> Diagnosis | None:
     fault = next((one for one in faults_of(evidence.spec) if one.kind == "one-pass-variance"), None)
-    if fault is None or precision.bits < evidence.spec.tolerance.precisions["float32"].bits:
-        return None
 
     def envelope(outcome: Outcome) -> Array | None:
-        terms, usual = evidence.terms(outcome.trial), _rounding(evidence, outcome, precision)
+        terms, usual = evidence.terms(outcome.trial), rounding(evidence, outcome, precision)
         lost = 2 * (outcome.trial.width + 8) * precision.roundoff * (terms.conditioning**2 + 1)
         if usual is None or (outcome.got is None and lost.max() >= 0.5):
             return None
@@ -110,113 +86,100 @@ def _one_pass(evidence: Evidence, precision: Precision) -> Diagnosis | None:
 
     def cancels(outcome: Outcome) -> bool:
         """Whether a row with a large mean is off by one factor, as a wrong variance makes it."""
-        large = evidence.terms(outcome.trial).conditioning.max() > _LARGE_MEAN
-        if not large or outcome.got is None or not np.isfinite(outcome.got).all():
-            return bool(large)
-        usual = _rounding(evidence, outcome, precision)
-        return usual is None or _factors(evidence, outcome, usual) is not None
+        if not evidence.terms(outcome.trial).conditioning.max() > _LARGE_MEAN:
+            return False
+        usual = rounding(evidence, outcome, precision)
+        blown_up = outcome.got is None or not np.isfinite(outcome.got).all()
+        return blown_up or usual is None or row_factors(outcome, usual) is not None
 
-    def is_beyond_rounding(outcome: Outcome) -> bool:
-        usual = _rounding(evidence, outcome, precision)
-        if usual is None or outcome.got is None:
-            return usual is not None
-        return not (errors(outcome.trial, outcome.got).reshape(usual.shape) <= usual).all()
-
+    narrower = precision is not evidence.inner
     telling = evidence.failures
-    if precision.name != evidence.inner.name:
-        telling = list(filter(is_beyond_rounding, telling))
-    if not (telling and all(map(cancels, telling)) and _within(evidence, envelope)):
+    if fault and narrower:
+        telling = [one for one in telling if exceeds(one, rounding(evidence, one, precision))]
+    if not (fault and telling and all(map(cancels, telling)) and covers(evidence, envelope)):
         return None
-    narrow = f" It also computes in {precision.name}." * (precision.name != evidence.inner.name)
+    also = f" It also computes in {precision.name}." * narrower
     seen = "It fails only where the mean is large beside the spread, by as much as that would lose."
-    return Diagnosis(fault.kind, describe([fault]) + narrow, seen)
+    return Diagnosis(fault.kind, describe([fault]) + also, seen)
 
 
-def _narrow_type(evidence: Evidence, narrow: Precision) -> Diagnosis | None:
-    if not _within(evidence, lambda outcome: _rounding(evidence, outcome, narrow)):
+def _single_inside(evidence: Evidence, single: Precision) -> Diagnosis | None:
+    """It costs digits on ordinary cases, or on all those that have more digits than it."""
+    if not covers(evidence, lambda outcome: rounding(evidence, outcome, single)):
         return None
-    sixteen_bits = evidence.precision is not evidence.inner
-    if sixteen_bits and narrow.name != evidence.precision.name:
-        return None
-    if not (sixteen_bits or _is_everywhere(evidence, narrow)):
-        return None
-    seen = f"Every error is within what {narrow.name} would lose."
-    if sixteen_bits:
-        cure = f"Widen to {evidence.inner.name} before summing and squaring."
-        return Diagnosis("low-precision", f"sums or squares are kept in 16 bits. {cure}", seen)
-    as_narrow = evidence.conditions._replace(precision=narrow.name, tolerance=None)
-    accepted = not evidence.under(as_narrow).failures
-    meant = f" If it is meant so, `--dtype {narrow.name}` accepts it." * accepted
-    cause = (
-        f"it is judged as {evidence.precision.name}, but has only the precision of {narrow.name}"
-    )
+    for sample in (ordinary_sample(evidence), _inexact(evidence, single)):
+        losing = sum(exceeds(one, rounding(evidence, one, evidence.precision)) for one in sample)
+        if losing > 0.4 * len(sample):
+            return _narrower(evidence, single.name, [single])
+    return None
+
+
+def _inexact(evidence: Evidence, precision: Precision) -> list[Outcome]:
+    digits = (one for one in evidence.numeric if one.trial.case.family == "digits")
+    return [one for one in digits if not is_exact(one.trial.x, precision)]
+
+
+def _narrower(evidence: Evidence, name: str, precisions: Sequence[Precision]) -> Diagnosis:
+    views = (evidence.conditions._replace(precision=one.name, tolerance=None) for one in precisions)
+    accepted = next((view.precision for view in views if not evidence.under(view).failures), None)
+    meant = f" If it is meant so, `--dtype {accepted}` accepts it." * bool(accepted)
+    cause = f"it is judged as {evidence.precision.name}, but has only the precision of {name}"
     cure = "Look for a narrower variable, constant, cast or function."
+    seen = f"Every error is within what {name} would lose."
     return Diagnosis("low-precision", f"{cause}. {cure}{meant}", seen)
 
 
-def _is_everywhere(evidence: Evidence, narrow: Precision) -> bool:
-    """A narrow type costs digits on ordinary cases, or on all that have more digits than it."""
+def _is_noisy(evidence: Evidence, single: Precision) -> bool:
+    """Whether everyday rows lose far more than float32 would, and not all in the same way."""
+    if evidence.precision is not evidence.inner:
+        everyday = (one for one in evidence.failures if "ordinary" in one.trial.case.tags)
+        return len({one.trial.width for one in everyday if one.trial.width <= 128}) >= 8
+    for sample in (ordinary_sample(evidence), _inexact(evidence, single._replace(bits=11))):
+        limits = [(one, rounding(evidence, one, single)) for one in sample]
+        lossy = [one for one, limit in limits if limit is not None and exceeds(one, 8 * limit)]
+        if len(lossy) > 0.4 * len(sample) and not _is_systematic(lossy):
+            return True
+    return False
 
-    def loses_digits(outcomes: list[Outcome]) -> bool:
-        limits = [(one, _rounding(evidence, one, evidence.precision)) for one in outcomes]
-        lost = sum(
-            (errors(one.trial, one.got).reshape(limit.shape) > limit).any()
-            for one, limit in limits
-            if one.got is not None and limit is not None
-        )
-        return bool(lost > 0.4 * len(outcomes))
 
-    inexact = [
-        one
-        for one in evidence.numeric
-        if one.trial.case.family == "digits"
-        and not all(is_exact(values, narrow) for values in (one.trial.x, *one.trial.weights))
+def _is_systematic(outcomes: Sequence[Outcome]) -> bool:
+    """Whether the error is mostly in proportion to the output, as rounding is not."""
+    pairs = [
+        (one.trial.expected.ravel(), one.got.ravel()) for one in outcomes if one.got is not None
     ]
-    return loses_digits(_ordinary(evidence)) or loses_digits(inexact)
+    if len(pairs) < len(outcomes):
+        return True
+    expected, got = map(np.concatenate, zip(*pairs, strict=True))
+    return not abs(np.corrcoef(expected, got - expected)[0, 1]) < 0.85
 
 
-def _factors(evidence: Evidence, outcome: Outcome, slack: Array) -> Array | None:
-    """The factor by which each row is off, if that is all that is wrong with it."""
-    trial = outcome.trial
-    assert outcome.got is not None
-    shift = trial.formula_weights[1] if len(trial.formula_weights) > 1 else 0.0
-    right, got = (one.reshape(-1, trial.width) - shift for one in (trial.expected, outcome.got))
-    power = (right * right).sum(axis=1, keepdims=True)
-    factors = np.where(power > 0, (right * got).sum(axis=1, keepdims=True) / power, 1.0)
-    allowed = (
-        slack + np.reshape(trial.allowed, (-1, trial.width) if np.ndim(trial.allowed) else ())
-    ).max(axis=1, keepdims=True)
-    return (
-        factors
-        if (np.abs(got - factors * right) <= 2 * np.maximum(factors, 1) * allowed).all()
-        else None
-    )
+def _overflows(evidence: Evidence, half: Precision) -> bool:
+    """Whether it fails wherever squares are too large for the type, and only out of range."""
+    huge = [one for one in evidence.numeric if np.ptp(one.trial.case.x) ** 2 > 16 * half.largest]
+    failing = [outcome for outcome in evidence.numeric if outcome.problem]
+    out_of_range = all(rounding(evidence, outcome, half) is None for outcome in failing)
+    return len(huge) > 1 and all(outcome.problem for outcome in huge) and out_of_range
 
 
-def _rough_root(evidence: Evidence) -> Diagnosis | None:
+def _rough_root(evidence: Evidence, single: Precision) -> Diagnosis | None:
     """Each row is off by a small factor of its own, as much in wide rows as in narrow ones."""
-    single = evidence.spec.tolerance.precisions["float32"]
-    offs: dict[bool, list[float]] = {False: [], True: []}
-    for outcome in evidence.numeric:
-        slack = _rounding(evidence, outcome, single)
+    slim: list[float] = []
+    wide: list[float] = []
+    for outcome in sorted(evidence.numeric, key=lambda one: not one.problem):
+        slack = rounding(evidence, outcome, single)
         if slack is None:
             continue
-        factors = None if outcome.got is None else _factors(evidence, outcome, slack)
+        factors = row_factors(outcome, slack)
         if factors is None or (outcome.problem and np.abs(factors - 1).max() > _ROUGHEST_ROOT):
             return None
         if "ordinary" in outcome.trial.case.tags:
-            offs[outcome.trial.width > 64] += (factors[:3, 0] - 1).tolist()
-    if not (offs[False] and offs[True]):
+            (wide if outcome.trial.width > 64 else slim).extend(factors[:3, 0] - 1)
+    if not (slim and wide) or evidence.precision is not evidence.inner:
         return None
-    slim, wide = (float(np.std(offs[key])) for key in (False, True))
-    worst = max(map(abs, offs[False] + offs[True]))
-    if not (
-        0.3 * slim < wide < 3 * slim
-        and wide > 0.05 * worst
-        and worst > 16 * evidence.inner.roundoff
-    ):
+    worst, scatter = max(map(abs, slim + wide)), np.std(wide)
+    if not (0.3 < scatter / np.std(slim) < 3 and scatter > 0.05 * worst > evidence.inner.roundoff):
         return None
     message = "the square root, or its reciprocal, is only approximate. Use the library's."
     return Diagnosis(
-        "low-precision", message, f"Each row is off by one factor, of up to {worst:.1g}."
+        "low-precision", message, f"Each row is off by a factor, of up to {worst:.1g}."
     )
