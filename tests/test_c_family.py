@@ -213,6 +213,14 @@ def test_call_that_does_not_compile_points_to_a_wrapper(tmp_path):
     assert "--call" in entry.error.message
 
 
+@pytest.mark.parametrize("name", ["port.c", "port.cpp"])
+def test_brace_left_open_is_blamed_on_the_port(name, tmp_path):
+    text = (EXAMPLES / "rms_norm.c").read_text().rstrip("}\n")
+    message = check_one(write(tmp_path, name, text)).error.message
+    assert f"{name}:8" in message
+    assert "<normcheck>" not in message
+
+
 def test_error_in_code_that_is_not_needed_is_still_an_error(tmp_path):
     entry = check_one(helped(tmp_path, RIGHT + "int main(void) { return undeclared; }"))
     assert "port.c:4" in entry.error.message

@@ -11,15 +11,14 @@ from normcheck.errors import BuildError
 from normcheck.language import Source
 from normcheck.workshop import Finished
 
-from .. import syntax
 from . import dialects, includes, messages, prebuilt
+from .assembly import RENAMED_MAIN, whole_text
 from .pruning import Needs
 from .toolchain import Toolchain, rule_options
 from .unit import Unit
 
 PROGRAM = "port"
 
-_RENAMED_MAIN = "normcheck_ports_main"
 _NEWEST_STANDARD = "-std=gnu++2b"
 # A section for each function lets the linker drop those that are not needed, with their symbols.
 _OPTIONS = ("-O2", "-pthread", "-ffunction-sections", "-fdata-sections")
@@ -36,6 +35,7 @@ class Build:
     ) -> None:
         self._source, self._unit, self._bindings, self._glue = source, unit, bindings, glue
         self._toolchain, self._flags = toolchain, toolchain.flags
+        self._dialect = toolchain.dialect
         self._is_cpp = toolchain.dialect is dialects.CPP
         self._scratch = toolchain.bench.scratch
         self._object = self._scratch / "normcheck-port.o"
@@ -74,7 +74,7 @@ class Build:
 
     def _options(self, dialect: dialects.Dialect) -> list[str]:
         implied = includes.implied_options(dialect, self._unit.headers)
-        is_other = dialect is not self._toolchain.dialect
+        is_other = dialect is not self._dialect
         flags = [one for one in self._flags.compiling if not (is_other and one.startswith("-std="))]
         # Without its headers, C would guess at the functions that they declare.
         strict = self._unit.missing and dialect is dialects.C
@@ -83,21 +83,32 @@ class Build:
         return [*_OPTIONS, warnings, *access, *implied, *self._openmp, *flags]
 
     def _compile(self, content: bytes) -> None:
+        result, missing = self._attempt(content, self._glue), self._unit.missing
+        if result.status and messages.blames_glue(result.output):
+            # A brace that the port leaves open shows only in what follows it.
+            alone = self._attempt(content, "")
+            if not alone.status:
+                raise messages.call_error(result.output, missing, self._bindings)
+            result = alone
+        if result.status:
+            raise messages.compile_error(result.output, missing)
+
+    def _attempt(self, content: bytes, glue: str) -> Finished:
         copy = self._scratch / "normcheck-port.in"
-        copy.write_bytes(self._whole_text(content))
-        options = self._options(self._toolchain.dialect)
+        copy.write_bytes(whole_text(self._source.name, content, glue, self._unit, self._dialect))
+        options = self._options(self._dialect)
         headers = includes.leading_standard_headers(self._unit.written)
         shortcut: list[str] = []
         if self._is_cpp and headers and not self._unit.missing:
             shortcut, read = prebuilt.precompiled(self._toolchain, headers, options, self._harness)
             self._inputs.update(read)
-        result = self._run_compiler(copy, self._object, [*options, *shortcut])
+        result = self._run_compiler(copy, self._object, [*options, *shortcut], self._dialect)
         chose_standard = any(flag.startswith("-std=") for flag in self._flags.compiling)
         if result.status and self._is_cpp and not chose_standard:
-            newer = self._run_compiler(copy, self._object, [*options, _NEWEST_STANDARD])
-            result = min(result, newer, key=messages.error_count)
-        if result.status:
-            raise messages.compile_error(result.output, self._unit.missing, self._bindings)
+            newer = [*options, _NEWEST_STANDARD]
+            again = self._run_compiler(copy, self._object, newer, self._dialect)
+            return min(result, again, key=messages.error_count)
+        return result
 
     def _compile_pruned(self) -> bool:
         """In place of the whole file, if that can be done."""
@@ -110,40 +121,18 @@ class Build:
         return True
 
     def _run_compiler(
-        self, path: Path, output: Path, options: list[str], other: dialects.Dialect | None = None
+        self, path: Path, output: Path, options: list[str], dialect: dialects.Dialect
     ) -> Finished:
         rule = output.with_suffix(".d")
         search = includes.search_options(self._source.path, self._toolchain.include_folders)
         words = [*options, *search, *rule_options(rule)]
         if self._unit.missing:
             words += ["-idirafter", str(self._unit.stand_ins)]
-        words += ["-c", "-x", (other or self._toolchain.dialect).name, str(path)]
+        words += ["-c", "-x", dialect.name, str(path)]
         result = self._toolchain.run(*words, "-o", output, meanwhile=self._harness)
         if not result.status:
             self._inputs.update(self._toolchain.files_read(rule))
         return result
-
-    def _whole_text(self, content: bytes) -> bytes:
-        """The harness's headers come first, out of reach of the port's macros."""
-        headers = (dialects.HARNESS / name for name in self._toolchain.dialect.headers)
-        definitions = (
-            syntax.field_text(node, "name")
-            for node in includes.directives(self._unit.written)
-            if node.type in ("preproc_def", "preproc_function_def")
-        )
-        undefinitions = "".join(f"#undef {name}\n" for name in ("main", *definitions))
-        return b"".join(
-            (
-                messages.line_directive(messages.GLUE),
-                *(path.read_bytes() for path in headers),
-                f"#define main {_RENAMED_MAIN}\n".encode(),
-                messages.line_directive(self._source.name),
-                content,
-                f"\n\n{undefinitions}".encode(),
-                messages.line_directive(messages.GLUE) * bool(self._bindings),
-                self._glue.encode() * bool(self._bindings),
-            )
-        )
 
     @functools.cached_property
     def _needs(self) -> Needs:
@@ -152,10 +141,10 @@ class Build:
     def _compile_other(self, path: Path, required: bool) -> None:
         dialect = dialects.of_source(path)
         output = self._scratch / f"normcheck-other-{len(self._others)}.o"
-        options = [*self._options(dialect), f"-Dmain={_RENAMED_MAIN}_{len(self._others)}"]
+        options = [*self._options(dialect), f"-Dmain={RENAMED_MAIN}_{len(self._others)}"]
         result = self._run_compiler(path, output, options, dialect)
         if result.status and required:
-            raise messages.compile_error(result.output, (), ())
+            raise messages.compile_error(result.output)
         self._inputs.add(path)
         self._others[path.resolve()] = None if result.status else output
 

@@ -38,6 +38,11 @@ class Routine(NamedTuple):
         declared = (node for node in nodes if node.type.endswith("parameter_declaration"))
         return [node for node in declared if node.text != b"void"]
 
+    @property
+    def name_parts(self) -> list[Node]:
+        """Empty for a lambda."""
+        return name_parts(self.declarator.child_by_field_name("declarator"))
+
     def has(self, word: str) -> bool:
         """Whether it is `static`, `virtual` and the like."""
         return has_word(self.node, word)
@@ -100,6 +105,9 @@ def path_of(name: Node | None) -> Scope:
 
 def routine_in(node: Node, scope: Scope = (), templates: tuple[Node, ...] = ()) -> Routine | None:
     for layer in layers(node.child_by_field_name("declarator")):
+        value = layer.child_by_field_name("value")
+        if value and value.type == "lambda_expression" and (listed := inner(value)):
+            return Routine(value, listed, declared_name(layer), scope, templates)
         name = inner(layer)
         if layer.type == "function_declarator" and name and not name.type.endswith("declarator"):
             *qualifiers, last = path_of(name)

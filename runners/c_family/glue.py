@@ -61,7 +61,7 @@ class _Call:
         values = self._values(lasting=False)
         passed = [values.make(argument) for argument in binding.arguments]
         lines += [*values.before, "if (normcheck_failed()) return;"]
-        for condition, arguments in _ways_to_pass(binding.arguments, passed):
+        for condition, arguments in _ways_to_pass(binding.arguments, passed, self._is_c):
             lines += [f"{condition}{{", *self._taking_result(f"{callee}({arguments})", values), "}"]
         return [*lines, *values.after]
 
@@ -69,10 +69,10 @@ class _Call:
         assert self._binding.function.owner
         owner, making = self._binding.function.owner.native, instance.constructor.native
         values = self._values(lasting=True)
-        given = instance.arguments[: making.passed]
+        given = () if making.sets_fields else instance.arguments
         passed = [values.make(argument) for argument in given]
         fields = self._values(lasting=True)
-        for field in (*instance.arguments[making.passed :], *instance.assignments):
+        for field in (*instance.arguments[len(given) :], *instance.assignments):
             fields.assign(field, f"normcheck_object.object->{field.parameter.name}")
         return [
             f"static {HARNESS}::Held<{owner}> normcheck_object;",
@@ -123,9 +123,11 @@ def _construction(owner: str, making: Making, arguments: str) -> str:
     return f"normcheck_object.hold(new {owner}({arguments}));"
 
 
-def _ways_to_pass(arguments: Sequence[Argument], passed: Sequence[str]) -> list[tuple[str, str]]:
+def _ways_to_pass(
+    arguments: Sequence[Argument], passed: Sequence[str], is_c: bool = False
+) -> list[tuple[str, str]]:
     """The list of arguments, and another for when the optional one is left out, each after the
-    condition for it. Only trailing arguments can be left out: others get their default's text."""
+    condition for it. C++ can leave out trailing arguments. Others get their default's text."""
 
     def listed(without_optional: bool) -> str:
         left_out = [
@@ -135,7 +137,7 @@ def _ways_to_pass(arguments: Sequence[Argument], passed: Sequence[str]) -> list[
             argument.parameter.default or "{}" if is_left_out else word
             for argument, word, is_left_out in zip(arguments, passed, left_out, strict=True)
         ]
-        while left_out and left_out.pop():
+        while left_out and left_out.pop() and not is_c:
             words.pop()
         return ", ".join(words)
 

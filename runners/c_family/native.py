@@ -73,6 +73,7 @@ class Native(NamedTuple):
 
 _SIGNS = {Form.POINTER: "*", Form.REFERENCE: "&", Form.RVALUE: "&&"}
 
+DEDUCED = Native(Form.AUTO, "auto")
 GENERIC = Native(Form.REAL, "normcheck_real", element="float64")
 """A template's element type. The glue defines it, by the precision that is judged."""
 FIXED_WIDTH = Native(Form.OTHER, "normcheck_width")

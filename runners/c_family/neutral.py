@@ -58,6 +58,8 @@ class Translator:
             return Holding(declared, pointer, Passing.POINTEE, layout)
         if value.form is Form.POINTER:
             target = value.inner
+            if target.name == "int" and name.lower().endswith(("colsize", "colsizes")):
+                return Holding(declared, target.mutable, Passing.PER_ROW)
             is_reseated = target.form is Form.POINTER and usage.is_assigned(f"*{name}", body)
             if is_reseated or target.form is Form.CLASS or target.template:
                 return Holding(declared, target.mutable, Passing.ADDRESS, loose=is_reseated)
@@ -114,9 +116,8 @@ class Translator:
         return Parameter(field.name, found, default)
 
     def may_free(self, owner: Native) -> bool:
-        has_destructor = any(
-            one.name.startswith("~") and one.body for one in self.classes.methods(owner)
-        )
+        methods = self.classes.methods(owner)
+        has_destructor = any(one.name.startswith("~") and one.body for one in methods)
         deletes = b"delete" in (self.routine.node.text or b"")
         return has_destructor or deletes or not self.reach.isdisjoint(("free", "realloc"))
 

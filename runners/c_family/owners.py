@@ -20,8 +20,8 @@ _SET_UP_METHODS = ("init", "initialize", "initialise", "setup", "set_up", "confi
 class Making(NamedTuple):
     """The runner's notes on a constructor."""
 
-    passed: int
-    """How many of its parameters are arguments. The rest are fields."""
+    sets_fields: bool = False
+    """Whether its parameters are fields to set, and not arguments."""
     factory: str = ""
     """The static method that makes the object."""
     set_up: str = ""
@@ -32,11 +32,8 @@ class OwnerReader:
     def __init__(self, owner: Native, translator: Translator) -> None:
         self._owner, self._translator = owner, translator
         self._resolver = translator.resolver
-        self._fields = [
-            field
-            for field in translator.classes.fields(owner)
-            if field.native.form is not Form.REFERENCE
-        ]
+        fields = translator.classes.fields(owner)
+        self._fields = [field for field in fields if field.native.form is not Form.REFERENCE]
 
     def read(self) -> Owner:
         derived_from = self._derived_from()
@@ -62,15 +59,29 @@ class OwnerReader:
         if is_blank and not (has_state and (taking or set_up)):
             settable = (self._member(field) for field in self._fields)
             unset = [one for one in settable if self._is_ours_to_set(one, bool(declared))]
-            yield Constructor(tuple(unset), Making(0))
+            yield Constructor(tuple(unset), Making(sets_fields=True))
 
     def _constructor(
         self, routines: list[Routine], factory: str = "", set_up: str = ""
     ) -> Constructor:
-        parameters = read_parameters(routines, self._translator)
+        parameters = tuple(
+            self._named_by_field(parameter, routines)
+            for parameter in read_parameters(routines, self._translator)
+        )
         if self._translator.may_free(self._owner):
             parameters = tuple(map(_loosened, parameters))
-        return Constructor(parameters, Making(len(parameters), factory, set_up))
+        return Constructor(parameters, Making(factory=factory, set_up=set_up))
+
+    def _named_by_field(self, parameter: Parameter, routines: list[Routine]) -> Parameter:
+        """In `Norm(int a, float e) : dim(a), eps(e)`, the fields have the telling names."""
+        form = parameter.type.native.variable.form
+        alike = {field.name for field in self._fields if field.native.form is form}
+        if len(parameter.name) == 1:
+            for left, right in (pair for one in routines for pair in usage.assignments(one.node)):
+                name = syntax.text(left).removeprefix("this->")
+                if syntax.text(right).strip("(){} ") == parameter.name and name in alike:
+                    return parameter._replace(name=name)
+        return parameter
 
     def _is_ours_to_set(self, field: Parameter, has_constructor: bool) -> bool:
         """Containers see to themselves, but a pointer that is read must point somewhere."""

@@ -9,7 +9,7 @@ from normcheck.signature import Parameter
 from .. import syntax
 from . import usage
 from .declarations import Routine, declared_name, layers
-from .native import GENERIC, Form, Native, vector_of
+from .native import DEDUCED, GENERIC, Form, Native, vector_of
 from .neutral import Translator
 from .resolver import Resolver, TemplateParameter
 
@@ -51,10 +51,20 @@ def read_parameters(declared: Sequence[Routine], translator: Translator) -> tupl
             native = native._replace(parts=(GENERIC._replace(const=native.inner.const),))
         defaults = (syntax.field_text(node, "default_value") for node in nodes)
         found = translator.parameter(name, native, _type_text(nodes[0], name), names)
-        parameters.append(
-            Parameter(name or f"p{at + 1}", found, next(filter(None, defaults), None))
-        )
+        default = next(filter(None, defaults), None)
+        if translator.resolver.declarations.is_c and _reports_size(name, native, declared[0]):
+            default = f"&({native.inner}){{0}}"
+        parameters.append(Parameter(name or f"p{at + 1}", found, default))
     return tuple(parameters)
+
+
+def _reports_size(name: str, native: Native, routine: Routine) -> bool:
+    """Whether it only tells the caller a size, as `int *returnSize` does."""
+    number = native
+    while number.form is Form.POINTER:
+        number = number.inner
+    is_size = number.form is Form.INTEGER and not number.element
+    return is_size and number is not native and usage.is_assigned(f"*{name}", routine.body)
 
 
 def stand_in(parameter: TemplateParameter, routine: Routine, resolver: Resolver) -> Native:
@@ -82,7 +92,7 @@ def _is_just(parameter: Node, name: str) -> bool:
 def _as_used(parameters: Sequence[Node], routine: Routine, least: int = 0) -> Native:
     """A vector as deep as the body takes these to be, or else a type that their roles decide."""
     depth = max(least, *(usage.nesting(name_of(node), routine.body) for node in parameters))
-    return vector_of(depth) if depth else Native(Form.AUTO, "auto")
+    return vector_of(depth) if depth else DEDUCED
 
 
 def _type_text(parameter: Node, name: str) -> str:

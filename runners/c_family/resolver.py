@@ -18,7 +18,7 @@ from .declarations import (
     name_parts,
     path_of,
 )
-from .native import FIXED_WIDTH, GENERIC, Form, Native, built_in
+from .native import DEDUCED, FIXED_WIDTH, GENERIC, Form, Native, built_in
 
 _DEEPEST_ALIAS = 24
 _UNCHANGING = ("type_identity_t", "remove_cv_t", "remove_const_t", "decay_t", "remove_cvref_t")
@@ -57,7 +57,8 @@ class Resolver(NamedTuple):
 
     def declared(self, node: Node, declarator: Node | None) -> Native:
         """The type that `declarator` gives to its name, or for a function, what that returns."""
-        native = self.named(node.child_by_field_name("type"))
+        is_lambda = node.type == "lambda_expression"
+        native = DEDUCED if is_lambda else self.named(node.child_by_field_name("type"))
         native = native._replace(const=native.const or has_word(node, "const"))
         for layer in layers(declarator):
             match layer.type.removeprefix("abstract_"):
@@ -83,7 +84,7 @@ class Resolver(NamedTuple):
         if node is None or self.depth > _DEEPEST_ALIAS:
             return Native(Form.OTHER)
         if node.type in ("placeholder_type_specifier", "decltype"):
-            return Native(Form.AUTO, "auto")
+            return DEDUCED
         if node.type == "dependent_type":
             return self.named(node.named_children[0])
         if node.type in CLASSES:
@@ -94,6 +95,8 @@ class Resolver(NamedTuple):
         path = path_of(node)
         if path[0] in self.environment:
             return self._member_type(self.environment[path[0]], path[1:])
+        if path[-2:] == ("enable_if", "type"):
+            return self.named(name_parts(node)[-2])
         listed = name_parts(node)[-1].child_by_field_name("arguments")
         given = listed.named_children if listed else []
         arguments = [self.of(one) for one in given if one.type != "comment"]
@@ -177,6 +180,6 @@ def _from_a_library(name: str, arguments: list[Native]) -> Native:
     template = name.rpartition("::")[2]
     if template == "array" and len(arguments) == 2:
         return Native(Form.ARRAY, name, (arguments[0],), extent=str(arguments[1]))
-    if template == "enable_if_t":
+    if template in ("enable_if", "enable_if_t"):
         return arguments[1] if len(arguments) == 2 else built_in("void")
     return arguments[0] if template in _UNCHANGING else Native(Form.OTHER, name, tuple(arguments))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from normcheck.signature import Function, Kind
 
 from .. import syntax
-from .declarations import Declarations, Routine, name_parts
+from .declarations import Declarations, Routine
 from .native import GENERIC, Form, Native
 from .neutral import Translator
 from .owners import OwnerReader
@@ -61,7 +61,7 @@ def _function(routine: Routine, declarations: Declarations, unit: Unit) -> Funct
     body = routine.body if takes_arrays else None
     return Function(
         routine.name,
-        unit.line_of(name_parts(routine.declarator.child_by_field_name("declarator"))[-1]),
+        unit.line_of([routine.node, *routine.name_parts][-1]),
         parameters,
         translator.result(returned, syntax.field_text(routine.node, "type")),
         routine.scope,
@@ -79,8 +79,7 @@ def _with_templates(
     templates = list(routine.templates)
     environment = dict(owner.environment) if owner else {}
     resolver = resolver._replace(environment=environment)
-    name = routine.declarator.child_by_field_name("declarator")
-    if owner and owner.definition and owner.definition.template and len(name_parts(name)) > 1:
+    if owner and owner.definition and owner.definition.template and len(routine.name_parts) > 1:
         # A definition outside its class may give the class's parameters other names.
         ours = template_parameters(templates.pop(0) if templates else None)
         for one, theirs in zip(ours, template_parameters(owner.definition.template), strict=False):

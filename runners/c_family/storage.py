@@ -51,6 +51,8 @@ class Passing(Enum):
     """The function takes a pointer to our variable."""
     POINTEE = auto()
     """Our variable points to what the function takes."""
+    PER_ROW = auto()
+    """The function takes our number once for each row, as exercises in C pass the width."""
 
 
 class Holding(NamedTuple):

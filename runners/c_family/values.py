@@ -39,6 +39,8 @@ class Values:
         if holding.passing is Passing.MOVED:
             del self.after[read_back:]
             return f"static_cast<{holding.variable} &&>({name})"
+        if holding.passing is Passing.PER_ROW:
+            return f"normcheck_for_each_row({name})"
         sign = {Passing.ADDRESS: "&", Passing.POINTEE: "*"}.get(holding.passing, "")
         if self._is_c or declared.referent.form is Form.AUTO:
             return sign + name

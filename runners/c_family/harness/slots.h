@@ -96,6 +96,14 @@ int normcheck_rank(int index) { return slots[index].sent.rank; }
 
 size_t normcheck_axis(int index, int axis) { return (size_t)slots[index].sent.axes[axis]; }
 
+int *normcheck_for_each_row(int number) {
+    static Buffer numbers;
+    numbers.size = 0;
+    for (Slot *slot = slots; slot < slots + slot_count; slot++)
+        while (slot->sent.rank > 0 && COUNT(numbers, int) < slot->sent.axes[0]) APPEND(numbers, int) = number;
+    return (int *)numbers.bytes;
+}
+
 void normcheck_begin(int index, const char *name, int depth, int traits) {
     Slot *slot = &slots[index];
     for (size_t at = 0; at < COUNT(slot->allocations, void *); at++)

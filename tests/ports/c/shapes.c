@@ -35,6 +35,14 @@ int allocates_out(const double *x, const double *weight, int rows, int d, double
     return 0;
 }
 
+// expect: pass with --op rms_norm --function exercise
+double **exercise(double **x, int xSize, int *xColSize, double *weight, int weightSize, double epsilon,
+                  int *returnSize, int **returnColumnSizes) {
+    *returnSize = xSize;
+    *returnColumnSizes = xColSize;
+    return tables(x, weight, xSize, xColSize[xSize - 1], epsilon);
+}
+
 #define MAX_WIDTH 128
 
 // expect: pass with --op rms_norm --function padded_rows --max-width 128

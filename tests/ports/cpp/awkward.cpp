@@ -35,4 +35,13 @@ void on_a_copy(std::vector<double> x, const std::vector<double> &weight, double 
     scale_row(x, x, weight, x.size(), eps);
 }
 
+// expect: fail epsilon-value with --function IgnoresEpsilon.forward --op rms_norm
+struct IgnoresEpsilon {
+    static constexpr double usual = 1e-6;
+    std::vector<double> weight;
+    double eps;
+    IgnoresEpsilon(int d, double a = usual) : weight(d), eps(a) {}
+    void forward(std::vector<double> &x) { scale_row(x, x, weight, x.size(), usual); }
+};
+
 signed main() {}

@@ -51,7 +51,7 @@ behaviours:
   hangs: {call: "for (volatile bool on = true; on;) {}"}
   prints-for-ever: {call: 'for (;;) printf("%1000d\n", 1);'}
   allocates-for-ever: {call: "for (;;) *(volatile char *)malloc(4000) = 1;"}
-  returns-nothing: {call: "return {};"}
+  returns-nothing: {port: "#include <vector>\nvoid layer_norm(std::vector<double> x, double *gamma, double *beta) {}"}
   returns-strings: The result's type is declared.
   returns-ragged: {call: "Rows y = plain(x, gamma, beta, epsilon); y.emplace_back(); return y;"}
   returns-wrong-shape: {call: "return Rows(x.size() + 1, gamma);"}

@@ -141,3 +141,18 @@ void rms_norm(const Matrix &x, const Matrix &weight, Matrix &out, double eps) {
     for (int i = 0; i < x.rows(); i++) scale_row(out[i], x[i], weight[0], x.cols(), eps);
 }
 }
+
+namespace lambda {
+const auto rms_norm = [](Row x, const Row &weight, double eps) {
+    scale_row(x, x, weight, x.size(), eps);
+    return x;
+};
+}
+
+namespace constrained {
+template <class T>
+typename std::enable_if<(sizeof(T) > 2), vector<T>>::type rms_norm(vector<T> x, const vector<T> &weight, T eps) {
+    scale_row(x, x, weight, x.size(), eps);
+    return x;
+}
+}

@@ -1,0 +1,36 @@
+"""The one text that is compiled: the harness's headers, the port, and the glue."""
+
+import os
+
+from .. import syntax
+from . import includes
+from .dialects import HARNESS, Dialect
+from .unit import Unit
+
+GLUE = "<normcheck>"
+"""The file name that the compiler gives to all that is not the port."""
+RENAMED_MAIN = "normcheck_ports_main"
+
+
+def whole_text(name: str, content: bytes, glue: str, unit: Unit, dialect: Dialect) -> bytes:
+    """The port's macros reach neither the headers before it nor the glue after it."""
+    parts = [_line_directive(GLUE), *((HARNESS / one).read_bytes() for one in dialect.headers)]
+    parts += (f"#define main {RENAMED_MAIN}\n".encode(), _line_directive(name), content)
+    if glue:
+        macros = (
+            syntax.field_text(node, "name")
+            for node in includes.directives(unit.written)
+            if node.type in ("preproc_def", "preproc_function_def")
+        )
+        undefinitions = "".join(f"#undef {macro}\n" for macro in macros)
+        parts += (f"\n\n{undefinitions}".encode(), _line_directive(GLUE), glue.encode())
+    return b"".join(parts)
+
+
+def _line_directive(name: str) -> bytes:
+    """Makes the compiler count the next line as the first of that file."""
+    letters = (
+        chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\?' else f"\\{byte:03o}"
+        for byte in os.fsencode(name)
+    )
+    return f'#line 1 "{"".join(letters)}"\n'.encode()
