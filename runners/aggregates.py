@@ -2,12 +2,13 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
 from normcheck.binder.names import squashed, words
+from normcheck.binding import Binding
 from normcheck.signature import Constructor, Kind, Parameter
 
 from .pruning import Item, needed_names
@@ -16,7 +17,10 @@ from .syntax import field_text
 SIZES = "sizes"
 """The `element` of a list of integers, which is of Kind.OTHER."""
 
-_DATA = ("data", "values", "vals", "elements", "elems", "buf", "buffer", "storage", "0")
+MOST_NESTED = 4
+"""How many declared types are followed into one another. A whole model has many more."""
+
+_DATA = ("data", "value", "values", "vals", "elements", "elems", "buf", "buffer", "storage", "0")
 _OUTPUTS = ("out", "output", "outputs", "y", "result", "res", "normalized", "normalised", "normed")
 _MEASURES = {
     Kind.INTEGER: {
@@ -59,6 +63,14 @@ def as_tensor(fields: Sequence[Parameter]) -> Tensor | None:
     }
     rest = (field for field in fields if field is not data[0] and field.name not in measures)
     return Tensor(data[0], measures) if all(one.default is not None for one in rest) else None
+
+
+def tensors_of(binding: Binding) -> Iterator[Any]:
+    """The notes on each type of the call that has a `tensor`, and on those inside it."""
+    for type in (binding.function.returns, *(value.type for value in binding.values())):
+        while type.native.tensor:
+            yield type.native
+            type = type.native.tensor.data.type
 
 
 def output_among(parts: Sequence[Parameter], ordered: bool) -> int | None:

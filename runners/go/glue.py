@@ -10,6 +10,7 @@ from normcheck.binding import Argument, Binding, Instance, Role
 from normcheck.language import Source
 from normcheck.signature import Kind
 
+from ..aggregates import tensors_of
 from .signatures import Callee
 from .types import FLOAT, output_of
 
@@ -44,12 +45,12 @@ def roots(bindings: Sequence[Binding]) -> Iterator[str]:
 
 
 def _binding(binding: Binding) -> str:
-    types = (binding.function.returns, *(value.type for value in binding.values()))
     lines = []
-    for spelling, tensor in (type.native.tensor for type in types if type.native.tensor):
+    for native in tensors_of(binding):
+        tensor = native.tensor
         names = {"data": tensor.data.name, **{held: n for n, held in tensor.measures.items()}}
         fields = ", ".join(f"{key.title()}: {_quoted(name)}" for key, name in names.items())
-        lines.append(f"{_HARNESS}.Describe(new({spelling}), {_HARNESS}.Tensor{{{fields}}})")
+        lines.append(f"{_HARNESS}.Describe(new({native.struct}), {_HARNESS}.Tensor{{{fields}}})")
     if binding.instance:
         lines.append(f"var {_OBJECT} *{binding.function.native.receiver}")
     slots = ", ".join(_quoted(value.parameter.name) for value in binding.values())

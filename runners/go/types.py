@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from normcheck.signature import BITS16, Kind, Parameter, Type
 
-from ..aggregates import SIZES, Tensor, as_tensor, output_among
+from ..aggregates import MOST_NESTED, SIZES, Tensor, as_tensor, output_among
 from ..syntax import descendants, text
 from .package import base_name
 
@@ -16,14 +16,14 @@ FLOAT = "$float"
 
 _FLOATS = ("float64", "float32")
 _INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in ("", 8, 16, 32, 64)}
-_DEEPEST = 12
 
 
 class Native(NamedTuple):
     spelling: str
     """As it is written, with each generic parameter filled in."""
-    tensor: tuple[str, Tensor] | None = None
-    """The spelling of the struct, if that is what holds the numbers."""
+    tensor: Tensor | None = None
+    struct: str = ""
+    """The spelling of the tensor's type, less any pointer."""
     variadic: bool = False
 
 
@@ -38,12 +38,13 @@ class Reader(NamedTuple):
     read: Callable[[], frozenset[str]]
     """The fields that the function reads. The others may stay zero."""
     bound: Mapping[str, Type] = {}
-    level: int = 0
+    enclosing: tuple[str, ...] = ()
+    """The declared types that are being read, each a part of the one before."""
 
     def type(self, node: Node | None) -> Type:
-        if node is None or self.level >= _DEEPEST:
+        if node is None:
             return _OTHER
-        found = self._replace(level=self.level + 1)._type(node) or _OTHER
+        found = self._type(node) or _OTHER
         native = found.native._replace(spelling=self.spelled(node))
         return found._replace(text=" ".join(text(node).split()), native=native)
 
@@ -103,15 +104,17 @@ class Reader(NamedTuple):
 
     def _named(self, node: Node) -> Type | None:
         name = base_name(node)
+        if name in self.enclosing or len(self.enclosing) > MOST_NESTED:
+            return None
         if spec := self.declared(name):
             generics = (name for name, _ in _members(spec.child_by_field_name("type_parameters")))
             listed = node.child_by_field_name("type_arguments")
             arguments = map(self.type, listed.named_children if listed else ())
-            inside = self._replace(bound=dict(zip(generics, arguments, strict=False)))
+            bound = dict(zip(generics, arguments, strict=False))
+            inside = self._replace(bound=bound, enclosing=(*self.enclosing, name))
             type = inside.type(spec.child_by_field_name("type"))
             if type.native.tensor and not type.native.spelling.startswith("*"):
-                tensor = (self.spelled(node), type.native.tensor[1])
-                return type._replace(native=type.native._replace(tensor=tensor))
+                return type._replace(native=type.native._replace(struct=self.spelled(node)))
             return type
         if name in _FLOATS:
             return _OTHER._replace(kind=Kind.REAL, element=name)
@@ -120,16 +123,14 @@ class Reader(NamedTuple):
         return _OTHER._replace(kind=Kind.BOOLEAN) if name == "bool" else None
 
     def _struct(self, node: Node) -> Type:
-        # A struct in a struct in a struct is no options object, and the walk could be long.
-        inside = self._replace(level=self.level + _DEEPEST // 6)
         fields = []
         for name, member in _members(node.named_children[0]):
-            type = inside.type(member.child_by_field_name("type"))
+            type = self.type(member.child_by_field_name("type"))
             if name not in ("", "_"):
                 may_stay = name not in self.read() or type.text.startswith(("sync.", "atomic."))
                 fields.append(Parameter(name, type, "" if may_stay else None))
         if tensor := as_tensor(fields):
-            return tensor.data.type._replace(depth=tensor.depth, native=Native("", ("", tensor)))
+            return tensor.data.type._replace(depth=tensor.depth, native=Native("", tensor))
         return _OTHER._replace(kind=Kind.RECORD, fields=tuple(fields))
 
     def _satisfying(self, constraint: Node) -> Type:
@@ -145,8 +146,8 @@ class Reader(NamedTuple):
         """The types that it lists. None for `any`, or one of another package."""
         spec = self.declared(text(constraint)) if constraint.type == "type_identifier" else None
         inner = spec and spec.child_by_field_name("type")
-        deeper = self._replace(level=self.level + 1)
-        if inner and inner.type == "interface_type" and self.level < _DEEPEST:
+        deeper = self._replace(enclosing=(*self.enclosing, text(constraint)))
+        if inner and inner.type == "interface_type" and text(constraint) not in self.enclosing:
             yield from deeper._choices(inner)
         elif constraint.type in ("type_constraint", "interface_type", "type_elem", "negated_type"):
             yield from (one for part in constraint.named_children for one in self._choices(part))

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from normcheck.binding import Argument, Binding, Instance, Role
 from normcheck.signature import Kind
 
+from ..aggregates import tensors_of
 from .crate import Module
-from .types import FLOAT, Native, Struct
+from .natives import FLOAT, Native, Struct
 
 HARNESS = "normcheck_harness"
 _DEFAULT = "::std::default::Default::default()"
@@ -24,12 +25,8 @@ def snippets(root: Module, bindings: Sequence[Binding]) -> list[Snippet]:
     main = f"struct NormcheckPort;\nfn main() {{ {HARNESS}::run(&[{', '.join(servers)}]) }}\n"
     found = {main: root}
     for index, binding in enumerate(bindings):
-        types = (binding.function.returns, *(value.type for value in binding.values()))
-        tensors = [_tensor(type.native) for type in types if type.native.tensor]
-        for module, code in (
-            Snippet(binding.function.native.module, _server(index, binding)),
-            *tensors,
-        ):
+        server = Snippet(binding.function.native.module, _server(index, binding))
+        for module, code in (server, *map(_tensor, tensors_of(binding))):
             found[code.replace(FLOAT, "f64" if binding.precision == "float64" else "f32")] = module
     return [Snippet(module, code) for code, module in found.items()]
 
@@ -135,7 +132,7 @@ def _tensor(native: Native) -> Snippet:
     for name, measure in tensor.measures.items():
         values[name] = f"value.{measure}(){'' if measure in ('shape', 'strides') else ' as _'}"
     reshape = ""
-    if tensor.depth is None:
+    if tensor.field("shape") and tensor.depth is None:
         reshape = f"array.reshape(&self.{tensor.field('shape')});"
     elif tensor.depth != tensor.data.type.depth:
         cols = f"self.{tensor.field('cols')} as usize"

@@ -13,7 +13,8 @@ from .. import aggregates
 from ..aggregates import Body, CallGraph
 from ..syntax import descendants, divisors, field_text, line, mentions, text
 from .crate import Crate, Module, base_name, declarations
-from .types import Native, Reader, Struct
+from .natives import Native, Struct
+from .types import Reader
 
 
 class Callee(NamedTuple):

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.signature import BITS16, Kind, Parameter, Type
+from normcheck.signature import Kind, Parameter, Type
 
-from ..aggregates import SIZES, Tensor, as_tensor, output_among
+from ..aggregates import MOST_NESTED, SIZES, as_tensor, output_among
 from ..syntax import descendants, field_text, text
 from .crate import Crate, Declaration, Module, base_name, declarations
-
-FLOAT = "$float"
-"""Stands for f32 or f64 in a spelling, until the precision is known."""
+from .natives import FLOAT, Native, Struct, borrowed, listed, wrapped
 
 _SCALARS = {
     **dict.fromkeys(("f32", "c_float"), ("f32", Kind.REAL, "float32")),
@@ -22,31 +20,10 @@ _SCALARS = {
     **{f"c_{n}": (f"::std::os::raw::c_{n}", Kind.INTEGER, "") for n in ("int", "uint", "long")},
     "bool": ("bool", Kind.BOOLEAN, ""),
 }
+_DECLARING = ("struct_item", "enum_item", "type_item")
 _LISTS = {"Vec": "::std::vec::Vec", "VecDeque": "::std::collections::VecDeque"}
 _POINTERS = {"Box": "::std::boxed::Box", "Rc": "::std::rc::Rc", "Arc": "::std::sync::Arc"}
 _POINTERS |= {"Cow": "::std::borrow::Cow"}
-_DEEPEST = 12
-
-
-class Struct(NamedTuple):
-    module: Module
-    name: str
-    path: str
-    """As it is written where it is used."""
-    arguments: str
-    """Its generic arguments, as in `::<f32>`."""
-    fields: tuple[Parameter, ...]
-    has_default: bool
-    """Whether it has an `impl Default` of its own."""
-
-
-class Native(NamedTuple):
-    spelling: str
-    """A type that fits, with no alias and no generic parameter left."""
-    wrappers: tuple[str, ...] = ()
-    """What stands around it, outermost first: `&`, `&mut`, `Option`, `Result` or a `.field`."""
-    struct: Struct | None = None
-    tensor: Tensor | None = None
 
 
 _OTHER = Type(Kind.OTHER, native=Native("_"))
@@ -61,13 +38,13 @@ class Reader(NamedTuple):
     """The fields that the function reads. The others may stay zero."""
     bound: Mapping[str, Type] = {}
     """Generic parameters, `Self` and its associated types."""
-    level: int = 0
+    enclosing: tuple[str, ...] = ()
+    """The declared types that are being read, each a part of the one before."""
 
     def type(self, node: Node | None) -> Type:
         if node is None:
             return Type(Kind.NOTHING, native=Native("()"))
-        found = self._replace(level=self.level + 1)._type(node) if self.level < _DEEPEST else None
-        return (found or _OTHER)._replace(text=" ".join(text(node).split()))
+        return (self._type(node) or _OTHER)._replace(text=" ".join(text(node).split()))
 
     def parameter(self, name: str, node: Node | None) -> Parameter:
         type = self.type(node)
@@ -80,12 +57,12 @@ class Reader(NamedTuple):
         if at is None:
             return type._replace(kind=Kind.OTHER, fields=()) if type.kind is Kind.RECORD else type
         field = type.fields[at]
-        return _wrapped(field.type, "{}", *type.native.wrappers, f".{field.name}")
+        return wrapped(field.type, "{}", *type.native.wrappers, f".{field.name}")
 
     def receiver(self, manner: str) -> Type:
         """`Self`, as a method takes it."""
         own = self.bound["Self"]
-        return own if manner == "self" else _borrowed(own, mutable=manner == "&mut")
+        return own if manner == "self" else borrowed(own, mutable=manner == "&mut")
 
     def binding(self, **types: Type) -> "Reader":
         return self._replace(bound={**self.bound, **types})
@@ -95,8 +72,8 @@ class Reader(NamedTuple):
         bounds = _bounds(item)
         reader = self.binding(**{name: self._float(ones) for name, ones in bounds.items()})
         for name, traits in bounds.items():
-            if listed := next(filter(None, map(reader._satisfying, traits)), None):
-                reader = reader.binding(**{name: listed})
+            if fitting := next(filter(None, map(reader._satisfying, traits)), None):
+                reader = reader.binding(**{name: fitting})
         return reader
 
     def spelled(self, node: Node) -> str:
@@ -112,14 +89,14 @@ class Reader(NamedTuple):
         inner = node.child_by_field_name("type")
         match node.type:
             case "reference_type":
-                return _borrowed(self.type(inner), mutable)
+                return borrowed(self.type(inner), mutable)
             case "pointer_type":
-                array = _listed(self.type(inner), "*mut {}" if mutable else "*const {}")
+                array = listed(self.type(inner), "*mut {}" if mutable else "*const {}")
                 return array._replace(sized=False, writable=mutable or array.writable)
             case "array_type":
                 length = field_text(node, "length")
                 form = f"[{{}}; {length}]" if length else "[{}]"
-                array = _listed(self.type(node.child_by_field_name("element")), form)
+                array = listed(self.type(node.child_by_field_name("element")), form)
                 return (
                     None if length in self.bound or (length and array.element == SIZES) else array
                 )
@@ -128,7 +105,7 @@ class Reader(NamedTuple):
             case "tuple_type":
                 parts = [self.result(one.node) for one in declarations(node)]
                 at = output_among([Parameter("", part) for part in parts], ordered=True)
-                return None if at is None else _wrapped(parts[at], "{}", f".{at}")
+                return None if at is None else wrapped(parts[at], "{}", f".{at}")
             case "unit_type":
                 return self.type(None)
         return self.bound.get(text(node)) or self._named(node)
@@ -136,27 +113,31 @@ class Reader(NamedTuple):
     def _named(self, node: Node) -> Type | None:
         name = base_name(node)
         arguments = [self.type(one) for one in _arguments(node)]
-        own = sorted(self.crate.named.get(name, ()), key=lambda one: one[0] is not self.module)
+        types = (one for one in self.crate.named.get(name, ()) if one[1].node.type in _DECLARING)
+        own = sorted(types, key=lambda one: one[0] is not self.module)
         if own and name != "Result" and not text(node).startswith(("std::", "core::")):
             return self._declared(*own[0], node, arguments)
         if name in _SCALARS:
             spelling, kind, element = _SCALARS[name]
             return Type(kind, element=element, native=Native(spelling))
         if name.endswith("Result"):
-            return _wrapped(arguments[0] if arguments else self.type(None), "_", "Result")
+            return wrapped(arguments[0] if arguments else self.type(None), "_", "Result")
         if not arguments:
             return None
         if name in _LISTS:
-            return _listed(arguments[0], _LISTS[name] + "<{}>")._replace(growable=True)
+            return listed(arguments[0], _LISTS[name] + "<{}>")._replace(growable=True)
         if name in _POINTERS:
-            return _wrapped(arguments[0], _POINTERS[name] + "<{}>", _POINTERS[name])
-        return _wrapped(arguments[0], "Option<{}>", "Option") if name == "Option" else None
+            return wrapped(arguments[0], _POINTERS[name] + "<{}>", _POINTERS[name])
+        return wrapped(arguments[0], "Option<{}>", "Option") if name == "Option" else None
 
     def _declared(
         self, module: Module, declaration: Declaration, use: Node, arguments: list[Type]
     ) -> Type | None:
         node = declaration.node
-        inside = self._replace(module=module, bound={}).with_generics(node)
+        if declaration.name in self.enclosing or len(self.enclosing) == MOST_NESTED:
+            return None
+        enclosing = (*self.enclosing, declaration.name)
+        inside = self._replace(module=module, bound={}, enclosing=enclosing).with_generics(node)
         defaults = {name: inside.type(one) for name, one in _defaults(node)}
         given = dict(zip(_bounds(node), arguments, strict=False))
         inside = inside.binding(**{**defaults, **given})
@@ -169,8 +150,6 @@ class Reader(NamedTuple):
             and base_name(one.node.child_by_field_name("type")) == declaration.name
             for one in module.declarations
         )
-        # A struct in a struct in a struct is no options object, and the walk could be long.
-        inside = inside._replace(level=self.level + _DEEPEST // 4)
         fields = tuple(inside._field(*field, has_default) for field in _fields(node))
         spellings = [inside.bound[name].native.spelling for name in _bounds(node)]
         generics = f"::<{', '.join(spellings)}>" if spellings else ""
@@ -184,7 +163,7 @@ class Reader(NamedTuple):
 
     def _field(self, name: str, node: Node, has_default: bool) -> Parameter:
         field = self.parameter(name, node)
-        may_stay = has_default or field.default or name not in self.read()
+        may_stay = has_default or field.default or not (name.isdigit() or name in self.read())
         return field._replace(default="" if may_stay else None)
 
     def _float(self, traits: list[Node]) -> Type:
@@ -208,50 +187,20 @@ class Reader(NamedTuple):
         if name == "IntoIterator":
             borrows = target.native.spelling.startswith("&")
             item = target._replace(native=Native(target.native.spelling.removeprefix("&")))
-            return _listed(item, "&[{}]" if borrows else _LISTS["Vec"] + "<{}>")
+            return listed(item, "&[{}]" if borrows else _LISTS["Vec"] + "<{}>")
         if name in ("AsRef", "AsMut", "Borrow", "Deref") and target.kind is Kind.ARRAY:
-            return _borrowed(target, mutable=name == "AsMut")
+            return borrowed(target, mutable=name == "AsMut")
         return target if name == "Into" and target.kind is Kind.ARRAY else None
 
 
-def _wrapped(type: Type, form: str, *wrappers: str) -> Type:
-    native: Native = type.native
-    spelling, wrappers = form.replace("{}", native.spelling), (*wrappers, *native.wrappers)
-    return type._replace(native=native._replace(spelling=spelling, wrappers=wrappers))
-
-
-def _borrowed(type: Type, mutable: bool) -> Type:
-    if not mutable:
-        return _wrapped(type, "&{}", "&")._replace(growable=False)
-    if type.kind in (Kind.REAL, Kind.INTEGER, Kind.BOOLEAN):
-        type = type._replace(kind=Kind.OTHER)
-    fields = tuple(one._replace(type=_writable(one.type)) for one in type.fields)
-    return _writable(_wrapped(type, "&mut {}", "&mut"))._replace(fields=fields)
-
-
-def _writable(type: Type) -> Type:
-    return type._replace(writable=True, declared_mutable=True)
-
-
-def _listed(item: Type, form: str) -> Type:
-    native = Native(form.replace("{}", item.native.spelling))
-    if item.kind is Kind.REAL:
-        return item._replace(kind=Kind.ARRAY, native=native)
-    if item.kind is Kind.ARRAY and item.depth and not item.native.tensor:
-        return item._replace(depth=item.depth + 1, growable=False, native=native)
-    if item.native.spelling == "u16":
-        return Type(Kind.ARRAY, element=BITS16, native=native)
-    return Type(Kind.OTHER, element=SIZES if item.native.spelling == "usize" else "", native=native)
-
-
 def _arguments(node: Node) -> list[Node]:
-    listed = declarations(node.child_by_field_name("type_arguments"))
-    return [one.node for one in listed if one.node.type != "lifetime"]
+    parts = declarations(node.child_by_field_name("type_arguments"))
+    return [one.node for one in parts if one.node.type != "lifetime"]
 
 
 def _generics(item: Node) -> Iterator[Node]:
-    listed = declarations(item.child_by_field_name("type_parameters"))
-    return (one.node for one in listed if one.node.type != "lifetime_parameter")
+    parts = declarations(item.child_by_field_name("type_parameters"))
+    return (one.node for one in parts if one.node.type != "lifetime_parameter")
 
 
 def _defaults(item: Node) -> Iterator[tuple[str, Node]]:

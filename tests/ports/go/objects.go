@@ -15,9 +15,11 @@ type Tensor struct {
 	shape []int
 }
 
+type Parameter struct{ Value, Grad *Tensor }
+
 type RMSNorm struct {
 	mu        sync.Mutex
-	weight    *Tensor
+	weight    *Parameter
 	lastInput *Tensor
 	eps       float32
 }
@@ -38,7 +40,7 @@ func (n *RMSNorm) Forward(x *Tensor) (*Tensor, error) {
 			squares += value * value
 		}
 		root := float32(math.Sqrt(float64(squares/float32(width) + n.eps)))
-		for j, gain := range n.weight.Data {
+		for j, gain := range n.weight.Value.Data {
 			y.Data[start+j] = x.Data[start+j] / root * gain
 		}
 	}

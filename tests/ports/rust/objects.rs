@@ -93,6 +93,20 @@ mod configured {
     }
 }
 
+mod tuple {
+    struct RmsNorm(Vec<f64>, f64);
+
+    impl RmsNorm {
+        fn new(weight: &[f64], eps: f64) -> RmsNorm {
+            RmsNorm(weight.to_vec(), eps)
+        }
+
+        fn forward(&self, x: &[f64]) -> Vec<f64> {
+            super::scaled(x, &self.0, self.1)
+        }
+    }
+}
+
 mod extension {
     trait Normalize {
         fn rms_norm(&mut self, weight: &[f64], eps: f64);

@@ -24,6 +24,10 @@ lazy_static! {
     static ref MODEL: Mmap = sampler::load();
 }
 
+fn f32(bytes: &Mmap) -> f32 {
+    bytemuck::cast(bytes[0])
+}
+
 #[derive(Parser)]
 struct Arguments {
     #[arg(long)]

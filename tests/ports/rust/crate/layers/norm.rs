@@ -12,8 +12,13 @@ pub fn rms_norm(x: &Tensor, weight: &Tensor, eps: f32) -> Tensor {
     y
 }
 
+pub struct Parameter {
+    value: Matrix,
+    steps: usize,
+}
+
 pub struct LayerNorm {
-    gamma: Matrix,
+    gamma: Parameter,
     beta: Matrix,
     eps: f64,
 }
@@ -25,7 +30,7 @@ impl LayerNorm {
             let mean = row.iter().sum::<f64>() / width;
             let root = (row.iter().map(|v| (v - mean).powi(2)).sum::<f64>() / width + self.eps).sqrt();
             for (j, v) in row.iter_mut().enumerate() {
-                *v = (*v - mean) / root * self.gamma.data[j] + self.beta.data[j];
+                *v = (*v - mean) / root * self.gamma.value.data[j] + self.beta.data[j];
             }
         }
     }

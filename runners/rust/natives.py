@@ -1,0 +1,62 @@
+"""The notes that go with a Rust type, and how a type is built from the one inside it."""
+
+from typing import NamedTuple
+
+from normcheck.signature import BITS16, Kind, Parameter, Type
+
+from ..aggregates import SIZES, Tensor
+from .crate import Module
+
+FLOAT = "$float"
+"""Stands for f32 or f64 in a spelling, until the precision is known."""
+
+
+class Struct(NamedTuple):
+    module: Module
+    name: str
+    path: str
+    """As it is written where it is used."""
+    arguments: str
+    """Its generic arguments, as in `::<f32>`."""
+    fields: tuple[Parameter, ...]
+    has_default: bool
+    """Whether it has an `impl Default` of its own."""
+
+
+class Native(NamedTuple):
+    spelling: str
+    """A type that fits, with no alias and no generic parameter left."""
+    wrappers: tuple[str, ...] = ()
+    """What stands around it, outermost first: `&`, `&mut`, `Option`, `Result` or a `.field`."""
+    struct: Struct | None = None
+    tensor: Tensor | None = None
+
+
+def wrapped(type: Type, form: str, *wrappers: str) -> Type:
+    native: Native = type.native
+    spelling, wrappers = form.replace("{}", native.spelling), (*wrappers, *native.wrappers)
+    return type._replace(native=native._replace(spelling=spelling, wrappers=wrappers))
+
+
+def borrowed(type: Type, mutable: bool) -> Type:
+    if not mutable:
+        return wrapped(type, "&{}", "&")._replace(growable=False)
+    if type.kind in (Kind.REAL, Kind.INTEGER, Kind.BOOLEAN):
+        type = type._replace(kind=Kind.OTHER)
+    fields = tuple(one._replace(type=_writable(one.type)) for one in type.fields)
+    return _writable(wrapped(type, "&mut {}", "&mut"))._replace(fields=fields)
+
+
+def _writable(type: Type) -> Type:
+    return type._replace(writable=True, declared_mutable=True)
+
+
+def listed(item: Type, form: str) -> Type:
+    native = Native(form.replace("{}", item.native.spelling))
+    if item.kind is Kind.REAL:
+        return item._replace(kind=Kind.ARRAY, native=native)
+    if item.kind is Kind.ARRAY and item.depth and not item.native.tensor:
+        return item._replace(depth=item.depth + 1, growable=False, native=native)
+    if item.native.spelling == "u16":
+        return Type(Kind.ARRAY, element=BITS16, native=native)
+    return Type(Kind.OTHER, element=SIZES if item.native.spelling == "usize" else "", native=native)
