@@ -43,7 +43,8 @@ class Build:
         self._inputs = {*unit.header_places(source, toolchain), *toolchain.linked_files()}
         self._others: dict[Path, Path | None] = {}
         """The object of each other source that was compiled, or None if it could not be."""
-        has_openmp = b"pragma omp" in (unit.root.text or b"") or "<omp.h>" in unit.headers
+        texts = (source.content, unit.root.text or b"")
+        has_openmp = any(b"pragma omp" in text for text in texts) or "<omp.h>" in unit.headers
         self._openmp = ["-fopenmp"] * (has_openmp and prebuilt.has_openmp(toolchain))
 
     def check(self) -> None:

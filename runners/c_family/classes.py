@@ -21,6 +21,10 @@ class Field(NamedTuple):
     initializer: str | None
 
     @property
+    def is_data(self) -> bool:
+        return self.plain_name in _DATA_NAMES
+
+    @property
     def plain_name(self) -> str:
         """Without the marks of a member, as in m_data and data_."""
         return self.name.removeprefix("m_").strip("_").lower()
@@ -71,7 +75,7 @@ class Classes(NamedTuple):
         """None unless it is a class of flat data and a shape, and can be made from those alone."""
         fields = list(self.fields(native)) if native.form is Form.CLASS else []
         shapes = [one for one in fields if one.plain_name in _SHAPE_NAMES and _is_shape(one.native)]
-        data = [one for one in fields if one.plain_name in _DATA_NAMES]
+        data = [one for one in fields if one.is_data]
         layout = layout_of(data[0].native) if data and shapes else None
         if layout is None or layout.extents != ("",):
             return None

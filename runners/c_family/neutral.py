@@ -88,6 +88,9 @@ class Translator:
             return Type(Kind.OTHER, text, native=holding)
         declared = holding.declared
         shared = declared.form in (Form.POINTER, Form.REFERENCE) and not declared.inner.const
+        if any(field.is_data for field in fields):
+            # A matrix is its data. What else it carries, such as a gradient, can stay empty.
+            fields = [one for one in fields if one.is_data or not self._is_spare_array(one)]
         members = []
         for field in fields:
             member = self.member(field, value, depth + 1)
@@ -100,11 +103,19 @@ class Translator:
         notes = holding._replace(making=making)
         return Type(Kind.RECORD, text, fields=tuple(members), native=notes)
 
+    def _is_spare_array(self, field: Field) -> bool:
+        return field.name not in self.reach and layout_of(field.native) is not None
+
     def member(self, field: Field, owner: Native, depth: int = 0) -> Parameter:
         """A field may stay zero only if the function never looks at it."""
         loose = self.may_free(owner) and field.native.form is Form.POINTER
-        found = self.held(Holding(field.native, field.native, loose=loose), field.text, depth)
-        if (layout := found.native.layout) and layout.tensor:
+        holding = Holding(field.native, field.native, loose=loose)
+        is_ours = depth > 0 and not loose and field.native.form is Form.POINTER
+        points_to_record = is_ours and field.native.inner.form is Form.CLASS
+        if points_to_record:
+            holding = Holding(field.native, field.native.inner.mutable, Passing.ADDRESS)
+        found = self.held(holding, field.text, depth)
+        if (layout := found.native.layout) and layout.tensor and not points_to_record:
             # Only its numbers are set. Its shape stays as the owner made it.
             data = layout._replace(tensor=None)
             notes = found.native._replace(layout=data, member=layout.tensor.data)

@@ -50,7 +50,11 @@ class Values:
         holding = _holding(argument)
         if argument.role is Role.RECORD:
             for field in argument.fields:
-                self.assign(field, f"{place}.{field.parameter.name}")
+                member = f"{place}.{field.parameter.name}"
+                if _holding(field).passing is not Passing.ADDRESS:
+                    self.assign(field, member)
+                elif pointer := self.make(field):
+                    self.before.append(f"{member} = {pointer};")
         elif argument.role in (Role.DEFAULT, Role.NULL):
             return
         elif holding.layout:

@@ -75,6 +75,21 @@ Matrix *structs(Layer layer, const Matrix *input) {
     return y;
 }
 
+struct parameter {
+    double *data, *grad;
+    int size;
+};
+
+struct block {
+    const struct parameter *weight;
+    struct block *next;
+};
+
+// expect: pass with --op rms_norm --function linked_structs
+void linked_structs(struct block *block, struct parameter *x) {
+    rms_row(x->data, x->data, block->weight->data, block->weight->size, 1e-6);
+}
+
 struct inline_weights {
     double weight[MAX_WIDTH];
     int dim;
