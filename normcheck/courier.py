@@ -109,9 +109,8 @@ class Courier:
             case Role.X:
                 return self._array(argument, x)
             case Role.WEIGHT:
-                return self._array(
-                    argument, trial.weights[self._weight_names.index(argument.weight)]
-                )
+                weight = trial.weights[self._weight_names.index(argument.weight)]
+                return self._array(argument, weight[(None,) * ((argument.type.depth or 1) - 1)])
             case Role.EPSILON:
                 return protocol.NO_VALUE if trial.own_epsilon else protocol.scalar(trial.epsilon)
             case Role.OUT | Role.SCRATCH:

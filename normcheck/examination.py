@@ -84,11 +84,11 @@ class Examination:
             self.form = self._forms[fitnesses.index(max(fitnesses))]
             with self._worker() as worker:
                 self._attempt(worker, needed=0)
-        first = self.outcomes[0]
-        if first.problem == "not-set-up" and all(one.got is None for one in self.outcomes):
-            raise LoadError(
-                f"{first.message}\nGive the call with --call, or add a wrapper function."
-            )
+        # A class that cannot be made at a few sizes is at fault. At most sizes, our call is.
+        unmade = [outcome for outcome in self.outcomes if outcome.problem == "not-set-up"]
+        if len(unmade) > len(self.outcomes) / 2:
+            cure = "Give the call with --call, or add a wrapper function."
+            raise LoadError(f"it {unmade[0].message.rstrip('.')}. {cure}")
         self._allow_rounded_epsilon()
 
     def prepare(self, cases: Sequence[Case]) -> list[Trial]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from normcheck.binding import Argument, Binding, Role
+from normcheck.binding import Argument, Binding, Role, leaves
 from normcheck.case import Case
 from normcheck.form import Form
 from normcheck.judge import Outcome
@@ -97,7 +97,8 @@ def takes_many_rows(binding: Binding, by_row: Outcome, at_once: Outcome) -> bool
     if not (np.isfinite(rest) & (rest != 0) & (rest != x)).any(axis=1)[0]:
         return False
     # With no width given, a port for one row would take all the rows for one long one.
-    return bool(binding.find(Role.WIDTH) or np.allclose(at_once.got[0], by_row.got[0], rtol=0.02))
+    given = any(argument.role is Role.WIDTH for argument in leaves(binding.arguments))
+    return bool(given or np.allclose(at_once.got[0], by_row.got[0], rtol=0.02))
 
 
 def _sized_weight(binding: Binding) -> bool:

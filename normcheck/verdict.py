@@ -154,8 +154,12 @@ def _worst_element(outcome: Outcome) -> str:
     if not math.isfinite(got):
         return f"gave {'NaN' if math.isnan(got) else 'infinity'} for {expected:.7g} at {place}"
     allowed = np.broadcast_to(trial.allowed, trial.x.shape).flat[flat]
-    values = f"{got:.9g} for {expected:.9g}, allowed {allowed:.2g}"
-    return f"is off by {abs(got - expected):.2g} at {place}: {values}"
+    values = f"{got:.9g} for {expected:.9g}, allowed {number(allowed, 2)}"
+    return f"is off by {number(_two_digits(abs(got - expected)))} at {place}: {values}"
+
+
+def _two_digits(value: float) -> float:
+    return float(f"{value:.2g}")
 
 
 def _heat_map(used: Array) -> list[list[float]]:

@@ -50,6 +50,7 @@ SUM = "sum((v - mean) ** 2 for v in row{})"
 LAYER_NORM = [
     ("sample-variance", {"var": SUM.format("") + " / (d - 1)"}, "divided by d - 1"),
     ("sample-variance", {"var": SUM.format("") + " / max(d - 1, 1)", "root": "var**0.5 + eps"}, "after the square root"),
+    ("sample-variance", {"var": SUM.format("") + " / max(d - 1, 1)", "root": "var**0.5 + eps", "epsilon": "eps=1e-6"}, "its own epsilon is 1e-6"),
     ("epsilon-outside-root", {"root": "var**0.5 + eps"}, "sqrt(variance + epsilon)"),
     ("epsilon-missing", {"root": "math.sqrt(var)"}, "not added"),
     ("epsilon-missing", {"root": "math.sqrt(var) or 1"}, "not added"),

@@ -103,9 +103,8 @@ def follow_call(written: WrittenCall, function: Function, spec: Spec) -> CallDra
             keywords = _keywords(written.constructor)
             own = {draft.name for draft in drafts[len(written.constructor.args) :]}
             fields = [Draft(field) for field in function.owner.fields]
-            assigned = [
-                field for field in fields if field.name.lstrip("#") in keywords.keys() - own
-            ]
+            by_name = {field.name.lstrip("#"): field for field in fields}
+            assigned = [by_name[name] for name in keywords if name in by_name.keys() - own]
             try:
                 for field in assigned:
                     _give(field, keywords.pop(field.name.lstrip("#")), spec)

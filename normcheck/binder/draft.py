@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
+from normcheck.binder import names
 from normcheck.binding import Argument, Binding, Instance, Role
 from normcheck.options import PRECISIONS, Options
 from normcheck.signature import BITS16, Constructor, Function, Kind, Parameter, Type
@@ -119,11 +120,7 @@ def _check_complete(call: CallDraft, spec: Spec, options: Options) -> None:
         raise Unbindable(f"has {len(inputs) or 'no'} arrays that could be the input")
     missing = set(spec.weight_names) - call.weights() - omitted_weights(spec, options)
     if missing:
-        variants = [name for name, variant in spec.variants.items() if variant.omits in missing]
-        option = " ".join(f"--variant {name}" for name in variants)
-        place = "parameter or field that can be set" if call.function.owner else "parameter"
-        cure = f"If it is meant to have none, add {option}." if option else ""
-        raise Unbindable(f"has no {place} for {' or '.join(sorted(missing, reverse=True))}", cure)
+        raise _lacking(missing, call, spec)
     x, returns = inputs[0].type, call.function.returns.kind
     outputs = [draft for draft in values if draft.role is Role.OUT]
     if not outputs and returns is Kind.OTHER and not x.writable:
@@ -135,6 +132,22 @@ def _check_complete(call: CallDraft, spec: Spec, options: Options) -> None:
         raise Unbindable("takes no width", cure)
     if x.depth != 1 and not x.sized and not call.has(Role.ROWS, Role.BATCH):
         raise Unbindable("takes no count of rows")
+
+
+def _lacking(missing: set[str], call: CallDraft, spec: Spec) -> Unbindable:
+    owner = call.function.owner
+    for field in map(Draft, owner.fields if owner else ()):
+        weight = (names.array_role(field.name, spec) or (None, ""))[1]
+        if weight in missing and field.kind in (Kind.RECORD, Kind.OTHER):
+            return Unbindable(f"holds {weight} in {_described(field)}, which cannot be set")
+    variants = [name for name, variant in spec.variants.items() if variant.omits in missing]
+    option = " ".join(f"--variant {name}" for name in variants)
+    cure = f"If it is meant to have none, add {option}." * bool(option)
+    if owner:
+        cure += " If it keeps them elsewhere, add a small wrapper function (docs/ports.md)."
+    place = "parameter or field that can be set" if owner else "parameter"
+    weights = " or ".join(name for name in spec.weight_names if name in missing)
+    return Unbindable(f"has no {place} for {weights}", cure.strip())
 
 
 def _described(draft: Draft) -> str:

@@ -54,6 +54,10 @@ def _choice(call: CallDraft, alternatives: Alternatives) -> Choice:
 def _settle_arrays(call: CallDraft, spec: Spec, options: Options) -> list[Alternatives]:
     """Arrays with unknown or clashing names take the roles that are left, in textbook order."""
     drafts = list(opened(call.arguments))
+    direct = {draft.role for draft in call.arguments} & {Role.X, Role.OUT}
+    for draft in drafts:
+        if draft.role in direct and draft not in call.arguments:
+            draft.role = Role.SCRATCH  # Training code keeps a copy in its layer's struct.
     for label in ("x", "out", *spec.weight_names):
         rivals = [draft for draft in drafts if draft.label == label]
         if len(rivals) > 1:

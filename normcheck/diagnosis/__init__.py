@@ -20,7 +20,7 @@ _EXPLANATIONS = (
     patterns.state_or_size,
     handling.buffers,
     formulas.two_faults,
-    epsilon.with_another_fault,
+    epsilon.with_other_faults,
     formulas.in_float32,
     precision.sixteen_bits_inside,
     formulas.weights_misapplied,

@@ -1,5 +1,6 @@
 """Measures the epsilon that is in effect, from how far it shrinks a row of tiny values."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from normcheck import plugins
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.diagnosis.formulas import describe, exact_faults, matching
+from normcheck.diagnosis.formulas import common_faults, describe, matching
 from normcheck.judge import Outcome
 from normcheck.operation import Model
 from normcheck.phrases import number
@@ -73,17 +74,23 @@ def _is_remembered(evidence: Evidence, value: float) -> bool:
     return not evidence.examination.afresh([evidence.failures[0].trial])[0].problem
 
 
-def with_another_fault(evidence: Evidence) -> Diagnosis | None:
-    if evidence.conditions.takes_epsilon == "always":
+def with_other_faults(evidence: Evidence) -> Diagnosis | None:
+    large = (one for one in evidence.numeric if "ordinary" in one.trial.case.tags)
+    witness = next((one for one in large if one.trial.width > 2 and one.got is not None), None)
+    if evidence.conditions.takes_epsilon == "always" or witness is None or witness.got is None:
         return None
-    for fault in (fault for fault in exact_faults(evidence) if fault.common):
-        if (value := _fitted(evidence, fault.model, _own, own=True)) is not None:
-            option = f"{fault.accepted_by} --epsilon {number(value, 9)}".strip()
-            verb = "accepts both" if fault.accepted_by else "accepts that"
-            also = (
-                f"Also, its own epsilon is {_against_expected(evidence, value)}; `{option}` {verb}."
-            )
-            return Diagnosis(fault.kind, f"{describe([fault])} {also}", matching(evidence))
+    for faults, model in itertools.chain(common_faults(evidence, 1), common_faults(evidence, 2)):
+        # Epsilon hardly matters on an ordinary case, so that rules most models out cheaply.
+        rough = evidence.predict(model, witness.trial, witness.trial.epsilon)
+        if rough is None or not np.allclose(rough.ravel(), witness.got.ravel(), 0.05, 0.05):
+            continue
+        if (value := _fitted(evidence, model, _own, own=True)) is not None:
+            accepting = [fault.accepted_by for fault in faults]
+            whole = all(accepting)
+            option = " ".join([*accepting * whole, f"--epsilon {number(value, 9)}"])
+            also = f"Also, its own epsilon is {_against_expected(evidence, value)};"
+            also += f" `{option}` accepts {'all of this' if whole else 'that'}."
+            return Diagnosis(faults[0].kind, f"{describe(faults)} {also}", matching(evidence))
     return None
 
 

@@ -1,13 +1,14 @@
 """Diagnoses from the catalogue: a faulty formula that gives the port's every output."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from normcheck import plugins
 from normcheck.catalogue import Fault, faults_of
 from normcheck.diagnosis.evidence import Evidence
+from normcheck.operation import Model
 from normcheck.phrases import counted
 from normcheck.report import Diagnosis
 
@@ -26,11 +27,17 @@ def one_fault(evidence: Evidence) -> Diagnosis | None:
     )
 
 
+def common_faults(evidence: Evidence, count: int) -> Iterator[tuple[Sequence[Fault], Model]]:
+    """Each set of so many that can occur together, with its model."""
+    common = [fault for fault in exact_faults(evidence) if fault.common]
+    for faults in itertools.combinations(common, count):
+        if model := plugins.operation(evidence.spec).model([fault.name for fault in faults]):
+            yield faults, model
+
+
 def two_faults(evidence: Evidence) -> Diagnosis | None:
-    operation = plugins.operation(evidence.spec)
-    pairs = itertools.combinations([fault for fault in exact_faults(evidence) if fault.common], 2)
-    models = ((pair, operation.model([fault.name for fault in pair])) for pair in pairs)
-    return _agreed(evidence, [pair for pair, model in models if model and evidence.fits(model)])
+    pairs = common_faults(evidence, 2)
+    return _agreed(evidence, [pair for pair, model in pairs if evidence.fits(model)])
 
 
 def in_float32(evidence: Evidence) -> Diagnosis | None:

@@ -66,8 +66,9 @@ def _label(verdict: Verdict, colour: bool) -> str:
     return _painted(verdict.upper().ljust(5), _COLOURS[verdict], colour)
 
 
-def _entry(entry: Candidate, width: int, colour: bool) -> str:
-    head = "  ".join(one_line(part) for part in (entry.place, entry.op, entry.dtype) if part)
+def _entry(entry: Candidate, width: int, colour: bool, has_twin: bool = False) -> str:
+    place = f"{entry.file}:{entry.line}" if has_twin and entry.line else entry.place
+    head = "  ".join(one_line(part) for part in (place, entry.op, entry.dtype) if part)
     result = summary(entry)
     fits = len(_INDENT) + len(head) + 2 + len(result) <= width
     head += f"  {result}" if fits else f"\n{wrapped(result, width)}"
@@ -144,7 +145,8 @@ class Terminal:
                 return
             if self._progress:
                 self._progress.stop()
-            self.say(*(_entry(entry, self._width, self._colour) for entry in entries))
+            ops = Counter(entry.op for entry in entries)
+            self.say(*(_entry(one, self._width, self._colour, ops[one.op] > 1) for one in entries))
             if self._progress:
                 self._progress.start()
 

@@ -60,6 +60,8 @@ def summary(entry: Candidate) -> str:
 
 
 def share(used: float) -> str:
+    if used > 1000:
+        return "over 1,000 times"
     if used > 1:
         return f"{number(float(f'{used:.3g}'))} times"
     return "under 1% of" if used < 0.01 else f"{used:.0%} of"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from .annotations import Annotations, guesses_for
+from .configurations import fields_read
 from .needs import Script
 
 _REGISTRARS = ("register_parameter", "register_buffer")
@@ -70,8 +71,13 @@ class Reader:
         )
 
     def _parameters(
-        self, node: ast.FunctionDef | ast.Lambda, annotations: Annotations, skip: int
+        self,
+        node: ast.FunctionDef | ast.Lambda,
+        annotations: Annotations,
+        skip: int,
+        readers: ast.AST | None = None,
     ) -> tuple[Parameter, ...]:
+        """`readers` is the code that may read a configuration, if more than the function does."""
         arguments = node.args
         positional = [*arguments.posonlyargs, *arguments.args]
         defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]
@@ -79,35 +85,15 @@ class Reader:
             [*positional, *arguments.kwonlyargs], [*defaults, *arguments.kw_defaults], strict=True
         )
         return tuple(
-            Parameter(one.arg, self._type(one, node, annotations), _text(default))
+            Parameter(one.arg, self._type(one, readers or node, annotations), _text(default))
             for one, default in list(pairs)[skip:]
         )
 
-    def _type(self, argument: ast.arg, function: ast.AST, annotations: Annotations) -> Type:
+    def _type(self, argument: ast.arg, code: ast.AST, annotations: Annotations) -> Type:
         declared = annotations.type_of(argument.annotation)
-        if declared.kind is not Kind.UNKNOWN or argument.arg not in (
-            "config",
-            "cfg",
-            "args",
-            "params",
-            "options",
-            "opts",
-        ):
-            return declared
-        # A configuration: its fields are what the function reads from it.
-        keys = {}
-        for node in ast.walk(function):
-            if (
-                isinstance(node, ast.Attribute | ast.Subscript)
-                and getattr(node.value, "id", "") == argument.arg
-            ):
-                key = (
-                    node.attr
-                    if isinstance(node, ast.Attribute)
-                    else getattr(node.slice, "value", None)
-                )
-                keys[str(key)] = Parameter(str(key), annotations.unknown)
-        return Type(Kind.RECORD, argument.arg, fields=tuple(keys.values())) if keys else declared
+        read = fields_read(argument.arg, code) if declared.kind is Kind.UNKNOWN else {}
+        fields = tuple(Parameter(key, annotations.unknown, read[key]) for key in read)
+        return Type(Kind.RECORD, argument.arg, fields=fields) if fields else declared
 
     def _lineage(self, owner: ast.ClassDef) -> list[ast.ClassDef]:
         """Its bases in this file, the furthest first, and then itself."""
@@ -144,7 +130,7 @@ class Reader:
     ) -> Constructor:
         if init := methods.get("__init__"):
             passing = Passing(max(0, len(init.args.posonlyargs) - 1))
-            return Constructor(self._parameters(init, annotations, skip=1), passing)
+            return Constructor(self._parameters(init, annotations, skip=1, readers=node), passing)
         generated = any("dataclass" in ast.unparse(one) for one in node.decorator_list)
         generated = generated or any("NamedTuple" in ast.unparse(base) for base in node.bases)
         parameters = (

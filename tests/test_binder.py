@@ -1,0 +1,147 @@
+"""The binder, on signatures in the neutral form that every runner reports."""
+
+import pytest
+
+from normcheck.binder.calls import spell
+from normcheck.binder.targets import find_targets
+from normcheck.errors import BindError
+from normcheck.options import Options
+from normcheck.signature import Function, Kind, Parameter, Type
+from normcheck.specs import load_specs
+
+POINTER = Type(Kind.ARRAY, element="float32", sized=False, writable=True)
+TYPES = {
+    "ptr": POINTER,
+    "const": POINTER._replace(writable=False),
+    "vec": Type(Kind.ARRAY),
+    "mat": Type(Kind.ARRAY, depth=2),
+    "int": Type(Kind.INTEGER),
+    "real": Type(Kind.REAL),
+    "bool": Type(Kind.BOOLEAN),
+    "void": Type(Kind.NOTHING),
+    "Tensor": Type(Kind.OTHER, "Tensor"),
+}
+
+
+def function(text, **notes):
+    """From "void name(ptr out, int n)"."""
+    returns, _, rest = text.partition(" ")
+    name, _, listed = rest.rstrip(")").partition("(")
+    pairs = (part.split() for part in listed.split(",") if part)
+    *scope, name = name.split(".")
+    parameters = tuple(Parameter(word, TYPES[kind]) for kind, word in pairs)
+    return Function(name, 1, parameters, TYPES[returns], tuple(scope), **notes)
+
+
+def bound(*functions, stem="port", **options):
+    listed = [function(one) if isinstance(one, str) else one for one in functions]
+    targets = find_targets(listed, stem, load_specs(), Options(**options))
+    return [str(one.error) if one.error else spell(one.bindings[0]) for one in targets]
+
+
+@pytest.mark.parametrize(
+    ("signature", "call"),
+    [
+        ("void rmsnorm(ptr o, ptr x, ptr weight, int size)", "rmsnorm(out, x, weight, d)"),
+        (
+            "void layernorm_forward(ptr out, ptr mean, ptr rstd, ptr inp, ptr weight, ptr bias, int B, int T, int C)",
+            "layernorm_forward(out, row_scratch, row_scratch, x, gamma, beta, batch, steps, d)",
+        ),
+        ("void layer_norm(ptr x, const g, const b, int N, int D)", "layer_norm(x, gamma, beta, rows, d)"),
+        ("void rms_norm(ptr dst, const src, const w, int m, int n)", "rms_norm(out, x, weight, rows, d)"),
+        ("void rms_norm(const p, const q, ptr r, int k, real tiny)", "rms_norm(x, weight, out, d, epsilon)"),
+        ("mat LayerNorm(mat data, vec p, vec q, real e)", "LayerNorm(x, gamma, beta, epsilon)"),
+        ("vec layerNorm(vec v, vec b_2, vec a_2)", "layerNorm(x, beta, gamma)"),
+        ("vec rms_norm(vec input_row, vec norm_weight, real rmsNormEps)", "rms_norm(x, weight, epsilon)"),
+        (
+            "void rmsnorm(ptr out, ptr x, int xOffset, ptr w, int wOff, int dim)",
+            "rmsnorm(out, x, offset(x), weight, offset(weight), d)",
+        ),
+        ("void rms_norm(ptr x, ptr w, int x_len, int w_len)", "rms_norm(x, weight, count, d)"),
+        ("vec T5LayerNorm.forward(vec x, vec w)", "forward(x, weight)"),
+    ],
+)  # fmt: skip
+def test_roles(signature, call):
+    assert bound(signature) == [call]
+
+
+def test_the_divisor_is_the_width():
+    signature = "void rms_norm(ptr x, ptr w, int n, int N)"
+    assert bound(function(signature, divisors=frozenset("n"))) == ["rms_norm(x, weight, d, rows)"]
+
+
+@pytest.mark.parametrize(
+    ("signatures", "calls"),
+    [
+        (["void rms_norm(ptr x, ptr w, int p, int q)"], ["rms_norm(x, weight, rows, d)", "rms_norm(x, weight, d, rows)"]),
+        (["void rms_norm(ptr p, ptr q, ptr r, int d)"], ["rms_norm(out, x, weight, d)", "rms_norm(x, weight, out, d)"]),
+        (["vec layer_norm(vec a, vec b, vec c)"], ["layer_norm(x, beta, gamma)", "layer_norm(x, gamma, beta)"]),
+        (["vec rmsnorm_a(vec x, vec w)", "vec rmsnorm_b(vec x, vec w)"], ["rmsnorm_a(x, weight)", "rmsnorm_b(x, weight)"]),
+    ],
+)  # fmt: skip
+def test_a_real_choice_offers_calls_that_bind(signatures, calls):
+    (message,) = bound(*signatures)
+    for call in calls:
+        assert f"--call '{call}'" in message
+        assert bound(*signatures, call=call) == [call]
+
+
+def test_exact_names_win_and_other_work_never_counts():
+    near, exact = "vec rmsnorm_fast(vec x, vec w)", "vec RMSNorm(vec x, vec w)"
+    others = [
+        f"vec {name}(vec x, vec w)"
+        for name in ("rmsnorm_backward", "fused_add_rms_norm", "testRmsNorm")
+    ]
+    assert bound(near, exact, *others) == ["RMSNorm(x, weight)"]
+    assert bound(near, *others) == ["rmsnorm_fast(x, weight)"]
+    with pytest.raises(BindError, match="rmsnorm_backward, fused_add_rms_norm, testRmsNorm"):
+        bound(*others)
+
+
+def test_every_overload_is_checked_but_no_helper():
+    assert len(bound("vec rms_norm(vec x, vec w)", "mat rms_norm(mat x, vec w)")) == 2
+    entry = function("mat rmsnorm_all(mat x, vec w)", mentions=frozenset(["rmsnorm_row"]))
+    assert bound("vec rmsnorm_row(vec x, vec w)", entry) == ["rmsnorm_all(x, weight)"]
+
+
+def test_the_file_may_name_the_op():
+    assert bound("vec normalize(vec x, vec w)", stem="rms_norm") == ["normalize(x, weight)"]
+
+
+def test_function_and_op_override_the_name():
+    assert bound("vec layer_norm(vec x, vec w)", function="layer_norm", op="rms_norm") == [
+        "layer_norm(x, weight)"
+    ]
+    assert bound("vec f(vec x, vec g, vec b)", function="f") == ["f(x, gamma, beta)"]
+
+
+@pytest.mark.parametrize(
+    ("signature", "way_forward"),
+    [
+        ("vec layer_norm(vec x, vec gamma)", "--variant no-beta"),
+        ("vec rms_norm(vec x, real eps)", "--variant no-gamma"),
+        ("void rms_norm(ptr x, ptr w)", "--max-width N --width-multiple N"),
+        ("vec rms_norm(vec x, vec w, int layer)", "--call"),
+        ("vec rms_norm(vec x, vec w, real dropout)", "--call"),
+        ("vec rms_norm(vec x, vec residual, vec w)", "--call"),
+        ("Tensor rms_norm(Tensor x, Tensor w)", "wrapper"),
+    ],
+)
+def test_what_cannot_be_bound_has_a_way_forward(signature, way_forward):
+    (message,) = bound(signature)
+    assert way_forward in message
+
+
+def test_numbers_and_nulls_stand_as_arguments():
+    call = "rms_norm(x, weight, null, d, 3, 1e-05, false)"
+    assert bound("void rms_norm(ptr x, ptr w, ptr z, int n, int k, real e, bool t)", call=call) == [
+        call
+    ]
+
+
+@pytest.mark.parametrize(
+    "call", ["f(x, weight)", "f(x, weight, x)", "f(d, weight, x)", "f(x, what, d)"]
+)
+def test_a_call_that_does_not_fit_is_refused(call):
+    (message,) = bound("void f(ptr x, ptr w, int n)", call=call, op="rms_norm")
+    assert message.startswith("f ")

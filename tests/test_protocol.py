@@ -1,0 +1,90 @@
+"""The protocol: its reader under any bytes, and programs that speak it well or badly."""
+
+import contextlib
+import shlex
+import struct
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import EXAMPLES, check_one, said, write
+
+from normcheck import protocol
+
+SENT = [protocol.array(np.ones((2, 3))), protocol.scalar(1e-5)]
+GOOD = protocol.scalar(0)[:8] + protocol.array(np.arange(6.0).reshape(2, 3))
+ADAPTER = EXAMPLES / "adapter" / "rms_norm.pl"
+
+
+def test_a_good_reply_is_read_with_what_changed():
+    reply = protocol.read_reply(GOOD + protocol.array(np.zeros((2, 3))) + protocol.NO_VALUE, SENT)
+    assert reply.result.tolist() == [[0, 1, 2], [3, 4, 5]]
+    assert {slot: after.sum() for slot, after in reply.changed.items()} == {0: 0}
+
+
+@given(st.integers(0, len(GOOD) - 1))
+def test_a_truncated_reply_is_refused(length):
+    with pytest.raises(protocol.Garbled):
+        protocol.read_reply(GOOD[:length], SENT)
+
+
+@given(st.binary(min_size=1, max_size=64))
+def test_an_oversized_reply_is_refused(extra):
+    with pytest.raises(protocol.Garbled):
+        protocol.read_reply(GOOD + b"".join(SENT) + extra, SENT)
+
+
+NUMBERS = st.lists(st.integers(-3, 5) | st.floats() | st.just(2**31), max_size=40)
+
+
+@given(
+    st.binary(max_size=200) | NUMBERS.map(lambda tail: struct.pack(f"<{len(tail) + 1}d", 0, *tail))
+)
+def test_any_reply_is_read_within_its_bytes_or_refused(reply):
+    with contextlib.suppress(protocol.Garbled):
+        result = protocol.read_reply(reply, SENT).result
+        assert result is None or result.nbytes <= len(reply)
+
+
+def test_the_perl_adapter_is_short_and_passes():
+    assert len(ADAPTER.read_text().splitlines()) < 40
+    entry = check_one((), command=shlex.join(["perl", str(ADAPTER)]))
+    assert (entry.verdict, entry.op, entry.language) == ("pass", "rms_norm", "command")
+
+
+def test_a_faulty_adapter_is_diagnosed(tmp_path):
+    write(tmp_path, "port.pl", ADAPTER.read_text().replace("+ $epsilon)", ") + $epsilon"))
+    entry = check_one((), command="perl port.pl", folder=tmp_path, tier="core")
+    assert entry.diagnosis.kind == "epsilon-outside-root"
+
+
+@pytest.mark.parametrize(
+    ("greeting", "then", "verdict", "words"),
+    [
+        ("normcheck 2 float64", "", "error", "'normcheck 1' was due"),
+        ("normcheck 1 none", "", "error", "it has no rms_norm"),
+        ("normcheck 1 float64", "", "fail", "exited with status 0"),
+        ("normcheck 1 float64", "out.write(b'PASS all cases')", "fail", "no frame"),
+        ("normcheck 1 float64", "out.write(struct.pack('<Qd', 80, 0))", "fail", "exited"),
+        (
+            "normcheck 1 float64",
+            "out.write(struct.pack('<Qd', 8, 0.5))",
+            "fail",
+            "the status is 0.5",
+        ),
+    ],
+)
+def test_a_program_that_breaks_the_protocol(tmp_path, greeting, then, verdict, words):
+    source = "import struct, sys\nout = sys.stdout.buffer\n"
+    source += f"out.write(struct.pack('<Q', {len(greeting)}) + b{greeting!r})\n{then}"
+    command = shlex.join([sys.executable, str(write(tmp_path, "port.py", source))])
+    entry = check_one((), command=command, op="rms_norm")
+    assert entry.verdict == verdict
+    assert words in said(entry)
+
+
+@pytest.mark.parametrize("command", ["true", "cat", "echo hello there", "no-such-program; true"])
+def test_a_program_that_does_not_speak_it_never_passes(command):
+    assert check_one((), command=command).verdict == "error"

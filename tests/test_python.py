@@ -1,0 +1,322 @@
+"""Python ports as people write them, as files and as callables."""
+
+import functools
+import textwrap
+
+import numpy as np
+import pytest
+from support import check_one, cli, said, write
+
+import normcheck
+
+NP = "import numpy as np\n"
+LAYER = "gamma * (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + eps) + beta"
+RMS = "w * x / np.sqrt((x * x).mean(-1, keepdims=True) + eps)"
+ROW = "[g * v / (sum(u * u for u in x) / len(x) + eps) ** 0.5 for g, v in zip(w, x)]"
+QUICK = {"skip": ("huge", "wide")}
+
+
+def checked(tmp_path, source, name="port.py", **options):
+    return check_one(write(tmp_path, name, textwrap.dedent(source)), **{**QUICK, **options})
+
+
+RIGHT = {
+    "any order": (
+        f"{NP}def LayerNorm(eps, beta, *, x, gamma): return {LAYER}",
+        "LayerNorm(epsilon, beta, x, gamma)",
+    ),
+    "positional only": (
+        f"{NP}def rmsNorm(x, w, eps, /): return {RMS}",
+        "rmsNorm(x, weight, epsilon)",
+    ),
+    "scalar defaults": (
+        f"{NP}def layer_norm(x, gamma: float = 1, beta=0, eps=1e-5, axis=-1): return {LAYER}",
+        "layer_norm(x, gamma, beta, epsilon)",
+    ),
+    "lambda": (f"{NP}rms_norm = lambda x, w, eps=1e-6: {RMS}", "rms_norm(x, weight, epsilon)"),
+    "one row as a list": (
+        f"{NP}def rms_norm(x, w, eps): return {ROW}",
+        "rms_norm(x, weight, epsilon)",
+    ),
+    "solution": (
+        f"""from typing import List
+class Solution:
+    def rmsNorm(self, rows: List[List[float]], w: List[float], eps: float) -> List[List[float]]:
+        return [[round(v, 6) for v in {ROW}] for x in rows]""",
+        "Solution().rmsNorm(x, weight, epsilon)",
+    ),
+    "with a cache": (
+        f"{NP}def layernorm_forward(x, gamma, beta, ln_param):\n"
+        f"    eps = ln_param.get('eps', 1e-5)\n    return {LAYER}, (x, gamma)\n"
+        "def layernorm_backward(dout, gamma, beta): pass",
+        "layernorm_forward(x, gamma, beta, {eps: epsilon})",
+    ),
+    "out parameter": (
+        f"def rmsnorm(out, x, w, size):\n    eps = 1e-6\n    out[:size] = {ROW}",
+        "rmsnorm(out, x, weight, d)",
+    ),
+    "in place": (
+        f"{NP}def rms_norm(x, w, eps):\n    x[...] = {RMS}",
+        "rms_norm(x, weight, epsilon)",
+    ),
+    "in place and returned": (
+        f"{NP}def rms_norm(x, w, eps):\n    x[...] = {RMS}\n    return x",
+        "rms_norm(x, weight, epsilon)",
+    ),
+    "class with weights": (
+        f"""{NP}import no_such_plotting_library as plt
+class LayerNorm:
+    def __init__(self, ndim, bias, eps=1e-5):
+        self.eps, self.weight = eps, np.ones((1, ndim))[0]
+        self.bias = np.zeros(ndim) if bias else None
+        self.weight_grad = np.zeros_like(self.weight)
+    def forward(self, x):
+        gamma, beta, eps = self.weight, self.bias, self.eps
+        return {LAYER}
+    def __call__(self, x): return self.forward(x)
+    def backward(self, grad): pass
+    def plot(self): plt.show()""",
+        "LayerNorm(d, true, epsilon, weight=gamma, bias=beta).__call__(x)",
+    ),
+    "configuration": (
+        f"""{NP}class LlamaRMSNorm:
+    def __init__(self, config):
+        self.weight, self.eps = np.ones(config.hidden_size), config.rms_norm_eps
+    def forward(self, hidden_states):
+        x, w, eps = hidden_states, self.weight, self.eps
+        return {RMS}""",
+        "LlamaRMSNorm({hidden_size: d, rms_norm_eps: epsilon}, weight=weight).forward(x)",
+    ),
+    "dataclass": (
+        f"""{NP}from dataclasses import dataclass
+@dataclass(frozen=True)
+class RMSNorm:
+    weight: np.ndarray
+    eps: float = 1e-6
+    def __call__(self, x):
+        w, eps = self.weight, self.eps
+        return {RMS}""",
+        "RMSNorm(weight, epsilon).__call__(x)",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_right_port_passes_with_its_call(tmp_path, name):
+    source, call = RIGHT[name]
+    entry = checked(tmp_path, source)
+    assert (entry.verdict, entry.call) == ("pass", call), said(entry)
+    again = checked(tmp_path, source, call=call, select="example")
+    assert (again.verdict, again.call) == ("pass", call), said(again)
+
+
+def test_both_ops_in_one_file(tmp_path):
+    source = f"{NP}def layer_norm(x, gamma, beta, eps): return {LAYER}\n"
+    source += "def rms_norm(x, w, eps): return x"
+    path = write(tmp_path, "norms.py", source)
+    report = normcheck.check(path, **QUICK)
+    assert [(one.op, one.verdict) for one in report.candidates] == [
+        ("layer_norm", "pass"),
+        ("rms_norm", "fail"),
+    ]
+    assert normcheck.check(path, op="layer_norm", **QUICK).exit_status == 0
+
+
+def test_the_scripts_own_program_never_runs(tmp_path):
+    entry = checked(
+        tmp_path,
+        f"""
+        import numpy as np, missing_package
+        from missing_too import *
+        EPS = 1e-3
+        SETTINGS = {{}}
+        CALLS = []
+        def configure(target):
+            global EPS
+            EPS = 1e-6
+            target["axis"] = -1
+        configure(SETTINGS)
+        def rms_norm(x: "missing_package.Array", w):
+            CALLS.append(1)
+            return w * x / np.sqrt((x * x).mean(SETTINGS["axis"], keepdims=True) + EPS)
+        x = open({str(tmp_path / "by-x")!r}, "w")
+        np.save({str(tmp_path / "by-numpy")!r}, np.ones(3))
+        print(rms_norm(x, x))
+        for EPS in (1, 2):
+            rms_norm(x, x)
+        def main():
+            global EPS
+            EPS = open({str(tmp_path / "by-main")!r}, "w")
+        main()
+        if __name__ == "__main__":
+            EPS = 7
+        """,
+    )
+    assert entry.verdict == "pass", said(entry)
+    assert [path.name for path in tmp_path.iterdir()] == ["port.py"]
+
+
+def test_siblings_and_relative_imports_leave_no_bytecode(tmp_path):
+    write(tmp_path, "pkg/__init__.py", "from .layers.norm import rms_norm\nraise SystemExit")
+    write(tmp_path, "pkg/constants.py", "EPS = 1e-6")
+    write(tmp_path, "pkg/layers/helper.py", "def square(x): return x * x")
+    source = f"{NP}from ..constants import EPS as eps\nfrom helper import square\n"
+    source += f"def rms_norm(x, w): return {RMS.replace('(x * x)', 'square(x)')}"
+    entry = checked(tmp_path, source, "pkg/layers/norm.py")
+    assert entry.verdict == "pass", said(entry)
+    assert not list(tmp_path.rglob("__pycache__"))
+
+
+def test_a_needed_import_that_fails_is_an_error(tmp_path):
+    entry = checked(tmp_path, "import absent\ndef rms_norm(x, w): return absent.f(x)")
+    assert (entry.verdict, entry.error.stage) == ("error", "load")
+    assert "absent" in entry.error.message
+    assert "--python" in entry.error.message
+
+
+def test_import_module_runs_everything(tmp_path):
+    source = f"{NP}globals()['eps'] = 1e-6\ndef rms_norm(x, w): return {RMS}"
+    assert checked(tmp_path, source).verdict == "fail"
+    assert checked(tmp_path, source, import_module=True).verdict == "pass"
+
+
+def test_raising_on_other_ranks_is_matrices_only(tmp_path):
+    entry = checked(tmp_path, f"{NP}def rms_norm(x, w, eps):\n    n, d = x.shape\n    return {RMS}")
+    assert (entry.verdict, entry.terms[0]) == ("pass", "matrices only")
+
+
+@pytest.mark.parametrize(
+    ("body", "rank"),
+    [
+        (f"return {RMS.replace('-1,', '1,')}", 2),
+        ("return w * x / np.sqrt((x * x).mean() + eps)", 1),
+        (f"b, t, c = x.shape; return {RMS}", 3),
+    ],
+)
+def test_other_failures_by_rank_fail_and_offer_the_rank(tmp_path, body, rank):
+    source = f"{NP}def rms_norm(x, w, eps): {body}"
+    entry = checked(tmp_path, source)
+    assert entry.verdict == "fail"
+    assert f"`--rank {rank}`" in said(entry)
+    assert f"rank {rank} only" in checked(tmp_path, source, rank=rank).terms
+    assert checked(tmp_path, source, rank=rank).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        (f"y = {RMS}; x *= 2; return y", "input-modified"),
+        (f"x = x.ravel('K').reshape(x.shape); return {RMS}", "strides"),
+        (f"return {RMS} + 0 * x.sum()", "state"),
+        (f"return np.squeeze({RMS})", "shape"),
+        (f"return ({RMS}).astype(np.float32)", "low-precision"),
+    ],
+)
+def test_run_time_checks(tmp_path, body, kind):
+    entry = checked(tmp_path, f"{NP}def rms_norm(x, w, eps): {body}")
+    assert (entry.verdict, entry.diagnosis.kind) == ("fail", kind), said(entry)
+
+
+@pytest.mark.parametrize("refusal", ["raise ValueError", "return None", "import os; os.abort()"])
+def test_a_nan_may_be_refused(tmp_path, refusal):
+    source = f"{NP}def rms_norm(x, w, eps):\n    if np.isnan(x).any(): {refusal}\n    return {RMS}"
+    assert checked(tmp_path, source).verdict == "pass"
+
+
+def test_output_that_is_added_to_or_never_written(tmp_path):
+    head = f"{NP}def rms_norm(out, x, w, eps):\n    "
+    assert "Assign to it" in said(checked(tmp_path, f"{head}out += {RMS}"))
+    assert "never written" in said(checked(tmp_path, f"{head}np.copyto(out, {RMS}, where=x != 0)"))
+
+
+def test_state_in_an_object_shows(tmp_path):
+    source = f"""{NP}class RMSNorm:
+    def __init__(self, d): self.weight, self.root = np.ones(d), None
+    def forward(self, x):
+        if self.root is None: self.root = np.sqrt((x * x).mean(-1, keepdims=True) + 1e-6)
+        return self.weight * x / self.root"""
+    assert checked(tmp_path, source).diagnosis.kind == "state"
+
+
+def test_a_fault_in_the_very_first_call_shows(tmp_path):
+    source = (
+        f"{NP}N = []\ndef rms_norm(x, w, eps):\n    N.append(0)\n    return {RMS} * (len(N) > 1)"
+    )
+    assert checked(tmp_path, source).failed == 1
+
+
+def test_weights_that_cannot_be_set_are_not_blamed(tmp_path):
+    source = f"""{NP}class RMSNorm:
+    def __init__(self, d):
+        self.weight = np.ones(d)
+        self.folded = self.weight * 1
+    def forward(self, x): return self.other * x"""
+    entry = checked(tmp_path, source)
+    assert (entry.verdict, entry.error.stage) == ("error", "bind")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_narrow_arrays_are_judged_by_the_bound(tmp_path, dtype):
+    wide = f"{NP}def layer_norm(x, gamma, beta, eps):\n    t, x = x.dtype, x.astype(np.float32)\n"
+    entry = checked(tmp_path, f"{wide}    return ({LAYER}).astype(t)", dtype=dtype)
+    assert (entry.verdict, entry.dtype, entry.tolerance) == ("pass", dtype, None), said(entry)
+    assert 0.05 < entry.tolerance_used <= 1
+    flat = checked(tmp_path, f"{wide}    return ({LAYER}).astype(t)", dtype=dtype, tolerance=1e-6)
+    assert flat.verdict == "fail"
+
+
+def test_squares_in_float16_are_caught(tmp_path):
+    entry = checked(tmp_path, f"{NP}def rms_norm(x, w, eps): return {RMS}", dtype="float16")
+    assert entry.diagnosis.kind == "low-precision"
+
+
+def test_the_annotation_gives_the_precision(tmp_path):
+    source = f"{NP}F = np.typing.NDArray[np.float32]\ndef rms_norm(x: F, w: F, eps): return {RMS}"
+    entry = checked(tmp_path, source)
+    assert (entry.verdict, entry.dtype) == ("pass", "float32")
+
+
+def test_another_interpreter_needs_no_normcheck(tmp_path):
+    path = write(tmp_path, "port.py", f"def rms_norm(x, w, eps): return {ROW}")
+    result = cli("check", path, "--python", "python3", "--tier", "core")
+    assert result.returncode == 0, result.stdout
+
+
+def rms_norm(x, weight, eps=1e-6):
+    return weight * x / np.sqrt((x * x).mean(-1, keepdims=True) + eps)
+
+
+class RMSNorm:
+    def __init__(self, dim):
+        self.scale = np.ones(dim)
+
+    def __call__(self, x):
+        return rms_norm(x, self.scale)
+
+
+class Solution:
+    def rms_norm(self, x: np.ndarray, weight: np.ndarray):
+        return rms_norm(x, weight)
+
+
+@pytest.mark.parametrize(
+    "port",
+    [
+        rms_norm,
+        RMSNorm,
+        Solution().rms_norm,
+        functools.partial(rms_norm),
+        lambda x, w: rms_norm(x, w),
+    ],
+)
+def test_callable(port):
+    entry = check_one(port)
+    assert (entry.verdict, entry.op) == ("pass", "rms_norm"), said(entry)
+
+
+def test_a_failing_report_is_false_and_assert_conforms_says_why():
+    faulty = functools.partial(rms_norm, eps=1e-5)
+    assert not normcheck.check(faulty)
+    with pytest.raises(AssertionError, match="--epsilon 1e-5"):
+        normcheck.assert_conforms(faulty)
+    assert normcheck.assert_conforms(faulty, epsilon=1e-5).conforms

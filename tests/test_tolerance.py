@@ -1,0 +1,105 @@
+"""The error bound holds for right code, in any order of summation, and is not idle."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from normcheck.generators.algorithms import in_order, summing
+from normcheck.generators.steps import assemble
+
+from normcheck import plugins
+from normcheck.audit import simulate
+from normcheck.fuzz import fuzz_trials
+from normcheck.options import PRECISIONS, Options
+from normcheck.specs import load_specs
+from normcheck.tolerance import round_to
+from normcheck.trials import Conditions, ad_hoc, prepare
+
+SPECS = load_specs()
+LAYER_NORM = SPECS["layer_norm"]
+
+
+def lanes(count):
+    def total(values):
+        parts = [in_order(values[..., lane::count]) for lane in range(min(count, values.shape[-1]))]
+        return in_order(np.concatenate(parts, axis=-1))
+
+    return total
+
+
+def right_ports(spec, seed):
+    shuffler = np.random.RandomState(seed)
+    orders = {
+        "backwards": lambda values: in_order(values[..., ::-1]),
+        "ascending": lambda values: in_order(np.sort(values)),
+        "descending": lambda values: in_order(np.sort(values)[..., ::-1]),
+        "shuffled": lambda values: in_order(values[..., shuffler.permutation(values.shape[-1])]),
+        "8 lanes": lanes(8),
+    }
+    centred = spec.op == "layer_norm"
+    models = {name: assemble(centred, [summing(order)]) for name, order in orders.items()}
+    return {**plugins.operation(spec).algorithms(), **models}
+
+
+def assert_all_pass(spec, precision, trials, seed):
+    for name, model in right_ports(spec, seed).items():
+        for outcome in simulate(spec, precision, model, trials):
+            assert not outcome.problem, (name, outcome.used, outcome.trial)
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("op", SPECS)
+@given(seed=st.integers(0, 2**32 - 1))
+def test_right_algorithms_pass_fuzzed_cases(op, precision, seed):
+    spec = SPECS[op]
+    trials = fuzz_trials(spec, Conditions(precision, 1e-5), Options(fuzz=4, seed=seed))
+    assert len(trials) == 4
+    assert_all_pass(spec, precision, trials, seed)
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+@given(
+    value=st.floats(-100, 100),
+    odd_one=st.floats(-100, 100),
+    width=st.sampled_from([1, 2, 3, 17, 128, 1000]),
+    gamma=st.floats(-100, 100),
+    epsilon=st.sampled_from([1e-12, 1e-5, 1e-3]),
+)
+def test_right_algorithms_pass_nearly_constant_rows(
+    precision, value, odd_one, width, gamma, epsilon
+):
+    """Equal terms all round the same way, which is the worst case for a sum."""
+    rounding = LAYER_NORM.tolerance.precisions[precision]
+    x = round_to(np.array([[value] * width, [value] * (width - 1) + [odd_one]]), rounding)
+    weights = (round_to(np.full(width, gamma), rounding), np.ones(width))
+    for rows in (x[:1], x[1:]):
+        trial = prepare(
+            LAYER_NORM, ad_hoc("row", "", rows, weights, epsilon), Conditions(precision, epsilon)
+        )
+        assert_all_pass(LAYER_NORM, precision, [trial] if trial else [], 0)
+
+
+def test_an_unfair_case_is_not_admitted():
+    weights = (np.full(128, 100.0), np.zeros(128))
+    case = ad_hoc("row", "", np.full((1, 128), 99.9), weights, 1e-10)
+    assert prepare(LAYER_NORM, case, Conditions("float64", 1e-5)) is None
+    assert prepare(LAYER_NORM, case._replace(epsilon=1e-3), Conditions("float64", 1e-5))
+
+
+def test_the_float32_bound_is_the_documented_one():
+    case = ad_hoc(
+        "row", "", np.array([[1.0, 3.0]]), (np.array([2.0, 2.0]), np.array([1.0, 1.0])), 3.0
+    )
+    trial = prepare(LAYER_NORM, case, Conditions("float32", 1e-5))
+    # r = 1/2, X = 1/2, kappa = 1, and y = [0, 2].
+    carried = (2 / 2 + 8) * 2 * (0.5 + 1 * 2.5)
+    assert trial.allowed[0] / 2.0**-24 == pytest.approx([carried + 2, carried + 4 + 2])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, ml_dtypes.bfloat16])
+@given(value=st.floats(width=32, allow_nan=False, allow_infinity=False))
+def test_rounding_agrees_with_the_real_types(dtype, value):
+    precision = LAYER_NORM.tolerance.precisions[np.dtype(dtype).name]
+    with np.errstate(over="ignore"):
+        assert round_to(np.array(value), precision) == float(np.float32(value).astype(dtype))
