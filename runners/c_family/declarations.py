@@ -120,14 +120,22 @@ class Declarations:
         self.is_c = is_c
         self.routines: list[Routine] = []
         self.types: dict[Scope, Class | Alias] = {}
+        self.anonymous: dict[Node, Class] = {}
+        """The classes that only a typedef names."""
         self.namespaces: set[Scope] = set()
-        self._mentions: dict[Node, frozenset[str]] = {}
+        self._mentions: dict[Node | None, frozenset[str]] = {}
+        self._by_name: dict[str, frozenset[str]] = {}
         self._read_all(root.named_children, ())
+        self._type_paths: dict[str, list[Scope]] = defaultdict(list)
+        for path in self.types:
+            self._type_paths[path[-1]].append(path)
         self.routines = [self._in_its_class(routine) for routine in self.routines]
-        self.named: dict[str, list[Routine]] = defaultdict(list)
+        self._named: dict[str, list[Routine]] = defaultdict(list)
         self.members: dict[Scope, list[Routine]] = defaultdict(list)
+        self.overloads: dict[Scope, list[Routine]] = defaultdict(list)
         for routine in self.routines:
-            self.named[routine.name].append(routine)
+            self.overloads[(*routine.scope, routine.name)].append(routine)
+            self._named[routine.name].append(routine)
             self.members[routine.scope].append(routine)
 
     def find(self, path: Scope, scope: Scope) -> Class | Alias | None:
@@ -135,14 +143,14 @@ class Declarations:
         for depth in range(len(scope), -1, -1):
             if found := self.types.get((*scope[:depth], *path)):
                 return found
-        anywhere = (found for key, found in self.types.items() if key[-len(path) :] == path)
-        return next(anywhere, None)
+        keys = (key for name in path[-1:] for key in self._type_paths.get(name, ()))
+        return next((self.types[key] for key in keys if key[-len(path) :] == path), None)
 
     def class_at(self, path: Scope) -> Class | None:
         found = self.types.get(path)
         return found if isinstance(found, Class) else None
 
-    def mentions(self, node: Node) -> frozenset[str]:
+    def mentions(self, node: Node | None) -> frozenset[str]:
         if node not in self._mentions:
             self._mentions[node] = syntax.mentions(node)
         return self._mentions[node]
@@ -150,14 +158,18 @@ class Declarations:
     def reach(self, routine: Routine) -> set[str]:
         """The names in its body, and in those of all that it may call but constructors."""
         names: set[str] = set()
-        waiting = [routine, *self.named["operator()"], *self.named["operator[]"]]
+        waiting = {"operator()", "operator[]", *self.mentions(routine.body)}
         while waiting:
-            current = waiting.pop()
-            if (body := current.body) and current.scope[-1:] != (current.name,):
-                fresh = self.mentions(body) - names
-                names |= fresh
-                waiting += (called for name in fresh for called in self.named.get(name, ()))
+            names |= waiting
+            waiting = set().union(*map(self._mentioned_by, waiting)) - names
         return names
+
+    def _mentioned_by(self, name: str) -> frozenset[str]:
+        """By any function of that name."""
+        if name not in self._by_name:
+            called = (one for one in self._named.get(name, ()) if one.scope[-1:] != (name,))
+            self._by_name[name] = frozenset().union(*(self.mentions(one.body) for one in called))
+        return self._by_name[name]
 
     def _in_its_class(self, routine: Routine) -> Routine:
         """After `using namespace`, a definition need not name its class in full."""
@@ -210,5 +222,7 @@ class Declarations:
             return
         tagged = node.child_by_field_name("name") is not None
         spelling = "struct " * tagged + name if self.is_c else "".join(f"::{one}" for one in path)
-        self.types[path] = Class(node, path, spelling, template)
+        self.types[path] = defined = Class(node, path, spelling, template)
+        if not tagged:
+            self.anonymous[node] = defined
         self._read_all(body.named_children, scope if self.is_c else path)

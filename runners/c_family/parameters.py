@@ -27,9 +27,8 @@ def twins(routine: Routine, resolver: Resolver) -> list[Routine]:
 
     others = [
         other
-        for other in resolver.declarations.named[routine.name]
-        if other.scope == routine.scope and other != routine
-        if len(other.parameters) == len(routine.parameters)
+        for other in resolver.declarations.overloads[(*routine.scope, routine.name)]
+        if other != routine and len(other.parameters) == len(routine.parameters)
     ]
     if len(others) == 1 and bool(others[0].body) != bool(routine.body):
         return [routine, *others]

@@ -153,11 +153,11 @@ class Resolver(NamedTuple):
         return environment
 
     def _tagged(self, node: Node) -> Native:
-        for found in self.declarations.types.values():
-            if isinstance(found, Class) and found.node == node:
-                return self.instance(found)
-        named = self.declarations.find(path_of(node.child_by_field_name("name")), self.scope)
-        return self.instance(named) if isinstance(named, Class) else Native(Form.OTHER, "void")
+        if name := node.child_by_field_name("name"):
+            found = self.declarations.find(path_of(name), self.scope)
+        else:
+            found = self.declarations.anonymous.get(node)
+        return self.instance(found) if isinstance(found, Class) else Native(Form.OTHER, "void")
 
     def _member_type(self, native: Native, path: Scope) -> Native:
         for name in path:
