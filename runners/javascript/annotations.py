@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from tree_sitter import Node
 
 from normcheck.signature import Kind, Parameter, Type
 
 from ..syntax import field_text, text
+from .containers import NUMBER, OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN, Container
 from .module import EVERYTHING, Module, parse_typescript
 from .nodes import (
     CLASSES,
@@ -22,26 +22,6 @@ from .nodes import (
     part,
     parts,
 )
-
-
-class Container(NamedTuple):
-    """A type's `native`: how the harness makes its values."""
-
-    typed: bool = False
-    """Whether the innermost level is a typed array."""
-    tensor: bool = False
-    """Whether it is `{data, shape}`."""
-    boxed: bool = False
-    """Whether a number is given as an array of one, as a shape is."""
-    is_class: bool = False
-
-
-PLAIN = Type(Kind.ARRAY, "number[]", writable=True, native=Container())
-TYPED = Type(Kind.ARRAY, "Float64Array", writable=True, native=Container(typed=True))
-SINGLE = TYPED._replace(text="Float32Array", element="float32")
-NUMBER = Type(Kind.REAL, "number")
-UNKNOWN = Type(Kind.UNKNOWN)
-OTHER = Type(Kind.OTHER)
 
 _DEEPEST = 12
 _BUILT_IN = {
@@ -98,7 +78,7 @@ class Annotations:
         if kind in ("object_type", "interface_body", "class_body"):
             members = _members(node)
             fields = (Parameter(name, _one(read(type)), default) for name, type, default in members)
-            return [Type(Kind.RECORD, fields=tuple(fields), native=Container())]
+            return [RECORD._replace(fields=tuple(fields))]
         if kind == "generic_type":
             values = [read(one) for one in parts(part(node, "type_arguments"))]
             return self._named(field_text(node, "name"), values, node, depth)
@@ -130,10 +110,12 @@ class Annotations:
             if scope.type in ("program", "statement_block") and name in self._declarations(scope):
                 return self._defined(self._declarations(scope)[name], values, depth + 1)
         module = self._module
-        for link in (*module.imports, *module.forwards) if depth < _DEEPEST else ():
+        for link in (
+            (*module.imports, *module.requires, *module.forwards) if depth < _DEEPEST else ()
+        ):
             original = link.original if link.name == name else name
             if (link.name == name or link.original == EVERYTHING) and (
-                sibling := module.sibling(link.specifier)
+                sibling := module.neighbour(link.specifier)
             ):
                 there = self._siblings(sibling)
                 original = sibling.exports.get(original, original)
@@ -157,11 +139,25 @@ class Annotations:
             for piece in (*bases, part(node, "body"))
             for one in self.options(piece, given, depth)
         ]
-        native = Container(is_class=node.type in CLASSES)
+        native = Container(declaration=node if node.type in CLASSES else None)
         return [
             one._replace(native=native) if one.kind is Kind.RECORD else one
             for one in _intersection(pieces)
         ]
+
+    def classes(self, mentions: frozenset[str]) -> Iterator[tuple[str, Type]]:
+        """The classes that the top level has a name for, those that are mentioned first."""
+        module = self._module
+        own = self._declarations(module.root)
+        imported = (link.name for link in (*module.imports, *module.requires))
+        for name in sorted({*own, *imported}, key=lambda name: (name not in mentions, name)):
+            if name[:1].isupper():
+                found = self._declared(name, [], module.root, 0)
+                yield from (
+                    (name, one)
+                    for one in found
+                    if one.kind is Kind.RECORD and one.native.declaration
+                )
 
     def documented(self, statement: Node) -> dict[str, list[Type]]:
         """The types of `@param {type} name` in the comment above a function."""
@@ -190,6 +186,8 @@ def _members(body: Node) -> Iterator[tuple[str, Node | None, str | None]]:
         if member.type in FIELDS | {"property_signature"} and not has_token(member, "static"):
             default = "" if has_token(member, "?") else None
             yield key(member), member.child_by_field_name("type"), default
+        elif member.type == "method_signature" and has_token(member, "get"):
+            yield key(member), member.child_by_field_name("return_type"), None
         elif key(member) == "constructor":
             properties = (formal for formal in formals(member) if formal.is_property)
             yield from ((text(one.pattern), one.annotation, None) for one in properties)
@@ -214,7 +212,7 @@ def _intersection(pieces: list[Type]) -> list[Type]:
     if plain := [one for one in pieces if one.kind in (Kind.ARRAY, Kind.REAL)]:
         return plain
     fields = {field.name: field for piece in pieces for field in piece.fields}
-    return [Type(Kind.RECORD, fields=tuple(fields.values()), native=Container())]
+    return [RECORD._replace(fields=tuple(fields.values()))]
 
 
 def _partial(record: Type) -> Type:

@@ -3,7 +3,7 @@
 import itertools
 import json
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterable
 
 from tree_sitter import Node
 
@@ -28,8 +28,6 @@ from .nodes import (
 )
 from .scopes import bound_by, declared, free_variables
 
-_BLOCKS = ("program", "statement_block")
-
 
 def whole(module: Module) -> str:
     """All of the file as JavaScript, to have its syntax checked."""
@@ -38,11 +36,11 @@ def whole(module: Module) -> str:
     return edits.result()
 
 
-def bundle(target: Definition, run_all: bool) -> list[dict[str, Any]]:
-    """One entry for each module, the port's own first."""
+def bundle(target: Definition, classes: set[str], run_all: bool) -> dict[Module, str]:
+    """The code of each module, the port's own first. The harness gets the `classes` too."""
     module, demand = target.module, Demand(target.path)
     wanted: dict[Module, set[str]] = defaultdict(set, {module: set()})
-    excerpts = {module: Excerpt(module, demand, run_all, target)}
+    excerpts = {module: Excerpt(module, demand, run_all, target, classes)}
     size = -1
     while size < (size := len(demand.properties) + sum(1 + len(one) for one in wanted.values())):
         for member in list(wanted):
@@ -52,19 +50,29 @@ def bundle(target: Definition, run_all: bool) -> list[dict[str, Any]]:
                 if sibling := member.sibling(link.specifier):
                     wanted[sibling] |= names
     order = list(wanted)
-    return [excerpts[member].written(order) for member in order]
+    return {member: excerpts[member].written(order) for member in order}
 
 
 class Excerpt:
     """The part of one module that is run."""
 
     def __init__(
-        self, module: Module, demand: Demand, run_all: bool, target: Definition | None = None
+        self,
+        module: Module,
+        demand: Demand,
+        run_all: bool,
+        target: Definition | None = None,
+        classes: Iterable[str] = (),
     ) -> None:
+        self._classes = sorted(classes)
         self._module, self._demand, self._run_all, self._target = module, demand, run_all, target
         around = ancestors(target.statement) if target else [module.root]
         imported = {link.name for link in (*module.imports, *module.requires)}
-        self._blocks = {one: Block(one, imported) for one in around if one.type in _BLOCKS}
+        self._blocks = {
+            one: Block(one, imported)
+            for one in around
+            if one.type == "statement_block" or one == module.root
+        }
         """The innermost first."""
         self._kept: set[Node] = set()
         self._stand_ins: set[str] = set()
@@ -77,8 +85,9 @@ class Excerpt:
         if EVERYTHING in exports:
             exports = exports | properties
         names = {variable for name, variable in module.exports.items() if name in exports}
+        names.update(self._classes)
         if self._run_all:
-            names = set(map(text, free_variables(self._blocks[module.root].units)))
+            names |= set(map(text, free_variables(self._blocks[module.root].units)))
         else:
             names = self._choose_statements(names)
         # TypeScript drops an import that is never used as a value.
@@ -107,7 +116,7 @@ class Excerpt:
         for node, block in self._blocks.items():
             if inner:
                 names = self._leave(inner, node, names)
-            if node.type == "program":
+            if node == self._module.root:
                 names |= exported
             elif node.parent and node.parent.type in NAMESPACES:
                 names |= demand.properties & block.binders.keys()
@@ -149,7 +158,7 @@ class Excerpt:
             )
         return names - lost
 
-    def written(self, order: list[Module]) -> dict[str, Any]:
+    def written(self, order: list[Module]) -> str:
         module = self._module
         edits = Edits(module.source.content)
         dropped = set() if self._run_all else self._cut(edits)
@@ -173,8 +182,7 @@ class Excerpt:
                 for one in self._forwards
             ),
         ]
-        code = "".join(prologue) + edits.result()
-        return {"path": str(module.source.path.resolve()), "name": module.source.name, "code": code}
+        return "".join(prologue) + edits.result()
 
     def _cut(self, edits: Edits) -> set[Node]:
         """Take out all that is not needed, and return it."""
@@ -195,7 +203,8 @@ class Excerpt:
 
     def _expose(self, target: Definition, edits: Edits) -> None:
         statement = target.statement
-        hook = f";$normcheck.offer(() => {target.path[0]});"
+        offered = f"root: {target.path[0]}, classes: {{{', '.join(self._classes)}}}"
+        hook = f";$normcheck.offer(() => ({{{offered}}}));"
         if statement.type == "return_statement" and not self._run_all:
             edits.replace(statement.children[0], f"{hook}const {DEFAULT} =")
         else:

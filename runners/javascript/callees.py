@@ -14,7 +14,7 @@ class Callees:
     def __init__(self, module: Module) -> None:
         self.references = References()
         self.definitions = functools.cache(find_definitions)
-        self._modules = {module.root: module}
+        self._module = module
 
     def __call__(self, name: Node) -> Node | None:
         if name.type in FUNCTIONS:
@@ -24,8 +24,7 @@ class Callees:
             return None
         if len(path) == 1 and (local := self._declared(name)):
             return local
-        *_, root = ancestors(name)
-        module = self._modules[root]
+        module = self._module.holder_of(name)
         if path[0] == "this":
             owner = enclosing(name, CLASSES)
             methods = self._named(module, path[-1]) if len(path) == 2 else []
@@ -37,7 +36,6 @@ class Callees:
             (one for one in (*module.imports, *module.requires) if one.name == path[0]), None
         )
         if link and (neighbour := module.neighbour(link.specifier)):
-            self._modules[neighbour.root] = neighbour
             renamed = len(path) == 1 and link.original not in (EVERYTHING, "default")
             found = self._named(neighbour, link.original if renamed else path[-1])
         else:

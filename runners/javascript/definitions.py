@@ -16,6 +16,7 @@ from .nodes import (
     NAMESPACES,
     VARIABLES,
     arguments,
+    assignment,
     callee,
     declaration,
     dotted,
@@ -163,21 +164,13 @@ def _bindings(statement: Node) -> Iterator[tuple[Path, Node]]:
         # A function that is returned has no name to go by.
         wanted = CLASSES | {"object"} | (FUNCTIONS if node.type == "export_statement" else set())
         yield from (((DEFAULT,), one) for one in parts(node) if _meant(one).type in wanted)
-    elif (assignment := _assignment(node)) and assignment[0][0] != "this":
-        yield assignment
-
-
-def _assignment(statement: Node) -> tuple[Path, Node] | None:
-    inside = parts(statement) if statement.type == "expression_statement" else []
-    if not inside or inside[0].type != "assignment_expression":
-        return None
-    path = dotted(part(inside[0], "left"))
-    return (path, part(inside[0], "right")) if path else None
+    elif (stored := assignment(node)) and stored[0][0] != "this":
+        yield stored
 
 
 def _assigned_methods(path: Path, constructor: Node, classes: tuple[Node, ...]) -> Iterator[_Found]:
     """Those that a constructor makes with `this.name = function`."""
-    for target, value in filter(None, map(_assignment, parts(part(constructor, "body")))):
+    for target, value in filter(None, map(assignment, parts(part(constructor, "body")))):
         if target[:-1] == ("this",) and value.type in FUNCTIONS:
             yield _Found((*path, PROTOTYPE, target[-1]), value, line(value), classes)
 

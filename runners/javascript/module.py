@@ -15,7 +15,7 @@ from normcheck.language import Source
 from normcheck.options import Options
 
 from ..syntax import descendants, field_text, line, parse, text
-from .nodes import DEFAULT, VARIABLES, has_token, part, parts, unquoted
+from .nodes import DEFAULT, VARIABLES, ancestors, has_token, part, parts, unquoted
 from .scopes import declared
 
 EVERYTHING = "*"
@@ -93,6 +93,11 @@ class Module:
     @property
     def _export_statements(self) -> list[Node]:
         return [one for one in self.statements if one.type == "export_statement"]
+
+    def holder_of(self, node: Node) -> "Module":
+        """This module or the neighbour that the node is in."""
+        *_, root = ancestors(node)
+        return next(module for module in self._opened.values() if module.root == root)
 
     def sibling(self, specifier: str) -> "Module | None":
         """The ES module that an import names. Node itself loads packages, CommonJS and JSON."""

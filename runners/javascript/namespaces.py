@@ -48,7 +48,7 @@ def lower_namespace(node: Node, edits: Edits) -> None:
 
 def inherited(namespace: Node) -> set[str]:
     """What it has in scope because earlier declarations of the same namespace exported it."""
-    own, names = _path(namespace), set()
+    own, names = _path(namespace), set[str]()
     for other in _neighbours(namespace):
         if other.type in NAMESPACES and other.start_byte < namespace.start_byte:
             path = _path(other)

@@ -15,11 +15,11 @@ from .nodes import (
     FUNCTIONS,
     GLOBAL_OBJECTS,
     VARIABLES,
+    assignment,
     declaration,
-    dotted,
+    expression,
     has_token,
     key,
-    part,
     parts,
     unwrapped,
 )
@@ -93,7 +93,7 @@ class Block:
         return Choice(list(chosen), names)
 
     def _sets_up(self, unit: Node, names: set[str], demand: Demand, port: str) -> bool:
-        if text(unit.named_child(0)) in ('"use strict"', "'use strict'"):
+        if text(expression(unit)) in ('"use strict"', "'use strict'"):
             return True
         target = stored_into(unit)
         if len(target) > 1:
@@ -123,8 +123,7 @@ class Block:
 
 def stored_into(unit: Node) -> tuple[str, ...]:
     """The `a.b.c` of the statement `a.b.c = value`."""
-    first = unit.named_child(0) if unit.type == "expression_statement" else None
-    return dotted(part(first, "left")) if first and first.type == "assignment_expression" else ()
+    return stored[0] if (stored := assignment(unit)) else ()
 
 
 def _units(statement: Node) -> list[Node]:
@@ -141,7 +140,7 @@ def _is_default_export(unit: Node) -> bool:
 
 def _value(unit: Node) -> Node:
     """What a declarator or an assignment stores, or else the declaration itself."""
-    if stored_into(unit):
-        return unwrapped(part(parts(unit)[0], "right"))
+    if stored := assignment(unit):
+        return unwrapped(stored[1])
     value = unit.child_by_field_name("value") if unit.type == "variable_declarator" else None
     return unwrapped(value) if value else declaration(unit)

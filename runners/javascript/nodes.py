@@ -105,8 +105,21 @@ def declaration(statement: Node) -> Node:
     """Without `export`, and without the statement that the grammar puts around a namespace."""
     if statement.type == "export_statement":
         return statement.child_by_field_name("declaration") or statement
-    first = statement.named_child(0) if statement.type == "expression_statement" else None
-    return first if first and first.type in NAMESPACES else statement
+    inside = expression(statement)
+    return inside if inside and inside.type in NAMESPACES else statement
+
+
+def expression(statement: Node) -> Node | None:
+    return next(iter(parts(statement)), None) if statement.type == "expression_statement" else None
+
+
+def assignment(statement: Node) -> tuple[tuple[str, ...], Node] | None:
+    """The names and the value of the statement `a.b.c = value`."""
+    inside = expression(statement)
+    if not inside or inside.type != "assignment_expression":
+        return None
+    path = dotted(part(inside, "left"))
+    return (path, part(inside, "right")) if path else None
 
 
 def unquoted(node: Node | None) -> str:

@@ -8,22 +8,29 @@ from normcheck.binder import names
 from normcheck.options import PRECISIONS, Options
 from normcheck.signature import Kind, Parameter, Type
 
-from .annotations import OTHER, PLAIN, SINGLE, TYPED, UNKNOWN, Container
+from .containers import OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN, Container
 from .nodes import ancestors, is_store
-from .usage import PLAIN_ONLY, TYPED_ONLY, Tracer, Usage
+from .tensors import Tensors
+from .tracing import Tracer
+from .usage import PLAIN_ONLY, TYPED_ONLY, Usage
 
 _DEEPEST_RECORD = 3
 EACH_DEPTH = "each depth"
-"""The `native` of a type with one guess for each depth that has code of its own."""
+"""The `text` of a type with one guess for each depth that has code of its own."""
 
 
 class Typer:
     """Types the parameters of one function."""
 
     def __init__(
-        self, tracer: Tracer, options: Options, function: Node, mentions: frozenset[str]
+        self,
+        tracer: Tracer,
+        tensors: Tensors,
+        options: Options,
+        function: Node,
+        mentions: frozenset[str],
     ) -> None:
-        self._tracer, self._options = tracer, options
+        self._tracer, self._tensors, self._options = tracer, tensors, options
         self._function, self._mentions = function, mentions
 
     def parameter(
@@ -57,7 +64,8 @@ class Typer:
         if Kind.REAL in kinds:
             return _number(name, usage, default)
         if Kind.RECORD in kinds and (kinds[Kind.RECORD].fields or usage.fields):
-            return self._record(kinds[Kind.RECORD], usage, nesting)
+            record = kinds[Kind.RECORD]
+            return self._tensor(record, usage, nesting) or self._record(record, usage, nesting)
         # A type from a package is taken for an array only if it is plainly used as one.
         if Kind.UNKNOWN in kinds or usage.depth in usage.numbers - {0}:
             return None
@@ -77,10 +85,15 @@ class Typer:
 
     def _inferred(self, name: str, usage: Usage, default: str, nesting: int) -> Type:
         is_array = usage.depth > 0
-        if usage.foreign and not usage.numbers - {0}:
-            return OTHER
-        if usage.fields and not is_array:
-            return self._record(Type(Kind.RECORD, native=Container()), usage, nesting)
+        is_object = usage.fields or usage.called or usage.foreign
+        if (
+            is_object
+            and "Array" not in usage.classes
+            and (tensor := self._tensor(RECORD, usage, nesting))
+        ):
+            return tensor
+        if is_object and not (usage.numbers - {0} or "Array" in usage.classes):
+            return OTHER if is_array else self._record(RECORD, usage, nesting)
         if is_array and names.squashed(name) in names.SHAPES:
             return self._declared(name, [PLAIN], usage, default, nesting) or OTHER
         is_size = usage.counts or (nesting and names.size_role(name))
@@ -88,19 +101,20 @@ class Typer:
             return _number(name, usage, default)
         containers = self._containers(usage)
         if not is_array:
-            return UNKNOWN._replace(writable=True, guesses=self._guesses(containers, [2, 1]))
+            return UNKNOWN._replace(writable=True, guesses=_guesses(containers, [2, 1]))
         depths = sorted(usage.numbers - {0}, reverse=True)
         if any(self._function in ancestors(node) for node in usage.inspections):
-            if self._function in usage.calls:
+            if self._function in usage.receivers:
                 return containers[0]._replace(depth=None)
             if len(depths) > 1:
                 return _each_depth([containers[0]._replace(depth=depth) for depth in depths])
         # Without a sure sign, a matrix goes first: code for a matrix can leave a row untouched,
         # which looks like a result, but code for a row makes nothing of a matrix.
-        sure = depths == [usage.depth] and not (usage.inspections or usage.replaced)
-        tried = depths if sure else list(dict.fromkeys([*depths[:1] * (usage.depth > 2), 2, 1]))
-        usual = containers[0]._replace(depth=depths[0] if sure else 1)
-        return usual._replace(guesses=self._guesses(containers, tried))
+        if depths != [usage.depth] or usage.inspections or usage.replaced:
+            tried = [usage.depth] * (usage.depth > 2) + [2, 1]
+            return containers[0]._replace(guesses=_guesses(containers, tried))
+        guesses = _guesses(containers, depths)
+        return guesses[0]._replace(guesses=guesses if usage.depth == 1 else ())
 
     def _containers(self, usage: Usage) -> list[Type]:
         plain = PLAIN._replace(generic=True, growable="push" in self._mentions)
@@ -118,23 +132,12 @@ class Typer:
         # A typed array turns what is stored in it into numbers, so it is never a second try.
         return [typed, plain] if self._options.dtype == "float32" else [plain]
 
-    def _guesses(self, containers: list[Type], depths: list[int]) -> tuple[Type, ...]:
-        """The rows of a matrix are plain arrays, if they may be."""
-        plain_first = sorted(containers, key=lambda one: one.native.typed)
-        return tuple(
-            container._replace(depth=depth)
-            for depth in depths
-            for container in (containers if depth == 1 else plain_first)
-        )
-
     def _record(self, record: Type, usage: Usage, nesting: int) -> Type:
         declared = {field.name: field for field in record.fields}
         needs_its_class = usage.escapes or not usage.fields.keys() <= declared.keys()
-        if (
-            usage.foreign
-            or nesting >= _DEEPEST_RECORD
-            or (record.native.is_class and needs_its_class)
-        ):
+        if usage.called or nesting >= _DEEPEST_RECORD:
+            return OTHER
+        if record.native.declaration and needs_its_class:
             return OTHER
         fields = {}
         for name in {**declared, **usage.fields}:
@@ -146,20 +149,38 @@ class Typer:
             fields[name] = (
                 found._replace(default=field.default) if usage.escapes and not sources else found
             )
-        if {"data", "shape"} <= fields.keys():
-            return self._tensor(fields, usage)
         return record._replace(fields=tuple(fields.values()))
 
-    def _tensor(self, fields: dict[str, Parameter], usage: Usage) -> Type:
-        data = fields.pop("data").type
-        flat = next((one for one in data.guesses or (data,) if one.depth == 1), OTHER)
-        others = (field for field in fields.values() if field.name != "shape")
-        if flat.kind is not Kind.ARRAY or any(field.default is None for field in others):
-            return OTHER
-        rank = max(2, self._tracer.trace(usage.fields["shape"]).length)
-        return flat._replace(
-            depth=self._options.rank or rank, native=flat.native._replace(tensor=True)
+    def _tensor(self, record: Type, usage: Usage, nesting: int) -> Type | None:
+        tensor = self._tensors.recognise(record, usage, self._mentions)
+        if tensor is None or nesting >= _DEEPEST_RECORD:
+            return None
+        declared = tensor.declared or [UNKNOWN]
+        data = self.parameter(tensor.data, declared, tensor.sources, None, nesting + 1).type
+        # In a class, methods that take other things leave the depth unsure.
+        depth = (
+            data.depth
+            if declared[0].kind is Kind.ARRAY
+            else self._tracer.trace(tensor.sources).depth
         )
+        array = next((one for one in data.guesses or (data,) if one.depth == depth), None)
+        if array is None or array.kind is not Kind.ARRAY or depth not in (1, 2):
+            return None
+        native = array.native._replace(layout=tensor.layout._replace(nested=depth == 2))
+        rank = self._options.rank if "shape" in dict(tensor.layout.fields).values() else None
+        return array._replace(
+            text="", depth=rank or max(tensor.rank, depth), native=native, growable=False
+        )
+
+
+def _guesses(containers: list[Type], depths: list[int]) -> tuple[Type, ...]:
+    """The rows of a matrix are plain arrays, if they may be."""
+    for_rows = [min(containers, key=lambda one: one.native.typed)]
+    return tuple(
+        container._replace(depth=depth)
+        for depth in depths
+        for container in (containers if depth == 1 else for_rows)
+    )
 
 
 def _each_depth(arrays: list[Type]) -> Type:

@@ -4,7 +4,7 @@ from typing import Any
 
 from normcheck.binding import Argument, Binding, Role
 
-from .annotations import Container
+from .containers import Container
 
 
 def plan_of(binding: Binding) -> dict[str, Any]:
@@ -23,6 +23,12 @@ def plan_of(binding: Binding) -> dict[str, Any]:
     }
 
 
+def classes_of(binding: Binding) -> set[str]:
+    """The variables that hold the classes of its arguments."""
+    containers = (value.type.native for value in binding.values())
+    return {one.layout.maker for one in containers if one and one.layout} - {""}
+
+
 def _given(argument: Argument) -> dict[str, Any]:
     """A slot, a constant value or the fields of a record. With none of them, it is left out."""
     if argument.role is Role.RECORD:
@@ -35,12 +41,12 @@ def _given(argument: Argument) -> dict[str, Any]:
 
 def _slot(argument: Argument) -> dict[str, Any]:
     container: Container = argument.type.native or Container()
-    # Weights that the port holds as a matrix are one row of it.
-    wraps = argument.role is Role.WEIGHT and not container.tensor
+    layout = container.layout
     return {
-        "name": argument.parameter.name,
         "kind": argument.type.kind.value,
         "element": argument.type.element if container.typed else None,
-        "tensor": container.tensor,
-        "boxed": container.boxed or (wraps and argument.parameter.type.depth == 2),
+        "layout": layout
+        and {**layout._asdict(), "fields": {part: key for key, part in layout.fields}},
+        "boxed": container.boxed,
+        "isRow": argument.role is Role.WEIGHT,
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from normcheck.workshop import Bench, Workshop, build_stopped
 from .bundle import bundle, whole
 from .definitions import Definition
 from .module import Module
-from .plan import plan_of
+from .plan import classes_of, plan_of
 from .signatures import Reader
 
 _HARNESS = Path(__file__).with_name("harness")
@@ -36,14 +37,19 @@ class NodeRunner(Runner):
         node = bench.tool(["node", "nodejs"], _CURE)
         toolchain = f"Node.js {self._version(node, bench)}"
         definitions: list[Definition] = [binding.function.native for binding in bindings]
-        module = definitions[0].module if definitions else Module(source, bench.options)
-        if module.root.has_error:
-            _check_syntax(node, module, bench)
-        distinct = list(dict.fromkeys(definitions))
+        classes: dict[Definition, set[str]] = defaultdict(set)
+        for definition, binding in zip(definitions, bindings, strict=True):
+            classes[definition] |= classes_of(binding)
+        run_all = bench.options.import_module
+        modules = [one.module for one in classes] or [Module(source, bench.options)]
+        _check_syntax(node, modules[0], bench)
+        bundles = [bundle(one, names, run_all) for one, names in classes.items()]
+        for sibling in {module for one in bundles for module in one} - {modules[0]}:
+            _check_syntax(node, sibling, bench)
         instructions = {
-            "bundles": [bundle(one, bench.options.import_module) for one in distinct],
+            "bundles": [[_entry(*pair) for pair in one.items()] for one in bundles],
             "plans": [
-                {**plan_of(binding), "bundle": distinct.index(binding.function.native)}
+                {**plan_of(binding), "bundle": list(classes).index(binding.function.native)}
                 for binding in bindings
             ],
         }
@@ -68,11 +74,16 @@ class NodeRunner(Runner):
         return self._versions[node]
 
 
+def _entry(module: Module, code: str) -> dict[str, str]:
+    return {"path": str(module.source.path.resolve()), "name": module.source.name, "code": code}
+
+
 def _check_syntax(node: str, module: Module, bench: Bench) -> None:
-    """The grammar lags behind the language, so Node has the last word."""
+    """Where the parser stumbled, Node has the last word: a grammar lags behind its language."""
+    if not module.root.has_error:
+        return
     path = bench.scratch / "whole.json"
-    name = module.source.name
-    path.write_text(json.dumps({"path": name, "name": name, "code": whole(module)}))
+    path.write_text(json.dumps(_entry(module, whole(module))))
     checked = bench.run([node, str(_HARNESS / "syntax.cjs"), str(path)])
     if checked.status:
         language = "TypeScript" if module.is_typed else "JavaScript"

@@ -9,8 +9,9 @@ from normcheck.options import Options
 from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from ..syntax import descendants, divisors, field_text, mentions, text
-from .annotations import OTHER, UNKNOWN, Annotations
+from .annotations import Annotations
 from .callees import Callees
+from .containers import OTHER, UNKNOWN
 from .definitions import Definition
 from .module import Module
 from .nodes import (
@@ -29,7 +30,8 @@ from .nodes import (
     parts,
 )
 from .parameters import EACH_DEPTH, Typer
-from .usage import Tracer
+from .tensors import Tensors
+from .tracing import Tracer
 
 _LISTS_OF_MEMBERS = ("class_body", "object", "program", "statement_block")
 
@@ -39,8 +41,11 @@ class Reader:
         self._module, self._options = module, options
         callees = Callees(module)
         self._definitions = callees.definitions(module)
-        self._tracer = Tracer(callees)
+        self._tracer = Tracer(
+            callees, {one.name for one in self._definitions if one.path[0].endswith("Array")}
+        )
         self._annotations = Annotations(module)
+        self._tensors = Tensors(self._annotations, self._tracer)
         self._owner = functools.cache(self._owner_of)
 
     def functions(self) -> Iterator[Function]:
@@ -79,7 +84,7 @@ class Reader:
     def _parameters(
         self, function: Node, signature: Node, named: frozenset[str]
     ) -> tuple[Parameter, ...]:
-        typer = Typer(self._tracer, self._options, function, named)
+        typer = Typer(self._tracer, self._tensors, self._options, function, named)
         documented = (
             {} if self._module.is_typed else self._annotations.documented(_member(function))
         )
@@ -140,7 +145,7 @@ class Reader:
             holder = owner if owner.type in CLASSES else self._module.root
             for name, nodes in self._tracer.own_fields(holder).items():
                 uses.setdefault(name, []).extend(nodes)
-        typer = Typer(self._tracer, self._options, classes[0], named)
+        typer = Typer(self._tracer, self._tensors, self._options, classes[0], named)
         methods = {key(one) for one in members if one.type in FUNCTIONS}
         fields = (
             typer.parameter(name, self._annotations.options(annotations.get(name)), reads, None)
@@ -186,9 +191,14 @@ def _documented(inferred: Parameter, documented: Parameter) -> Parameter:
     if inferred.type.kind is Kind.UNKNOWN:
         agrees = documented.type.kind in (Kind.ARRAY, Kind.BOOLEAN, Kind.INTEGER, Kind.REAL)
     else:
-        depths = [one.depth for one in inferred.type.guesses]
+        depths = [one.depth for one in inferred.type.guesses or (inferred.type,)]
         agrees = documented.type.kind is Kind.ARRAY and documented.type.depth in depths
-        agrees = agrees and inferred.type.text != EACH_DEPTH
+        agrees = (
+            agrees
+            and inferred.type.kind is Kind.ARRAY
+            and inferred.type.text != EACH_DEPTH
+            and not inferred.type.native.layout
+        )
     return inferred._replace(type=documented.type) if agrees else inferred
 
 

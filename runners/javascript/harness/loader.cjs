@@ -44,10 +44,10 @@ class Loader {
     this.#modules = modules;
   }
 
-  /** The variable that holds the function, wrapped lest it be taken for a promise. */
+  /** Gives `root`, the variable that holds the function, and the `classes` of its arguments. */
   async start() {
     await this.run(0);
-    return { root: this.offered() };
+    return this.offered();
   }
 
   async run(index) {

@@ -2,49 +2,49 @@
 "use strict";
 
 const { LoadError } = require("./loader.cjs");
-const { NO_VALUE, convert, count, flatten, isArray, join, shapeOf, split } = require("./values.cjs");
+const { Unreadable, outputIn } = require("./results.cjs");
+const { makeTensor, packTensor } = require("./tensors.cjs");
+const { NO_VALUE, convert, flatten, isArray, join, shapeOf, split } = require("./values.cjs");
 
 const [OK, RAISED, MALFORMED, NOT_SET_UP] = [0, 1, 2, 4];
 const SAME_AS = -2;
-const OUTPUT_KEYS = [
-  ...["out", "output", "outputs", "y", "result", "results"],
-  ...["normalized", "normalised", "normed", "data", "values", "value"],
-];
-
-class Unreadable extends Error {}
 
 class Server {
   #plan;
   #loader;
+  #classes;
   #holder;
   #key;
   #instance;
 
-  constructor(plan, start, loader) {
+  constructor(plan, offer, loader) {
     this.#plan = plan;
     this.#loader = loader;
+    this.#classes = offer?.classes;
     const keys = ["root", ...plan.keys];
     this.#key = keys.at(-1);
     // A method's keys end in "prototype" and its name, and its holder is the class.
     const way = keys.slice(0, plan.instance ? -2 : -1);
-    this.#holder = way.reduce((object, key) => object?.[key], start);
-    const target = plan.instance ? this.#holder : this.#holder && loader.get(this.#holder, this.#key);
-    if (typeof target !== "function") {
-      throw new LoadError("the function is not defined once its file has run. Move it to the top level.");
+    const holder = (this.#holder = way.reduce((object, key) => object?.[key], offer));
+    if (typeof (plan.instance ? holder : holder && loader.get(holder, this.#key)) !== "function") {
+      throw new LoadError("the function is not there once its file has run. Move it to the top level.");
     }
   }
 
   async answer(request) {
     const plan = this.#plan;
     const sent = split(request);
-    const values = plan.slots.map((slot, at) => convert(sent[at], slot));
-    const renew = sent[values.length].numbers[0];
+    const renew = sent[plan.slots.length].numbers[0];
+    let values, result;
     try {
+      values = plan.slots.map((slot, at) =>
+        slot.layout ? makeTensor(sent[at], slot, this.#classes) : convert(sent[at], slot),
+      );
       if (plan.instance && (renew || !this.#instance)) this.#make(values);
     } catch (error) {
-      return failure(NOT_SET_UP, `could not be made: its class raised ${this.#loader.describe(error)}`);
+      const raised = this.#loader.describe(error);
+      return failure(NOT_SET_UP, `could not be set up: a constructor raised ${raised}`);
     }
-    let result;
     try {
       const receiver = this.#instance ?? this.#holder;
       const given = resolveAll(plan.arguments, values);
@@ -53,8 +53,8 @@ class Server {
       return failure(RAISED, `raised ${this.#loader.describe(error)}`);
     }
     try {
-      const after = plan.slots.map((slot, at) => (slot.kind === "array" ? pack(values[at], slot) : NO_VALUE));
-      return join([[OK], ...this.#packResult(result, values, sent[plan.x]), ...after.flat()]);
+      const after = plan.slots.flatMap((slot, at) => pack(values[at], slot, sent[at]));
+      return join([[OK], ...this.#packResult(result, values, sent[plan.x]), ...after]);
     } catch (error) {
       return failure(error instanceof Unreadable ? NOT_SET_UP : MALFORMED, `gave ${error.message}`);
     }
@@ -64,46 +64,34 @@ class Server {
     const { arguments: given, assignments } = this.#plan.instance;
     this.#instance = undefined;
     const made = new this.#holder(...resolveAll(given, values));
-    for (const [key, source] of Object.entries(assignments)) {
-      this.#loader.set(made, key, resolve(source, values));
+    for (const [key, { slot }] of Object.entries(assignments)) {
+      const [held, value] = [this.#loader.get(made, key), values[slot]];
+      const data = this.#plan.slots[slot].layout?.fields.data;
+      // A tensor that the object made keeps its own shape, which may be [d] or [1, d].
+      const isAlike = data && String(shapeOf(held?.[data])) === String(shapeOf(value[data]));
+      if (isAlike) held[data] = value[data];
+      else this.#loader.set(made, key, value);
     }
     this.#instance = made;
   }
 
   #packResult(result, values, x) {
     const { slots, hasOut } = this.#plan;
-    const slotOf = (output) => values.findIndex((value, at) => slots[at].kind === "array" && (value === output || value.data === output));
-    if (hasOut) return NO_VALUE;
-    const { output, shape } = outputIn(result, x);
+    const { layout } = slots[this.#plan.x];
+    const isTensor = (value) => layout && isArray(value?.[layout.fields.data]);
+    const output = hasOut ? undefined : outputIn(result, x, isTensor);
     if (output === undefined) return NO_VALUE;
-    if (slotOf(output) >= 0) return [[SAME_AS, slotOf(output)]];
-    const tensor = slots[this.#plan.x].tensor && shapeOf(output).length === 1;
-    return tensor ? pack({ data: output, shape: shape ?? x.shape }, { tensor }) : flatten(output);
+    const same = slots.findIndex((slot, at) => slot.kind === "array" && values[at] === output);
+    if (same >= 0) return [[SAME_AS, same]];
+    if (!layout || shapeOf(output).length > 1) return flatten(output);
+    return packTensor(isTensor(output) ? output : { [layout.fields.data]: output }, layout, x.shape);
   }
 }
 
-/** The output among what was returned, as in `{out, mean, rstd}` or `[out, cache]`. */
-function outputIn(result, x) {
-  if (result === undefined || result === null || typeof result === "boolean") return {};
-  if (typeof result !== "object") return { output: result };
-  if (isArray(result)) {
-    const first = shapeOf(result[0]);
-    const isTuple = result.length > 1 && first.length >= x.shape.length && count(first) === x.numbers.length;
-    return { output: isTuple ? result[0] : result };
-  }
-  const named = OUTPUT_KEYS.find((key) => result[key] && typeof result[key] === "object");
-  if (named) return { shape: result.shape, ...outputIn(result[named], x) };
-  const fitting = Object.values(result).filter((one) => isArray(one) && count(shapeOf(one)) === x.numbers.length);
-  if (fitting.length === 1) return { output: fitting[0] };
-  if (!fitting.length && Object.getPrototypeOf(result) === Object.prototype) return {};
-  throw new Unreadable(`an object with ${Object.keys(result).join(", ") || "no fields"}, in which the output is not clear`);
-}
-
-function pack(value, { tensor, boxed }) {
-  if (!tensor) return flatten(boxed ? value[0] : value);
-  const [head, numbers] = flatten(value.data);
-  const fits = isArray(value.shape) && count(value.shape) === numbers.length;
-  return [fits ? [value.shape.length, ...value.shape] : head, numbers];
+function pack(value, slot, sent) {
+  if (slot.kind !== "array") return NO_VALUE;
+  if (slot.layout) return packTensor(value, slot.layout, sent.shape, slot.isRow);
+  return flatten(value);
 }
 
 function resolve(source, values) {

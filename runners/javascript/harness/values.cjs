@@ -27,9 +27,8 @@ function convert(value, slot) {
   if (value === undefined) return undefined;
   const { shape, numbers } = value;
   if (slot.kind === "boolean") return Boolean(numbers[0]);
-  if (slot.tensor) return { data: row(numbers, slot.element), shape: [...shape] };
-  const made = slot.kind === "array" ? nest(numbers, shape, slot.element) : numbers[0];
-  return slot.boxed ? [made] : made;
+  if (slot.kind === "array") return nest(numbers, shape, slot.element);
+  return slot.boxed ? [numbers[0]] : numbers[0];
 }
 
 function nest(numbers, [length, ...inner], element) {
@@ -95,4 +94,4 @@ function join(pieces) {
   return Buffer.from(whole.buffer);
 }
 
-module.exports = { NO_VALUE, convert, count, flatten, isArray, join, shapeOf, split };
+module.exports = { NO_VALUE, convert, count, flatten, isArray, join, nest, shapeOf, split };
