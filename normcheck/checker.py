@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from normcheck import plugins
-from normcheck.binder.targets import NoFunction, Target, find_targets, mentions_an_op
+from normcheck.binder.targets import NoFunction, Target, find_targets, may_be_target, mentions_an_op
 from normcheck.errors import BindError, NormcheckError, ReadError, UsageError
 from normcheck.files import read_limited
 from normcheck.language import Language, Runner, Source
@@ -22,6 +22,7 @@ from normcheck.options import Options
 from normcheck.phrases import suggestion
 from normcheck.port import Link, Port
 from normcheck.report import Candidate, Error
+from normcheck.signature import Outline
 from normcheck.specs import Spec, choose_spec, load_specs
 from normcheck.workshop import Bench, Workshop
 
@@ -90,7 +91,7 @@ class Checker:
             if not _may_hold_port(source, specs, options):
                 return False
             with contextlib.closing(Bench(self.workshop, options)) as bench:
-                outline = self._runner(language).outline(source, bench)
+                outline = self._outline(language, source, bench)
             if outline.well_formed:
                 find_targets(outline.functions, source.path.stem, specs, options)
         except NormcheckError as error:
@@ -132,6 +133,13 @@ class Checker:
                 self._runners[language] = plugins.runner_class(language)(self.workshop)
             return self._runners[language]
 
+    def _outline(self, language: Language, source: Source, bench: Bench) -> Outline:
+        specs = self.specs(bench.options)
+        bench.may_be_target = functools.partial(
+            may_be_target, source.path.stem, specs, bench.options
+        )
+        return self._runner(language).outline(source, bench)
+
     def _check_file(
         self, job: Job, language: Language | None, entry: Candidate, bench: Bench
     ) -> list[Candidate]:
@@ -144,8 +152,7 @@ class Checker:
             )
         if job.optional and not _may_hold_port(source, specs, options):
             return []
-        runner = self._runner(language)
-        outline = runner.outline(source, bench)
+        runner, outline = self._runner(language), self._outline(language, source, bench)
         try:
             targets = find_targets(outline.functions, source.path.stem, specs, options)
         except BindError:

@@ -51,7 +51,7 @@ def candidate_forms(binding: Binding, index: int, options: Options) -> Iterator[
     rank = x.depth
     if x.depth is None:
         rank = options.rank or (3 if binding.find(Role.BATCH) else 2 if many else None)
-    elif x.depth == 1 and (many or (options.rank == 2 and x.sized)):
+    elif x.depth == 1 and options.rank != 1 and (many or (options.rank == 2 and x.sized)):
         rank = 2
     for empty_out in (False, True)[: 1 + bool(out and out.type.growable)]:
         for reading in _readings(binding):

@@ -97,6 +97,8 @@ class Bench:
         }
         self.meanwhile = meanwhile
         """Work of the core's own, to do once a compiler is started and before waiting for it."""
+        self.may_be_target: Callable[[str, tuple[str, ...]], bool] = lambda name, scope: True
+        """Of any other function, an outline need give only the name, the line and the scope."""
         self.scratch = Path(tempfile.mkdtemp(dir=workshop.scratch))
         self.environment["TMPDIR"] = str(self.scratch)
 

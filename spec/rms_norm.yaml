@@ -96,6 +96,13 @@ families:
         each: {epsilon: [1e-12, 1e-8, 1e-6, 1e-5, 1e-3], exponent: [-4, -8, -11, -15, -21]}
         width: 4
         x: {make: distinct, low: -7, high: 7, step: 1}
+      - name: "magnified-{width}-scale{exponent}"
+        why: Values near the root of epsilon, times 100, show the least thing that is added to a sum.
+        each: {width: [1, 2], exponent: [-10, -20]}
+        x: {make: distinct, low: -1, high: 2, step: 0.25}
+        rows: 6
+        weight: 100
+        epsilon: 9.094947017729282e-13  # Exact in float32.
       - {name: "large-{epsilon}", each: {epsilon: [0.01, 1]}, width: 4}
       - name: "alternating{exponent}"
         why: The output of [a, -a, a, -a] gives away the epsilon in effect.

@@ -87,6 +87,8 @@ LAYER_NORM = [
     (None, {"value": f"{VALUE} if row[j] != 0 else 0.0"}, "a zero in the input"),
     (None, {"mean": "sorted(row)[d // 2]"}, "smallest"),
     (None, {"value": f"1.001 * ({VALUE})"}, "smallest"),
+    (None, {"root": "1.001 * math.sqrt(var + eps)"}, "smallest"),
+    (None, {"mean": "(sum(row) + 1e-13) / d"}, "smallest"),
     (None, {"value": f"({VALUE}) + 3e-6"}, "smallest"),
 ]  # fmt: skip
 ONE_PLUS = {"value": "(1 + gamma[j]) * row[j] / root"}

@@ -6,6 +6,8 @@ from normcheck.binding import Role
 from normcheck.signature import Kind
 from normcheck.specs import Spec
 
+_MATRIX_SIZES = (Role.WIDTH, Role.ROWS, Role.COUNT)
+
 
 def name_all(drafts: list[Draft], spec: Spec, describes_object: bool) -> None:
     siblings = {draft.name for draft in drafts}
@@ -75,25 +77,33 @@ def _name_record(draft: Draft, spec: Spec) -> None:
     draft.role = Role.RECORD
     arrays = [field for field in draft.fields if field.kind is Kind.ARRAY]
     if len(arrays) == 1 and (names.array_role(arrays[0].name, spec) or (Role.X,))[0] is Role.X:
-        # A matrix type: the parameter's name is that of the data, and its sizes are its own.
-        arrays[0].name, arrays[0].has_default = draft.name, False
-        _name_array(arrays[0], draft.name, spec)
-        sizes = [field for field in draft.fields if field.kind is Kind.INTEGER]
-        for field in sizes:
-            field.role = names.size_role(field.name)
-            if not field.role and names.is_either_size(field.name):
-                field.role = Role.WIDTH if len(sizes) == 1 else None
-            if arrays[0].role is Role.WEIGHT and field.role is Role.ROWS:
-                field.fix(1, Kind.INTEGER)
-            elif arrays[0].role is Role.WEIGHT and field.role is Role.COUNT:
-                field.role = Role.WIDTH
-            field.has_default = field.has_default and not names.is_either_size(field.name)
+        _name_matrix(draft, arrays[0], spec)
         return
     name_all(draft.fields, spec, describes_object=True)
     if draft.has_default and all(
         field.role in (None, Role.DEFAULT) for field in opened(draft.fields)
     ):
         draft.role = Role.DEFAULT
+
+
+def _name_matrix(matrix: Draft, data: Draft, spec: Spec) -> None:
+    """The parameter's name is that of the data, and the sizes beside the data are its own."""
+    data.name, data.has_default = matrix.name, False
+    _name_array(data, matrix.name, spec)
+    sizes = [field for field in matrix.fields if field.kind is Kind.INTEGER]
+    for field in sizes:
+        field.role = names.size_role(field.name)
+    known = {field.role for field in sizes}
+    unclear = [field for field in sizes if not field.role and names.is_either_size(field.name)]
+    for field in unclear:
+        field.has_default = False
+        if len(unclear) == 1:
+            field.role = next(role for role in _MATRIX_SIZES if role not in known - {Role.COUNT})
+    for field in sizes * (data.role is Role.WEIGHT):
+        if field.role is Role.ROWS:
+            field.fix(1, Kind.INTEGER)
+        elif field.role is Role.COUNT:
+            field.role = Role.WIDTH
 
 
 def _name_switch(draft: Draft, spec: Spec) -> None:

@@ -1,5 +1,6 @@
 """Which of a file's functions are the ops."""
 
+import functools
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
@@ -13,7 +14,7 @@ from normcheck.binder.roles import infer_call
 from normcheck.binding import Binding
 from normcheck.errors import BindError
 from normcheck.options import Options
-from normcheck.signature import Function
+from normcheck.signature import Function, Kind, Type
 from normcheck.specs import Spec
 
 WRAPPER_CURE = "Give the roles with --call, or add a small wrapper function (docs/ports.md)."
@@ -46,6 +47,17 @@ def mentions_an_op(text: str, specs: Iterable[Spec]) -> bool:
     """A quick test, which spares parsing most of the files in a folder."""
     letters = text.lower().replace("_", "")
     return any(name in letters for spec in specs for name in _all_names(spec))
+
+
+def may_be_target(
+    stem: str, specs: Mapping[str, Spec], options: Options, name: str, scope: tuple[str, ...]
+) -> bool:
+    """Whether a function of this name is worth reading closely."""
+    function = Function(name, 0, (), Type(Kind.UNKNOWN), scope)
+    if not (options.function or options.call):
+        return _naming(function, stem, specs.values()) is not None
+    path = _wanted_path(options)
+    return _is_called(function, path) or path[-1] in scope
 
 
 def find_targets(
@@ -150,8 +162,8 @@ def _chosen_targets(
     functions: Sequence[Function], stem: str, specs: Mapping[str, Spec], options: Options
 ) -> list[Target]:
     """Those that --function or --call names, each overload that fits."""
-    wanted = options.function or parse_call(options.call or "").name
-    path = wanted.replace("::", ".").removesuffix("()").split(".")
+    path = _wanted_path(options)
+    wanted = ".".join(path)
     chosen = [function for function in functions if _is_called(function, path)]
     if whole := [function for function in chosen if len(function.scope) + 1 == len(path)]:
         chosen = whole
@@ -176,6 +188,11 @@ def _chosen_targets(
     return _entry_points(bound, bound[0].spec) if bound else failures[:1]
 
 
+def _wanted_path(options: Options) -> list[str]:
+    wanted = options.function or parse_call(options.call or "").name
+    return wanted.replace("::", ".").removesuffix("()").split(".")
+
+
 def _is_called(function: Function, path: list[str]) -> bool:
     name = function.name.removesuffix("()").lstrip("#")
     return [*function.scope, name][-len(path) :] == path
@@ -186,6 +203,7 @@ def _is_forward(function: Function) -> bool:
     return not names.FORWARD_METHODS.isdisjoint(("".join(parts), *parts[:1]))
 
 
+@functools.cache
 def _all_names(spec: Spec) -> list[str]:
     return [names.squashed(name) for name in (*spec.names, *spec.near_names)]
 

@@ -46,12 +46,13 @@ def state_or_size(evidence: Evidence) -> Diagnosis | None:
     if can_retry and row is not False and first is not evidence.outcomes[0]:
         (alone,) = examination.afresh([first.trial])
         if not alone.problem:
-            return Diagnosis(
-                "state",
-                "something is kept from one call to the next. Look for a static, global or cached "
-                "value, or a buffer that is reused without being cleared.",
-                f"{first.trial.case.id} passes in a fresh process, and fails after earlier calls.",
+            suspects = "a static, global or cached value, or a buffer that is reused"
+            suspects += ", or an earlier write out of bounds" * (first.problem == "crash")
+            message = f"something is kept from one call to the next. Look for {suspects}."
+            seen = (
+                f"{first.trial.case.id} passes in a fresh process, and fails after earlier calls."
             )
+            return Diagnosis("state", message, seen)
     measures = (_WIDTH,) if evidence.form.rank == 1 else (_WIDTH, _ROWS, _ELEMENTS)
     for find in (_limit, _remainder):
         if found := next(filter(None, (find(evidence, measure) for measure in measures)), None):

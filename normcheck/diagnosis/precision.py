@@ -108,7 +108,8 @@ def _single_inside(evidence: Evidence, single: Precision) -> Diagnosis | None:
     if not covers(evidence, lambda outcome: rounding(evidence, outcome, single)):
         return None
     for sample in (ordinary_sample(evidence), _inexact(evidence, single)):
-        losing = sum(exceeds(one, rounding(evidence, one, evidence.precision)) for one in sample)
+        limits = ((one, rounding(evidence, one, evidence.precision)) for one in sample)
+        losing = sum(limit is not None and exceeds(one, 1000 * limit) for one, limit in limits)
         if losing > 0.4 * len(sample):
             return _narrower(evidence, single.name, [single])
     return None
@@ -144,13 +145,15 @@ def _is_noisy(evidence: Evidence, single: Precision) -> bool:
 
 def _is_systematic(outcomes: Sequence[Outcome]) -> bool:
     """Whether the error is mostly in proportion to the output, as rounding is not."""
-    pairs = [
-        (one.trial.expected.ravel(), one.got.ravel()) for one in outcomes if one.got is not None
-    ]
-    if len(pairs) < len(outcomes):
+    if any(outcome.got is None for outcome in outcomes):
         return True
-    expected, got = map(np.concatenate, zip(*pairs, strict=True))
-    return not abs(np.corrcoef(expected, got - expected)[0, 1]) < 0.85
+    trials = [outcome.trial for outcome in outcomes]
+    off = np.concatenate([np.ravel(one.got - one.trial.expected) for one in outcomes])
+    whole = np.concatenate([trial.expected.ravel() for trial in trials])
+    scaled = np.concatenate(
+        [np.ravel(one.expected - sum(one.formula_weights[1:])) for one in trials]
+    )
+    return not all(abs(np.corrcoef(part, off)[0, 1]) < 0.95 for part in (whole, scaled))
 
 
 def _overflows(evidence: Evidence, half: Precision) -> bool:

@@ -73,7 +73,7 @@ def _methods(target: type) -> list[Function]:
     script = Script(ast.parse(source))
     script.imports.update(_packages(vars(sys.modules[target.__module__])))
     first_line = inspect.getsourcelines(target)[1]
-    methods = Reader(script).functions()
+    methods = Reader(script).functions(lambda name, scope: True)
     return [one._replace(line=first_line) for one in methods if one.scope == (target.__name__,)]
 
 

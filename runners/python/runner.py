@@ -23,7 +23,7 @@ _HARNESS = Path(__file__).with_name("harness")
 
 class PythonRunner(Runner):
     def outline(self, source: Source, bench: Bench) -> Outline:
-        return Outline(tuple(Reader(_script(source)).functions()))
+        return Outline(tuple(Reader(_script(source)).functions(bench.may_be_target)))
 
     def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
         script = _script(source)

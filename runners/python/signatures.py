@@ -1,7 +1,7 @@
 """The functions and methods of a Python file."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
@@ -31,7 +31,7 @@ class Reader:
             one.name: one for one in self._statements if isinstance(one, ast.FunctionDef)
         }
 
-    def functions(self) -> Iterator[Function]:
+    def functions(self, wanted: Callable[[str, tuple[str, ...]], bool]) -> Iterator[Function]:
         """As in Python, the last definition of a name is the one that counts."""
         definitions: dict[str, ast.FunctionDef | ast.Lambda] = {**self._helpers}
         for name, value in self._values.items():
@@ -40,9 +40,19 @@ class Reader:
             elif isinstance(value, ast.Name) and value.id in definitions:
                 definitions[name] = definitions[value.id]
         for name, node in definitions.items():
-            yield self._function(name, node, self._annotations([node]), skip=0)
+            if wanted(name, ()):
+                yield self._function(name, node, self._annotations([node]), skip=0)
+            else:
+                yield Function(name, node.lineno, (), Type(Kind.UNKNOWN))
         for owner in self._classes.values():
-            yield from self._methods(owner)
+            scope = (owner.name,)
+            methods = [one for one in owner.body if isinstance(one, ast.FunctionDef)]
+            if wanted("forward", scope) or any(wanted(one.name, scope) for one in methods):
+                yield from self._methods(owner)
+            else:
+                yield from (
+                    Function(one.name, one.lineno, (), Type(Kind.UNKNOWN), scope) for one in methods
+                )
 
     def _annotations(self, nodes: list[ast.AST]) -> Annotations:
         """The guesses go by the packages that this code and its direct helpers use."""
