@@ -1,0 +1,75 @@
+"""The vectors of ONNX, WebNN and PyTorch, at their own tolerances. They are kept elsewhere."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import ROOT
+
+from normcheck import plugins
+from normcheck.audit import simulate
+from normcheck.catalogue import faults_of
+from normcheck.specs import load_specs
+from normcheck.trials import Trial, ad_hoc
+
+FOLDER = Path(os.environ.get("PEER_VECTORS", ROOT.parent / "shared" / "peers"))
+SPECS = load_specs()
+TOLERANCES = {
+    "onnx": lambda y, dtype: 1e-7 + 1e-3 * np.abs(y),
+    "webnn": lambda y, dtype: (
+        {"float32": 14, "float16": 30}[dtype] * np.abs(np.spacing(y.astype(dtype)))
+    ),
+    "pytorch": lambda y, dtype: 1e-7 + 1e-7 * np.abs(y),
+}
+pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="set PEER_VECTORS to their folder")
+
+
+def trials_of(peer):
+    """The op, the precision and the trial of each case."""
+    for fields in json.loads((FOLDER / f"{peer}.json").read_text())["cases"]:
+        x, expected = (
+            np.reshape(fields[key], fields["shape"]).astype(float) for key in ("x", "expected")
+        )
+        weights = tuple(np.array(fields[key], float) for key in ("gamma", "beta") if key in fields)
+        case = ad_hoc(fields["name"], "", x, weights, fields["epsilon"])
+        allowed = TOLERANCES[peer](expected, fields["dtype"]).astype(float)
+        yield (
+            fields["op"],
+            fields["dtype"],
+            Trial(case, x, weights, weights, case.epsilon, False, expected, allowed),
+        )
+
+
+def caught_by(peer):
+    """The faults, by op and name, that at least one case fails, computed as exactly as can be."""
+    caught = set()
+    for op, spec in SPECS.items():
+        trials = [trial for its_op, _, trial in trials_of(peer) if its_op == op]
+        for fault in faults_of(spec):
+            with np.errstate(all="ignore"):
+                if any(one.problem for one in simulate(spec, "float64", fault.model, trials)):
+                    caught.add((op, fault.name))
+    return caught
+
+
+@pytest.mark.parametrize("peer", TOLERANCES)
+def test_our_reference_agrees_with_every_vector(peer):
+    trials = list(trials_of(peer))
+    assert trials
+    for op, _, trial in trials:
+        ours = plugins.operation(SPECS[op]).reference(trial.rows, trial.weights, trial.epsilon)
+        assert (np.abs(ours.reshape(trial.x.shape) - trial.expected) <= trial.allowed).all(), (
+            trial.case.id
+        )
+
+
+def test_the_readme_states_what_they_catch():
+    total = sum(len(faults_of(spec)) for spec in SPECS.values())
+    caught = {peer: caught_by(peer) for peer in TOLERANCES}
+    caught["together"] = set().union(*caught.values())
+    shares = {peer: f"{len(faults)} ({len(faults) / total:.0%})" for peer, faults in caught.items()}
+    print(total, shares)
+    readme = (ROOT / "README.md").read_text()
+    assert all(share in readme for share in (*shares.values(), f"{total} (100%)"))
