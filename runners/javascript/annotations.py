@@ -9,7 +9,7 @@ from normcheck.signature import Kind, Parameter, Type
 
 from ..syntax import field_text, text
 from .containers import NUMBER, OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN, Container
-from .module import EVERYTHING, Module, parse_typescript
+from .module import EVERYTHING, Module
 from .nodes import (
     CLASSES,
     FIELDS,
@@ -51,9 +51,11 @@ _DECLARATIONS = CLASSES | {"interface_declaration", "type_alias_declaration"}
 
 
 class Annotations:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, known: dict[Node, list[Type]] | None = None) -> None:
         self._module = module
-        self._siblings = functools.cache(Annotations)
+        self._known = {} if known is None else known
+        """What each declaration has been found to be, in any module."""
+        self._siblings = functools.cache(lambda sibling: Annotations(sibling, self._known))
         self._declarations = functools.cache(lambda block: dict(_declarations(block)))
 
     def options(
@@ -108,7 +110,8 @@ class Annotations:
                 if key(parameter) == name:
                     return self.options(next(iter(parts(parameter)[1:]), None), {}, depth + 1)
             if scope.type in ("program", "statement_block") and name in self._declarations(scope):
-                return self._defined(self._declarations(scope)[name], values, depth + 1)
+                node = self._declarations(scope)[name]
+                return self._defined(node, values, depth + 1) if values else self._once(node)
         module = self._module
         for link in (
             (*module.imports, *module.requires, *module.forwards) if depth < _DEEPEST else ()
@@ -122,6 +125,14 @@ class Annotations:
                 if found := there._declared(original, values, sibling.root, depth + 1):
                     return found
         return []
+
+    def _once(self, node: Node) -> list[Type]:
+        if node not in self._known:
+            # An alias that names itself is unrolled once, which gives a row and a matrix.
+            self._known[node] = [OTHER]
+            for _ in range(1 + (node.type == "type_alias_declaration")):
+                self._known[node] = self._defined(node, [], 0)
+        return self._known[node]
 
     def _defined(self, node: Node, values: list[list[Type]], depth: int) -> list[Type]:
         names = map(key, parts(node.child_by_field_name("type_parameters")))
@@ -159,18 +170,13 @@ class Annotations:
                     if one.kind is Kind.RECORD and one.native.declaration
                 )
 
-    def documented(self, statement: Node) -> dict[str, list[Type]]:
-        """The types of `@param {type} name` in the comment above a function."""
-        comment = statement.prev_sibling
-        tags = text(comment).split("@param")[1:] if comment and comment.type == "comment" else []
-        found = {}
-        for tag in tags:
-            spelled, _, rest = tag.partition("\n")[0].strip().removeprefix("{").partition("}")
-            alias = parse_typescript(f"type T = {spelled.replace('.<', '<').rstrip('=')}".encode())
-            if rest.split() and not alias.has_error:
-                name = rest.split()[0].strip("[]").partition("=")[0]
-                found[name] = self.options(part(parts(alias)[0], "value"))
-        return found
+    def function_type(self, function: Node) -> Node | None:
+        """The signature in `const name: Type = function`, if it is written in this file."""
+        node = function.parent.child_by_field_name("type") if function.parent else None
+        node = parts(node)[0] if node else None
+        if alias := self._declarations(self._module.root).get(text(node)):
+            node = alias.child_by_field_name("value")
+        return node if node and node.type == "function_type" else None
 
 
 def _declarations(block: Node) -> Iterator[tuple[str, Node]]:

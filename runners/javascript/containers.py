@@ -23,8 +23,8 @@ class Layout(NamedTuple):
 class Container(NamedTuple):
     typed: bool = False
     """Whether the innermost level is a typed array."""
-    boxed: bool = False
-    """Whether a number is given as an array of one, as a shape is."""
+    axes: int = 0
+    """If it is a shape, its length. The sizes that are given are its last, and the rest are 1."""
     layout: Layout | None = None
     declaration: Node | None = None
     """Of a record that is an instance of a class."""

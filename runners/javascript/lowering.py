@@ -66,6 +66,8 @@ def _rewrite(node: Node, edits: Edits) -> None:
         edits.splice(node.start_byte, (after if after and after.type == "," else node).end_byte)
     elif kind == "meta_property" and text(node).startswith("import"):
         edits.replace(node, "$normcheck.meta")
+    elif kind == "call_expression" and callee(node).type == "import":
+        edits.replace(callee(node), "$normcheck.import")
     elif kind == "import_alias":
         edits.replace(node.children[0], "const")
     elif kind == "export_statement":

@@ -52,6 +52,7 @@ class Module:
         self.is_typed = source.path.suffix.lower() in _TYPED_TWINS.values()
         self.root = (parse_typescript if self.is_typed else _parse_javascript)(source.content)
         self.statements = parts(self.root)
+        self.neighbour = functools.cache(self._neighbour)
         self._options = options
         self._opened = {source.path.resolve(): self}
 
@@ -104,7 +105,7 @@ class Module:
         module = self.neighbour(specifier)
         return module if module and (module.is_typed or module.is_es_module) else None
 
-    def neighbour(self, specifier: str) -> "Module | None":
+    def _neighbour(self, specifier: str) -> "Module | None":
         """The source file that a relative specifier names, found as bundlers find it."""
         if not specifier.startswith("."):
             return None

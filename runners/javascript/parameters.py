@@ -56,9 +56,10 @@ class Typer:
     ) -> Type | None:
         kinds = {option.kind: option for option in options}
         arrays = [option for option in options if option.kind is Kind.ARRAY]
-        if arrays and names.squashed(name) in names.SHAPES:
-            boxed = Type(Kind.INTEGER, native=Container(boxed=Kind.REAL not in kinds))
-            return boxed if usage.length < 2 else OTHER
+        if names.squashed(name) in names.SHAPES and (arrays or usage.depth):
+            return _shape(
+                name, 0 if Kind.REAL in kinds or "Array" in usage.classes else max(usage.length, 1)
+            )
         if arrays:
             return self._declared_array(arrays, usage)
         if Kind.REAL in kinds:
@@ -94,8 +95,6 @@ class Typer:
             return tensor
         if is_object and not (usage.numbers - {0} or "Array" in usage.classes):
             return OTHER if is_array else self._record(RECORD, usage, nesting)
-        if is_array and names.squashed(name) in names.SHAPES:
-            return self._declared(name, [PLAIN], usage, default, nesting) or OTHER
         is_size = usage.counts or (nesting and names.size_role(name))
         if not is_array and (is_size or (0 in usage.numbers and _is_number(default))):
             return _number(name, usage, default)
@@ -171,6 +170,16 @@ class Typer:
         return array._replace(
             text="", depth=rank or max(tensor.rank, depth), native=native, growable=False
         )
+
+
+def _shape(name: str, axes: int) -> Type:
+    """An array of sizes: `[d]`, or the whole `[rows, d]` of a flat input."""
+    if axes < 2:
+        return Type(Kind.INTEGER, native=Container(axes=axes))
+    sizes = tuple(Parameter(size, Type(Kind.INTEGER)) for size in ("rows", "d"))
+    return (
+        Type(Kind.RECORD, fields=sizes, native=Container(axes=axes)) if name == "shape" else OTHER
+    )
 
 
 def _guesses(containers: list[Type], depths: list[int]) -> tuple[Type, ...]:

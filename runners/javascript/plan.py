@@ -33,7 +33,11 @@ def _given(argument: Argument) -> dict[str, Any]:
     """A slot, a constant value or the fields of a record. With none of them, it is left out."""
     if argument.role is Role.RECORD:
         fields = {field.parameter.name: _given(field) for field in argument.fields}
-        return {"fields": fields, "hasDefault": bool(argument.parameter.default)}
+        return {
+            "fields": fields,
+            "hasDefault": bool(argument.parameter.default),
+            "axes": argument.type.native.axes,
+        }
     if argument.role is Role.NULL:
         return {"value": None}
     return {} if argument.role is Role.DEFAULT else {"slot": argument.slot}
@@ -47,6 +51,6 @@ def _slot(argument: Argument) -> dict[str, Any]:
         "element": argument.type.element if container.typed else None,
         "layout": layout
         and {**layout._asdict(), "fields": {part: key for key, part in layout.fields}},
-        "boxed": container.boxed,
+        "axes": container.axes,
         "isRow": argument.role is Role.WEIGHT,
     }

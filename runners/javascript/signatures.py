@@ -13,6 +13,7 @@ from .annotations import Annotations
 from .callees import Callees
 from .containers import OTHER, UNKNOWN
 from .definitions import Definition
+from .jsdoc import documented_types, reconciled
 from .module import Module
 from .nodes import (
     CLASSES,
@@ -50,7 +51,8 @@ class Reader:
 
     def functions(self) -> Iterator[Function]:
         for definition in self._definitions:
-            for signature in _overloads(definition.function):
+            typed_as = self._annotations.function_type(definition.function)
+            for signature in [typed_as] if typed_as else _overloads(definition.function):
                 yield from self._for_each_depth(self._function(definition, signature))
 
     def _function(self, definition: Definition, signature: Node) -> Function:
@@ -85,9 +87,8 @@ class Reader:
         self, function: Node, signature: Node, named: frozenset[str]
     ) -> tuple[Parameter, ...]:
         typer = Typer(self._tracer, self._tensors, self._options, function, named)
-        documented = (
-            {} if self._module.is_typed else self._annotations.documented(_member(function))
-        )
+        is_typed, annotations = self._module.is_typed, self._annotations
+        documented = {} if is_typed else documented_types(_member(function), annotations)
         actual = formals(function)
         parameters = []
         for position, formal in enumerate(formals(signature)):
@@ -100,7 +101,9 @@ class Reader:
             sources = self._sources(own)
             found = typer.parameter(name, declared, sources, _default(formal, own))
             if name in documented:
-                found = _documented(found, typer.parameter(name, documented[name], sources, None))
+                found = reconciled(
+                    found, typer.parameter(name, documented[name], sources, None).type
+                )
             spelled = text(formal.annotation).lstrip(": ")
             parameters.append(_with_defaults(_spelled(found, spelled), own.default))
         return tuple(parameters)
@@ -112,8 +115,12 @@ class Reader:
 
     def _returns(self, signature: Node, body: Node) -> Type:
         options = self._annotations.options(signature.child_by_field_name("return_type"))
-        if len(options) == 1 and options[0].kind is Kind.ARRAY:
-            return options[0]
+        if len(options) == 1:
+            # In `{out, cache}`, it is the output's if all the arrays are alike.
+            inside = {one for field in options[0].fields for one in field.type.guesses} or options
+            arrays = [one for one in inside if one.kind is Kind.ARRAY]
+            if len(arrays) == 1 and not options[0].native.declaration:
+                return arrays[0]
         results = (
             node
             for node in descendants(body)
@@ -140,7 +147,7 @@ class Reader:
         annotations = {
             key(one): one.child_by_field_name("type") for one in members if one.type in FIELDS
         }
-        uses: dict[str, list[Node]] = {}
+        uses: dict[str, list[Node]] = {name: [] for name in annotations}
         for owner in classes:
             holder = owner if owner.type in CLASSES else self._module.root
             for name, nodes in self._tracer.own_fields(holder).items():
@@ -184,22 +191,6 @@ def _spelled(parameter: Parameter, spelled: str) -> Parameter:
     if parameter.type.text == EACH_DEPTH:
         return parameter
     return parameter._replace(type=parameter.type._replace(text=" ".join(spelled.split())))
-
-
-def _documented(inferred: Parameter, documented: Parameter) -> Parameter:
-    """Nothing checks a comment, so it counts only where the code agrees with it."""
-    if inferred.type.kind is Kind.UNKNOWN:
-        agrees = documented.type.kind in (Kind.ARRAY, Kind.BOOLEAN, Kind.INTEGER, Kind.REAL)
-    else:
-        depths = [one.depth for one in inferred.type.guesses or (inferred.type,)]
-        agrees = documented.type.kind is Kind.ARRAY and documented.type.depth in depths
-        agrees = (
-            agrees
-            and inferred.type.kind is Kind.ARRAY
-            and inferred.type.text != EACH_DEPTH
-            and not inferred.type.native.layout
-        )
-    return inferred._replace(type=documented.type) if agrees else inferred
 
 
 def _with_defaults(parameter: Parameter, default: Node | None) -> Parameter:

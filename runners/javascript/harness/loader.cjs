@@ -1,14 +1,18 @@
 // Runs the modules of a bundle. Their code calls the methods of Services as `$normcheck`.
 "use strict";
 
-const { createRequire } = require("node:module");
+const Module = require("node:module");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const vm = require("node:vm");
 
 const EVERYTHING = "*";
 const GIVEN = ["$normcheck", "module", "exports", "require", "__filename", "__dirname"];
-const ONLY_FOR_IMPORT = ["ERR_REQUIRE_ESM", "ERR_REQUIRE_ASYNC_MODULE", "ERR_PACKAGE_PATH_NOT_EXPORTED"];
+const ONLY_FOR_IMPORT = [
+  "ERR_REQUIRE_ESM",
+  "ERR_REQUIRE_ASYNC_MODULE",
+  "ERR_PACKAGE_PATH_NOT_EXPORTED",
+];
 
 /** An error whose message is complete. */
 class LoadError extends Error {}
@@ -17,9 +21,7 @@ function compile({ path: filename, name, code }) {
   // The inner function allows a top-level await, and a module's own `const require`.
   const body = `return (async function () {${code}\n}).call(exports);`;
   try {
-    // Node has this loader from 20.12 on.
-    const importModuleDynamically = vm.constants?.USE_MAIN_CONTEXT_DEFAULT_LOADER;
-    return vm.compileFunction(body, GIVEN, { filename, importModuleDynamically });
+    return vm.compileFunction(body, GIVEN, { filename });
   } catch (error) {
     // The stack of a syntax error starts with FILENAME:LINE.
     const line = parseInt(error.stack.slice(filename.length + 1), 10) || 1;
@@ -65,7 +67,10 @@ class Loader {
   /** The error, and the last line of the port that it came through. */
   describe(error) {
     if (error instanceof LoadError) return error.message;
-    const text = error instanceof Error ? `${error.name}: ${error.message}` : require("node:util").inspect(error);
+    const text =
+      error instanceof Error
+        ? `${error.name}: ${error.message}`
+        : require("node:util").inspect(error);
     const [{ path: filename, name }] = this.#modules;
     const line = parseInt(String(error?.stack).split(`${filename}:`)[1], 10);
     return text.slice(0, 1000).split(/\s+/).join(" ") + (line ? ` (${name}:${line})` : "");
@@ -96,7 +101,7 @@ class Services {
   constructor(loader, source) {
     this.#loader = loader;
     this.#source = source;
-    this.require = createRequire(source.path);
+    this.require = Module.createRequire(source.path);
   }
 
   get meta() {
@@ -143,12 +148,20 @@ class Services {
     return pick(loaded, name, where);
   }
 
+  /** `import()` from the module's own folder, for which Node 18 has no public interface. */
+  import(specifier) {
+    const place = `${this.#source.path}.cjs`;
+    const importer = new Module(place);
+    importer._compile(`module.exports = import(${JSON.stringify(String(specifier))});`, place);
+    return importer.exports;
+  }
+
   async #external(specifier) {
     try {
       return this.require(specifier);
     } catch (error) {
       if (!ONLY_FOR_IMPORT.includes(error.code)) throw error;
-      return compile({ ...this.#source, code: "return import($normcheck)" })(specifier);
+      return this.import(specifier);
     }
   }
 }

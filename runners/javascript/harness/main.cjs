@@ -11,7 +11,7 @@ const replies = fs.openSync(replyPath, "w");
 
 function read(length) {
   const bytes = new Uint8Array(length);
-  for (let filled = 0; filled < length; ) {
+  for (let filled = 0; filled < length;) {
     const count = fs.readSync(requests, bytes, filled, length - filled, null);
     if (count === 0) process.exit(0);
     filled += count;
@@ -26,7 +26,7 @@ function receive() {
 function send(content) {
   const frame = Buffer.concat([Buffer.alloc(8), content]);
   frame.writeBigUInt64LE(BigInt(content.length));
-  for (let sent = 0; sent < frame.length; ) sent += fs.writeSync(replies, frame, sent);
+  for (let sent = 0; sent < frame.length;) sent += fs.writeSync(replies, frame, sent);
 }
 
 async function main() {

@@ -15,7 +15,8 @@ class Unreadable extends Error {}
 function outputIn(result, x, isTensor) {
   if (result === undefined || result === null || typeof result === "boolean") return undefined;
   if (typeof result !== "object" || isTensor(result)) return result;
-  const fits = (value) => isTensor(value) || (isArray(value) && count(shapeOf(value)) === x.numbers.length);
+  const fits = (value) =>
+    isTensor(value) || (isArray(value) && count(shapeOf(value)) === x.numbers.length);
   if (isArray(result)) {
     const isRow = isArray(result[0]) && shapeOf(result[0]).length < x.shape.length;
     return result.length > 1 && fits(result[0]) && !isRow ? result[0] : result;

@@ -27,7 +27,9 @@ class Server {
     const way = keys.slice(0, plan.instance ? -2 : -1);
     const holder = (this.#holder = way.reduce((object, key) => object?.[key], offer));
     if (typeof (plan.instance ? holder : holder && loader.get(holder, this.#key)) !== "function") {
-      throw new LoadError("the function is not there once its file has run. Move it to the top level.");
+      throw new LoadError(
+        "the function is not there once its file has run. Move it to the top level.",
+      );
     }
   }
 
@@ -84,7 +86,11 @@ class Server {
     const same = slots.findIndex((slot, at) => slot.kind === "array" && values[at] === output);
     if (same >= 0) return [[SAME_AS, same]];
     if (!layout || shapeOf(output).length > 1) return flatten(output);
-    return packTensor(isTensor(output) ? output : { [layout.fields.data]: output }, layout, x.shape);
+    return packTensor(
+      isTensor(output) ? output : { [layout.fields.data]: output },
+      layout,
+      x.shape,
+    );
   }
 }
 
@@ -97,6 +103,9 @@ function pack(value, slot, sent) {
 function resolve(source, values) {
   if (!source.fields) return "slot" in source ? values[source.slot] : source.value;
   const fields = Object.entries(source.fields).map(([key, field]) => [key, resolve(field, values)]);
+  if (source.axes) {
+    return [...Array(source.axes - fields.length).fill(1), ...fields.map(([, size]) => size)];
+  }
   const given = fields.filter(([, value]) => value !== undefined);
   return given.length || !source.hasDefault ? Object.fromEntries(given) : undefined;
 }

@@ -7,7 +7,7 @@ const MAX_RANK = 8;
 /** The shape and the numbers of each value in a request. No value is undefined. */
 function split(request) {
   const values = [];
-  for (let at = 0; at < request.length; ) {
+  for (let at = 0; at < request.length;) {
     const rank = request[at++];
     if (rank < 0) {
       values.push(undefined);
@@ -28,19 +28,22 @@ function convert(value, slot) {
   const { shape, numbers } = value;
   if (slot.kind === "boolean") return Boolean(numbers[0]);
   if (slot.kind === "array") return nest(numbers, shape, slot.element);
-  return slot.boxed ? [numbers[0]] : numbers[0];
+  return slot.axes ? [numbers[0]] : numbers[0];
 }
 
 function nest(numbers, [length, ...inner], element) {
   if (!inner.length) return row(numbers, element);
   const size = count(inner);
-  return Array.from({ length }, (_, at) => nest(numbers.subarray(at * size, (at + 1) * size), inner, element));
+  return Array.from({ length }, (_, at) =>
+    nest(numbers.subarray(at * size, (at + 1) * size), inner, element),
+  );
 }
 
 function row(numbers, element) {
   if (element === "float64") return numbers.slice();
   // A Float32Array holds the 16-bit formats exactly.
-  if (element) return new ((element === "float16" && globalThis.Float16Array) || Float32Array)(numbers);
+  if (element)
+    return new ((element === "float16" && globalThis.Float16Array) || Float32Array)(numbers);
   const plain = [];
   for (let at = 0; at < numbers.length; at++) plain.push(numbers[at]);
   return plain;
@@ -80,7 +83,8 @@ function number(value, due) {
   if (typeof value === "number") return value;
   if (value === undefined) return NaN;
   if (isArray(value)) throw new Error("a ragged result, with rows among its numbers");
-  const what = value === null ? "null" : typeof value === "object" ? "an object" : `a ${typeof value}`;
+  const what =
+    value === null ? "null" : typeof value === "object" ? "an object" : `a ${typeof value}`;
   throw new Error(`${what} where ${due} was due`);
 }
 

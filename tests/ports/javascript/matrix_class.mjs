@@ -40,7 +40,8 @@ export function rmsNorm(x, weight, eps) {
     let squares = 0;
     for (let i = 0; i < x.width; i++) squares += x.data[start + i] ** 2;
     const root = Math.sqrt(squares / x.width + eps);
-    for (let i = 0; i < x.width; i++) out.data[start + i] = (x.data[start + i] / root) * weight.data[i];
+    for (let i = 0; i < x.width; i++)
+      out.data[start + i] = (x.data[start + i] / root) * weight.data[i];
   }
   return out;
 }

@@ -13,7 +13,7 @@ const { meanSquare } = require("./siblings/squares.cjs"),
 
 let epsilon;
 const epsilons = {};
-const sqrt = await Promise.resolve(Math.sqrt);
+const { sqrt } = await import("./siblings/roots.mjs");
 function setUp(table) {
   epsilon = settings.epsilon;
   table.rms = 1e-6;

@@ -6,6 +6,10 @@
 // expect: pass float64 with --function overloaded --op rms_norm
 // expect: pass float32 with --function tensor --op rms_norm
 // expect: pass float32 with --function matrix --op rms_norm
+// expect: pass float32 with --function typedByVariable --op rms_norm
+// expect: pass float32 with --function narrowResult --op rms_norm
+// expect: pass float32 with --function shaped --op rms_norm saying {rows: rows, d: d}
+// expect: fail with --function recursive --op rms_norm
 // expect: fail with --function faultyForRowsOnly --op rms_norm
 // expect: fail epsilon-value with --function ignoresOption --op rms_norm
 // expect: error bind with --function foreign --op rms_norm saying tf.Tensor
@@ -70,9 +74,27 @@ function matrix(x: Matrix, weight: Vector, eps: number): Matrix {
   return { ...x, data: flat(x.data, x.cols, weight, eps) };
 }
 
+type Norm = (x: Vector, weight: Vector, eps: number) => Vector;
+const typedByVariable: Norm = (v, w, e) => flat(v, v.length, w, e);
+
+function narrowResult(x: number[], weight: number[], eps: number): { y: Vector; size: number } {
+  return { y: Float32Array.from(plain(x, weight, eps)), size: x.length };
+}
+
+function shaped(x: Vector, shape: [number, number, number], weight: Vector, eps: number): Vector {
+  const [batch, steps, d] = shape;
+  return flat(x.subarray(0, batch * steps * d), d, weight, eps);
+}
+
 function faultyForRowsOnly(x: number[] | number[][], weight: number[], eps: number) {
   if (Array.isArray(x[0])) return (x as number[][]).map((row) => plain(row, weight, eps));
   return plain(x as number[], weight, 2 * eps);
+}
+
+type Nested = number[] | Nested[];
+function recursive(x: Nested, weight: number[], eps: number): Nested {
+  if (typeof x[0] === "number") return plain(x as number[], weight, eps);
+  return (x as Nested[]).map((inner) => recursive(inner, weight, 1e-6));
 }
 
 function ignoresOption(x: number[], weight: number[], options: Tolerant = {}): number[] {

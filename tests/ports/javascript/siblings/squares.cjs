@@ -1,1 +1,2 @@
-exports.meanSquare = (values) => values.reduce((sum, value) => sum + value * value, 0) / values.length;
+exports.meanSquare = (values) =>
+  values.reduce((sum, value) => sum + value * value, 0) / values.length;

@@ -1,0 +1,38 @@
+"""The types that a JSDoc comment gives a function's parameters."""
+
+from tree_sitter import Node
+
+from normcheck.signature import Kind, Parameter, Type
+
+from ..syntax import text
+from .annotations import Annotations
+from .module import parse_typescript
+from .nodes import part, parts
+from .parameters import EACH_DEPTH
+
+
+def documented_types(statement: Node, annotations: Annotations) -> dict[str, list[Type]]:
+    """From each `@param {type} name` in the comment above it."""
+    comment = statement.prev_sibling
+    tags = text(comment).split("@param")[1:] if comment and comment.type == "comment" else []
+    found = {}
+    for tag in tags:
+        spelled, _, rest = tag.partition("\n")[0].strip().removeprefix("{").partition("}")
+        alias = parse_typescript(f"type T = {spelled.replace('.<', '<').rstrip('=')}".encode())
+        if rest.split() and not alias.has_error:
+            name = rest.split()[0].strip("[]").partition("=")[0]
+            found[name] = annotations.options(part(parts(alias)[0], "value"))
+    return found
+
+
+def reconciled(inferred: Parameter, documented: Type) -> Parameter:
+    """Nothing checks a comment, so it counts only where the code agrees with it."""
+    used = inferred.type
+    if used.kind is Kind.UNKNOWN:
+        agrees = documented.kind in (Kind.ARRAY, Kind.BOOLEAN, Kind.INTEGER, Kind.REAL)
+    elif used.kind is documented.kind is Kind.ARRAY and used.text != EACH_DEPTH:
+        depths = [one.depth for one in used.guesses or (used,)]
+        agrees = documented.depth in depths and not used.native.layout
+    else:
+        agrees = False
+    return inferred._replace(type=documented) if agrees else inferred
