@@ -139,6 +139,8 @@ def test_only_errors_in_needed_code_count(tmp_path):
     assert "Absent" not in message
     path.write_text(with_members("void other() { int = ; }"))
     assert "Port.java:1" in check_one(path).error.message
+    path.write_text(PORT[: PORT.index("+=")])
+    assert "Port.java:7" in check_one(path).error.message
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,6 @@ from .uses import Uses, call_keys, uses_of
 Sort = Literal["type", "method", "constructor", "field", "block"]
 
 _SORTS: dict[str, Sort] = {
-    "program": "type",
     "class_declaration": "type",
     "interface_declaration": "type",
     "enum_declaration": "type",
@@ -49,7 +48,7 @@ class Member:
 
     def __init__(self, node: Node, holder: "Member | None", file: "File") -> None:
         self.node, self.holder, self.file = node, holder, file
-        self.sort = _SORTS[node.type]
+        self.sort: Sort = _SORTS[node.type] if holder else "type"
         self.name = syntax.field_text(node, "name") if holder else file.stem
         self.body = node.child_by_field_name("body") if holder else node
         self.modifiers = {

@@ -14,12 +14,16 @@ def sources_of_other_fields(declared: Member, needs: Needs) -> set[str]:
     """`needs` is of a method of the class. What the method does itself is done at each call."""
     used = {key for field in needs.fields for key in field.keys} & needs.keys
     members = (one for holder in declared.file.lineage(declared) for one in holder.members)
+    called_when_made = {key for one in declared.all("constructor") for key in one.uses.keys}
     sources: set[str] = set()
     for member in members:
         runs_at_each_call = member.sort == "method" and member in needs.members
         if member.sort != "type" and not runs_at_each_call and used & member.uses.names:
             flows = list(_flows(member.node, used))
-            sources.update(*(_sources(field, flows) for field in used))
+            found = {source for field in used for source in _sources(field, flows)}
+            # A training step may mix the weights up with each other, but it is never run.
+            is_never_run = member.sort == "method" and member.keys.isdisjoint(called_when_made)
+            sources |= found - used if is_never_run else found
     return sources
 
 

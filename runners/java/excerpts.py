@@ -60,7 +60,6 @@ def _named(file: File, names: list[str]) -> list[Member]:
 
 def _refuse_unset_fields(needs: Needs, owners: set[Member], given: set[str]) -> None:
     """A number that only `main` or a setter would have set must not look like the port's fault."""
-    written = {name for member in needs.members for name in member.uses.writes}
     unset = {
         variable.name
         for field in needs.fields
@@ -68,7 +67,7 @@ def _refuse_unset_fields(needs: Needs, owners: set[Member], given: set[str]) -> 
         if field.is_static or (field.holder in owners and variable.name not in given)
         if not variable.value and _needs_a_value(variable, needs)
     }
-    unset &= needs.keys - written
+    unset &= needs.keys - needs.writes
     for setter in needs.file.members if unset else ():
         if names := unset & setter.uses.writes:
             raise LoadError(

@@ -63,7 +63,8 @@ def find_jdk(bench: Bench) -> Jdk:
 
     def ask(folder: Path) -> list[Path]:
         command = [str(java), "-XX:-UsePerfData", "-XshowSettings:properties", "-version"]
-        finished = bench.run(command, bench.scratch, ENVIRONMENT)
+        quiet = dict.fromkeys(OPTION_VARIABLES, "")
+        finished = bench.run(command, bench.scratch, {**ENVIRONMENT, **quiet})
         pairs = (line.strip().partition(" = ") for line in finished.output.splitlines())
         settings = {name: value for name, _, value in pairs}
         if finished.status or "java.version" not in settings:

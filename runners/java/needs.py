@@ -44,6 +44,10 @@ class Needs:
     def fields(self) -> list[Member]:
         return [member for member in self.members if member.sort == "field"]
 
+    @property
+    def writes(self) -> set[str]:
+        return {name for member in self.members for name in member.uses.writes}
+
     def _other_initialisers(self) -> list[Member]:
         return [
             member
@@ -64,9 +68,10 @@ class Needs:
             waiting += member.enclosing[1:2]
             fresh = member.uses.keys - self.keys
             self.keys |= fresh
-            named = (one for key in fresh for one in self.file.by_key.get(key, ()))
+            # A class brings those of its members that were named before it was.
+            wanted = self.keys if member.members else fresh
+            named = (one for key in wanted for one in self.file.by_key.get(key, ()))
             waiting += (one for one in named if one.holder in self.members)
-            waiting += (one for one in member.members if not self.keys.isdisjoint(one.keys))
             waiting += self._implied(member)
 
     def _implied(self, declared: Member) -> list[Member]:

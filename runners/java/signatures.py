@@ -1,6 +1,7 @@
 """The methods of a Java file, and the ways to make the objects that they need."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from normcheck.signature import Constructor, Function, Kind, Owner, Parameter
@@ -25,6 +26,18 @@ class Callee(NamedTuple):
     @property
     def classes(self) -> set[Member]:
         return {*self.declared.enclosing, *self.declared.file.lineage(self.declared)}
+
+
+class _DeferredOwner(Owner):
+    """Read from the whole class, so only for the few methods that the binder tries."""
+
+    @property
+    def constructors(self) -> tuple[Constructor, ...]:
+        return tuple(self.native().constructors)
+
+    @property
+    def fields(self) -> tuple[Parameter, ...]:
+        return tuple(self.native().fields)
 
 
 def functions(file: File, shapes: Shapes) -> Iterator[Function]:
@@ -57,7 +70,7 @@ def _function(callee: Callee, shapes: Shapes) -> Function:
         shapes.parameters(method),
         shapes.result_of(method),
         tuple(one.name for one in scope)[::-1],
-        None if method.is_static else Owner(),
+        None if method.is_static else _DeferredOwner(native=cache(partial(_owner, callee, shapes))),
         native=callee,
     )
     parameters = function.parameters
@@ -69,7 +82,6 @@ def _function(callee: Callee, shapes: Shapes) -> Function:
         parameters = _read_only(parameters)
     return function._replace(
         parameters=_with_unread_fields_optional(parameters, method),
-        owner=function.owner and _owner(callee, shapes),
         mentions=frozenset(method.uses.names),
         divisors=syntax.divisors(method.body) if Kind.INTEGER in kinds else frozenset(),
     )
@@ -85,12 +97,12 @@ def _read_only(parameters: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
 def _with_unread_fields_optional(
     parameters: tuple[Parameter, ...], member: Member
 ) -> tuple[Parameter, ...]:
-    """Of a configuration, what the code never reads may stay zero."""
+    """Of a configuration, what neither the code nor a method that it calls reads may stay zero."""
     if not any(parameter.type.fields for parameter in parameters):
         return parameters
-    code = Needs(member.file, [member]).members
-    outside = (one for one in code if one.sort == "method" or one is member)
-    read = {name.lower().removeprefix("get") for one in outside for name in one.uses.names}
+    called = (one for key in member.uses.keys for one in member.file.by_key.get(key, ()))
+    code = (member, *(one for one in called if one.sort == "method"))
+    read = {name.lower().removeprefix("get") for one in code for name in one.uses.names}
 
     def eased(field: Parameter) -> Parameter:
         unread = field.default is None and field.name.lower() not in read
@@ -119,11 +131,17 @@ def _owner(callee: Callee, shapes: Shapes) -> Owner:
         for one in declared.all("method")
         if one.is_static and simple_name(one.result.type) == declared.name
     )
+    needs = Needs(declared.file, callee)
+    filled = {one: _fields_filled(one, needs) for one in creators}
     constructors = [
-        Constructor(_with_unread_fields_optional(shapes.parameters(one), one), creation_of(one))
+        Constructor(
+            _with_unread_fields_optional(shapes.parameters(one), one),
+            creation_of(one),
+            # Such as the empty constructor that a serialisation library asks for.
+            last_resort=any(filled[one] < other for other in filled.values()),
+        )
         for one in creators
     ]
-    needs = Needs(declared.file, callee)
     # A helper in a model's class needs none of what its constructors do, and they are left out.
     needless = not declared.superclass and not any(map(needs.is_affected_by, written))
     if not declared.is_record and (not written or needless):
@@ -131,3 +149,9 @@ def _owner(callee: Callee, shapes: Shapes) -> Owner:
     fields = shapes.fields(declared)
     sources = sources_of_other_fields(declared, needs) if fields else set()
     return Owner(tuple(constructors), tuple(one for one in fields if one.name not in sources))
+
+
+def _fields_filled(creator: Member, needs: Needs) -> set[str]:
+    """Of the needed fields that have no initial value, those that it gives one."""
+    blank = {one.name for field in needs.fields for one in field.variables if not one.value}
+    return blank & Needs(needs.file, [creator]).writes if blank else set()
