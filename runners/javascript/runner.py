@@ -31,7 +31,8 @@ class NodeRunner(Runner):
 
     def outline(self, source: Source, bench: Bench) -> Outline:
         module = Module(source, bench.options)
-        return Outline(tuple(Reader(module, bench.options).functions()), not module.root.has_error)
+        functions = Reader(module, bench.options).functions(bench.may_be_target)
+        return Outline(tuple(functions), not module.root.has_error)
 
     def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
         node = bench.tool(["node", "nodejs"], _CURE)

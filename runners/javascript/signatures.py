@@ -1,7 +1,7 @@
 """The functions and methods of a file. Each one's `native` is its Definition."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
@@ -49,8 +49,13 @@ class Reader:
         self._tensors = Tensors(self._annotations, self._tracer)
         self._owner = functools.cache(self._owner_of)
 
-    def functions(self) -> Iterator[Function]:
+    def functions(
+        self, may_be_target: Callable[[str, tuple[str, ...]], bool]
+    ) -> Iterator[Function]:
         for definition in self._definitions:
+            if not may_be_target(definition.name, definition.scope):
+                yield Function(definition.name, definition.line, (), UNKNOWN, definition.scope)
+                continue
             typed_as = self._annotations.function_type(definition.function)
             for signature in [typed_as] if typed_as else _overloads(definition.function):
                 yield from self._for_each_depth(self._function(definition, signature))
