@@ -10,12 +10,12 @@ from normcheck import plugins
 from normcheck.catalogue import Fault, faults_of
 from normcheck.courier import Answer
 from normcheck.judge import Outcome, judge
-from normcheck.operation import Array, Inputs, Model
+from normcheck.operation import Inputs, Model
 from normcheck.specs import Spec
 from normcheck.tolerance import accumulator, round_to
 from normcheck.trials import Trial
 
-CLEAR_MARGIN = 1000.0
+CLEAR_MARGIN = 100.0
 """A fault that is this many times over the tolerance is caught, and no more cases are tried."""
 
 
@@ -94,6 +94,7 @@ def simulate(
     for trial in trials:
         x = trial.x.astype(working, "C" if trial.case.staging.layout == "contiguous" else "F")
         weights = tuple(weight.astype(working) for weight in trial.formula_weights)
+        before = [array.tobytes() for array in (x, *weights)]
         try:
             y = model(Inputs(x, weights, trial.epsilon, memory, trial.own_epsilon))
         except (ValueError, IndexError):
@@ -102,10 +103,6 @@ def simulate(
         if y.shape != x.shape:
             yield judge(trial, Answer(None, "shape"))
             continue
-        kept = all(map(_same, (x, *weights), (trial.x, *trial.formula_weights)))
+        kept = before == [array.tobytes() for array in (x, *weights)]
         got = round_to(y.astype(np.float64), stored)
         yield judge(trial, Answer(got, None if kept else "modified"))
-
-
-def _same(after: Array, before: Array) -> bool:
-    return not (np.abs(after - before.astype(after.dtype)) > 0).any()

@@ -1,7 +1,7 @@
 """Turns a trial into the requests of one form, and their replies into an answer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -92,16 +92,17 @@ class Courier:
             calls[-1][self._x.slot] = self._array(self._x, row)
         return Request(trial, calls, sent)
 
-    def answer(self, request: Request, replies: Sequence[bytes]) -> Answer:
+    def answer(self, request: Request, replies: Iterator[bytes]) -> Answer:
+        """Takes one reply for each call. None is kept, as a broken port's may be huge."""
+        got = np.empty((len(request.calls), math.prod(request.shape)))
         answers = []
-        for sent, reply in zip(request.calls, replies, strict=True):
-            answers.append(self._answer(request, sent, protocol.read_reply(reply, sent)))
-            if answers[-1].got is None:
-                return answers[-1]
-        parts = [answer.got for answer in answers if answer.got is not None]
-        got = (parts[0] if len(parts) == 1 else np.array(parts)).reshape(request.trial.x.shape)
-        telling = next((answer for answer in answers if answer.problem), answers[0])
-        return Answer(got, telling.problem, telling.message, telling.in_place)
+        for row, sent, reply in zip(got, request.calls, replies, strict=False):
+            answer = self._answer(request, sent, protocol.read_reply(reply, sent))
+            if answer.got is not None:
+                row[:] = answer.got.ravel()
+                answer = Answer(got.reshape(request.trial.x.shape), *answer[1:])
+            answers.append(answer)
+        return min(answers, key=lambda answer: (answer.got is not None, answer.problem is None))
 
     def _value(self, argument: Argument, trial: Trial, shape: tuple[int, ...], x: Array) -> bytes:
         rows = x.size // trial.width

@@ -1,5 +1,6 @@
 """Reads the YAML, JSON and TOML files that users write, and says where a mistake in one is."""
 
+import codecs
 import functools
 import importlib
 import re
@@ -67,9 +68,9 @@ def load_schema(name: str) -> Any:
     return read_json(SPEC_FOLDER / "schemas" / f"{name}.schema.json").data
 
 
-def read_yaml(path: Path, schema: str) -> Document:
-    """Our own files are validated by the tests, not at each start."""
-    text = read_limited(path, MAX_TEXT_MEGABYTES)
+def read_yaml(path: Path, schema: str, text: bytes | None = None) -> Document:
+    """Our own files are validated by the tests and by `generate`, not at each start."""
+    text = text or read_limited(path, MAX_TEXT_MEGABYTES)
     ours = path.parent == SPEC_FOLDER
     try:
         if not ours:
@@ -87,14 +88,13 @@ def read_yaml(path: Path, schema: str) -> Document:
 
 
 def read_json(path: Path) -> Document:
-    import json
+    import orjson
 
+    text = read_limited(path, MAX_JSON_MEGABYTES).removeprefix(codecs.BOM_UTF8)
     try:
-        return Document(path, json.loads(read_limited(path, MAX_JSON_MEGABYTES)))
-    except ValueError as problem:
+        return Document(path, orjson.loads(text))
+    except orjson.JSONDecodeError as problem:
         raise UsageError(f"{path}: {problem}. Save it as plain JSON in UTF-8.") from None
-    except RecursionError:
-        raise _too_deep(path) from None
 
 
 def read_toml(path: Path) -> Document:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from normcheck import vectors
-from normcheck.documents import read_json
+from normcheck.documents import read_json, read_yaml
 from normcheck.errors import UsageError
 from normcheck.files import write_atomically
 from normcheck.recipes import run_time_cases, stored_cases
@@ -27,6 +27,7 @@ def canonical_files(specs: Mapping[str, Spec]) -> dict[str, bytes]:
     files = {}
     for spec in specs.values():
         if spec.is_ours:
+            spec = Spec(read_yaml(spec.document.path, "spec"))
             spec.document.validate("spec")  # A maintainer may just have edited it.
         run_time_cases(spec)  # Not stored, but a mistake in one should show now.
         families: dict[str, list[dict[str, Any]]] = {}

@@ -12,7 +12,9 @@ LENGTH = struct.Struct("<Q")
 """What stands before each frame: the count of bytes that follow."""
 
 _KEPT_BYTES = 32_768
-_BATCH_BYTES = 65_536
+_BATCH_BYTES = 131_072
+_READ_AHEAD_BYTES = 2**22
+_REPLIES_PER_MOVE = 8
 _WATCH_SECONDS = 0.05
 _FIRST_WATCH_SECONDS = 0.25
 
@@ -96,6 +98,8 @@ class Process:
             reply = self._take_reply(longest)
             if reply is not None:
                 owed -= 1
+                if owed % _REPLIES_PER_MOVE == 0 and len(self._received) < _READ_AHEAD_BYTES:
+                    self._move(0)  # So that it works on while we judge.
                 yield reply
                 deadline = time.monotonic() + seconds
             elif not self._move(_WATCH_SECONDS):

@@ -16,6 +16,7 @@ _NUMBER = struct.Struct("<d")
 _PAIR = struct.Struct("<2d")
 NO_VALUE = _NUMBER.pack(-1)
 _SAME_AS = -2
+_LONGEST_MESSAGE = 4096
 
 
 class Status(IntEnum):
@@ -53,7 +54,7 @@ def read_reply(reply: bytes, sent: Sequence[bytes]) -> Reply:
     """`sent` is the request's values, so that an unchanged one is known at a glance."""
     status = _whole(reply, 0, "the status", 0, max(Status))
     if status != Status.OK:
-        return Reply(Status(status), reply[8:].decode(errors="replace"))
+        return Reply(Status(status), reply[8:_LONGEST_MESSAGE].decode(errors="replace"))
     same_as = None
     if _whole(reply, 8, "the result's rank", _SAME_AS, MAX_RANK) == _SAME_AS:
         result, position = None, 24

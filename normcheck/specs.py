@@ -122,7 +122,10 @@ def choose_spec(specs: Mapping[str, Spec], op: str) -> Spec:
 
 @functools.cache
 def _our_spec(path: Path) -> Spec:
-    return Spec(read_yaml(path, "spec"))
+    """Without the stored families, which are most of the file and which a check has as JSON."""
+    head, _, rest = path.read_bytes().partition(b"\nfamilies:")
+    text = head + b"".join(rest.partition(b"\nrun_time:")[1:])
+    return Spec(read_yaml(path, "spec", text))
 
 
 def _tolerance(data: Any) -> Tolerance:

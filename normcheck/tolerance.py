@@ -10,6 +10,9 @@ def round_to(values: Array, precision: Precision) -> Array:
     """To the nearest value of the precision, ties to even; infinity past its range."""
     if precision.name == "float64":
         return values
+    if precision.name == "float32":
+        with np.errstate(over="ignore"):
+            return values.astype(np.float32).astype(np.float64)
     step = np.maximum(np.frexp(values)[1], precision.min_exponent + 1) - precision.bits
     rounded = np.ldexp(np.rint(np.ldexp(values, -step)), step)
     return np.where(np.abs(rounded) > precision.largest, np.copysign(np.inf, values), rounded)

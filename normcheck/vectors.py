@@ -142,7 +142,5 @@ def _check_arrays(spec: Spec, fields: Mapping[str, Any]) -> None:
         values = fields.get(name, ())
         if len(values) != length:
             raise ValueError(f"{name} has {len(values)} values. The shape needs {length}.")
-        if not {int, float} >= set(map(type, values)) or not all(map(math.isfinite, values)):
-            raise ValueError(f"{name} must be a flat list of finite numbers. Correct it.")
-    if not math.isfinite(fields["epsilon"]):
-        raise ValueError("epsilon must be finite. Correct it.")
+        if not {int, float} >= set(map(type, values)):
+            raise ValueError(f"{name} must be a flat list of numbers. Correct it.")

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -95,7 +95,7 @@ class Worker:
         for first in replies:
             request = sent.popleft()
             try:
-                answer = courier.answer(request, [first, *islice(replies, len(request.calls) - 1)])
+                answer = courier.answer(request, chain([first], replies))
             except Garbled as garbled:
                 raise Stopped("protocol", f"sent a reply that cannot be read: {garbled}") from None
             yield request.trial, answer

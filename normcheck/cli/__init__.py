@@ -1,7 +1,6 @@
 """The command line. Each command is a module here, with a `configure` and a `run`."""
 
 import argparse
-import contextlib
 import gc
 import importlib
 import io
@@ -63,7 +62,7 @@ def run() -> NoReturn:
     """The program. It may do what a library must not, as the process is its own."""
     # Our NumPy does no linear algebra, and starting its threads takes a core from the compiler.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)
+    gc.set_threshold(200_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -77,10 +76,8 @@ def run() -> NoReturn:
         sys.stdout.flush()
     except OSError:
         status = max(status, 2)
-        with contextlib.suppress(OSError):
-            sys.stdout.close()
-    gc.freeze()
-    sys.exit(status)
+    # All is written and every child is gone. Taking NumPy apart would only cost time.
+    os._exit(status)
 
 
 def _parser(name: str, description: str) -> argparse.ArgumentParser:

@@ -33,7 +33,7 @@ class FamilyRunner(Runner):
     def outline(self, source: Source, bench: Bench) -> Outline:
         toolchain = Toolchain(self.dialect(source), bench)
         unit = read_unit(source, toolchain)
-        functions = tuple(functions_in(unit, toolchain.dialect is C))
+        functions = tuple(functions_in(unit, toolchain.dialect is C, bench.may_be_target))
         return Outline(functions, not unit.root.has_error)
 
     def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:

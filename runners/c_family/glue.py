@@ -18,7 +18,11 @@ _RESULT = "NORMCHECK_RESULT"
 
 
 def render(bindings: Sequence[Binding], options: Options) -> str:
-    lines = ["void normcheck_call(int normcheck_binding) {"]
+    # Optimising the glue takes a sixth of a C++ build. The port keeps its own level.
+    is_cpp = any(not binding.function.native.declarations.is_c for binding in bindings)
+    lines = [
+        '__attribute__((optimize("O0"))) ' * is_cpp + "void normcheck_call(int normcheck_binding) {"
+    ]
     for index, binding in enumerate(bindings):
         body = _Call(binding).lines()
         lines += [f"if (normcheck_binding == {index}) {{", *_constants(binding, body, options)]

@@ -1,9 +1,9 @@
 """The functions that a file defines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from normcheck.signature import Function, Kind
+from normcheck.signature import Function, Kind, Type
 
 from .. import syntax
 from .declarations import Declarations, Routine
@@ -26,18 +26,24 @@ class Callee(NamedTuple):
     namespace: str
 
 
-def functions_in(unit: Unit, is_c: bool) -> Iterator[Function]:
+def functions_in(
+    unit: Unit, is_c: bool, wanted: Callable[[str, tuple[str, ...]], bool]
+) -> Iterator[Function]:
     declarations = Declarations(unit.root, is_c)
     seen = set()
     for routine in declarations.routines:
         is_special = routine.name.lstrip("~") in routine.scope[-1:]
-        if routine.body and unit.line_of(routine.declarator) and not is_special:
+        line = routine.body and unit.line_of(routine.declarator)
+        if not line or is_special:
+            continue
+        function = Function(routine.name, line, (), Type(Kind.UNKNOWN), routine.scope)
+        if wanted(routine.name, routine.scope):
             function = _function(routine, declarations, unit)
-            types = (str(one.type.native.declared) for one in function.parameters)
-            identity = (function.qualified_name, *types)
-            if identity not in seen:
-                seen.add(identity)
-                yield function
+        types = (str(one.type.native.declared) for one in function.parameters)
+        identity = (function.qualified_name, *types)
+        if identity not in seen:
+            seen.add(identity)
+            yield function
 
 
 def _function(routine: Routine, declarations: Declarations, unit: Unit) -> Function:
