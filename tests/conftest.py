@@ -1,10 +1,33 @@
 import os
+import re
+import shutil
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+# The program that a test needs, by a word in its id.
+TOOLS = {
+    "c": "cc",
+    "cpp": "c++",
+    "clang": "clang++",
+    "go": "go",
+    "java": "javac",
+    "javascript": "node",
+    "perl": "perl",
+    "rust": "rustc",
+    "typescript": "node",
+}
+
+
+def pytest_collection_modifyitems(items):
+    """CI sets EVERY_TOOLCHAIN, so that there a missing one fails."""
+    missing = {word for word, tool in TOOLS.items() if not shutil.which(tool)}
+    for item in items * ("EVERY_TOOLCHAIN" not in os.environ):
+        for word in missing.intersection(re.findall("[a-z]+", item.nodeid)):
+            item.add_marker(pytest.mark.skip(f"needs {TOOLS[word]}"))
 
 
 @pytest.fixture(scope="session", autouse=True)

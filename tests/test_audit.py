@@ -17,6 +17,8 @@ def test_no_fault_survives_and_no_right_algorithm_fails(words):
     result = cli("audit", *words)
     assert result.returncode == 0, result.stdout
     assert "cannot be seen at float32" in result.stdout
+    summary = "".join(result.stdout.splitlines(keepends=True)[-8:])
+    assert words or summary in (ROOT / "docs/faults.md").read_text()
 
 
 def test_weak_vectors_are_found_out(tmp_path):

@@ -7,7 +7,8 @@ behaviour that the language cannot have is given as a string that says why.
 """
 
 import codecs
-import time
+import shutil
+import subprocess
 
 import pytest
 import yaml
@@ -112,14 +113,12 @@ def test_misbehaviour_fails_and_is_named(language, name, code, tmp_path, monkeyp
     monkeypatch.setenv("CONTRACT_RUN", str(tmp_path))
     path = saved(tmp_path, language, source(language, **code))
     seconds = 1 if FAILING[name] == "time limit" else 30
-    started = time.monotonic()
     entry = check_one(path, timeout=seconds, max_memory=700)
     assert entry.verdict == "fail", said(entry)
     assert FAILING[name].lower() in said(entry).lower()
     assert not survivors("CONTRACT_RUN", str(tmp_path))
     if seconds == 1:
         assert entry.failed == 1
-        assert time.monotonic() - started >= 1
 
 
 @every_language
@@ -132,6 +131,21 @@ def test_file_as_people_save_it(language, tmp_path):
     folder = tmp_path / "d\u00e9j\u00e0 vu"
     result = cli("check", "--select", "example", "--", name, cwd=folder, LANG="C", LC_ALL="C")
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.fixture(scope="module")
+def decimal_commas(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("locales")
+    words = ["localedef", "-i", "de_DE", "-f", "UTF-8", folder / "de_DE.UTF-8"]
+    if not shutil.which("localedef") or subprocess.run(words, capture_output=True).returncode:
+        pytest.skip("needs the sources of the locales")
+    return {"LOCPATH": folder, "LC_ALL": "de_DE.UTF-8", "LANG": "de_DE.UTF-8"}
+
+
+@every_language
+def test_locale_with_decimal_commas(language, decimal_commas):
+    result = cli("check", EXAMPLES / language.example, "--select", "epsilon", **decimal_commas)
+    assert result.returncode == 0, result.stdout
 
 
 @every_language

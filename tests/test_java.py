@@ -13,7 +13,7 @@ import normcheck
 from normcheck.workshop import Workshop
 
 FEW = ["example", "rows/n2"]
-JDK = Path(os.environ.get("JAVA_HOME") or Path(shutil.which("javac")).resolve().parents[1])
+JDK = Path(os.environ.get("JAVA_HOME") or Path(shutil.which("javac") or "").resolve().parent.parent)
 PORT = (EXAMPLES / "RmsNorm.java").read_text()
 USES_ROOTS = PORT.replace("Math.sqrt", "Roots.of")
 RIGHT, WRONG = "Math.sqrt(x)", "Math.cbrt(x)"

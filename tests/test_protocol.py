@@ -54,7 +54,7 @@ def test_the_perl_adapter_is_short_and_passes():
     assert (entry.verdict, entry.op, entry.language) == ("pass", "rms_norm", "command")
 
 
-def test_a_faulty_adapter_is_diagnosed(tmp_path):
+def test_a_faulty_perl_adapter_is_diagnosed(tmp_path):
     write(tmp_path, "port.pl", ADAPTER.read_text().replace("+ $epsilon)", ") + $epsilon"))
     entry = check_one((), command="perl port.pl", folder=tmp_path, tier="core")
     assert entry.diagnosis.kind == "epsilon-outside-root"

@@ -1,0 +1,96 @@
+"""The manual's commands and samples run, and its figures are the ones that come out."""
+
+import re
+import shutil
+
+import pytest
+from gate_support import run, samples
+from support import EXAMPLES, ROOT, check_one, cli, write
+
+from normcheck.catalogue import faults_of
+from normcheck.documents import SPEC_FOLDER
+from normcheck.specs import load_specs
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.fixture
+def clone(tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", ["cli.md", "vectors.md", "faults.md", "protocol.md"])
+def test_commands(page, clone):
+    for command in "".join(samples(page, "sh")).splitlines():
+        result = run(command, clone)
+        assert result.returncode == 0, (command, result.stdout, result.stderr)
+
+
+def test_the_readmes_session_with_cpp_and_java(clone):
+    command, *shown = samples("../README.md", "console")[0].splitlines()
+    printed = run(command.removeprefix("$ "), clone).stdout.splitlines()
+    rounding = re.compile(r"worst error \S+")
+    assert [rounding.sub("", line) for line in printed] == [
+        rounding.sub("", line) for line in shown
+    ]
+
+
+def test_the_python_sample(clone):
+    result = run(["python", "-c", samples("cli.md", "python")[0]], clone)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_sample_recipe(tmp_path):
+    text = (SPEC_FOLDER / "layer_norm.yaml").read_text()
+    write(
+        tmp_path, "layer_norm.yaml", text[: text.index("families:")] + samples("spec.md", "yaml")[0]
+    )
+    entry = check_one(EXAMPLES / "layer_norm.py", spec=tmp_path, select="ramps")
+    assert (entry.verdict, entry.passed) == ("pass", 2)
+
+
+def test_the_sample_case_file(tmp_path):
+    write(tmp_path, "cases.json", samples("vectors.md", "json")[0])
+    assert check_one(EXAMPLES / "layer_norm.py", cases=tmp_path, select="example").passed == 1
+
+
+def test_the_cpp_wrapper(tmp_path):
+    header = """#include <algorithm>
+#include <cmath>
+#include <vector>
+enum class NormKind { Rms };
+struct Tensor {
+    std::vector<float> data;
+    Tensor(const float *from, std::vector<int> shape)
+        : data(from, from + shape.back() * (shape.size() > 1 ? shape[0] : 1)) {}
+    void copy_to(float *to) const { std::copy(data.begin(), data.end(), to); }
+};
+inline Tensor apply_norm(Tensor x, const Tensor &w, NormKind, float eps) {
+    const size_t d = w.data.size();
+    for (float *row = x.data.data(); row < x.data.data() + x.data.size(); row += d) {
+        float sum = 0;
+        for (size_t j = 0; j < d; j++) sum += row[j] * row[j];
+        for (size_t j = 0; j < d; j++) row[j] *= w.data[j] / std::sqrt(sum / d + eps);
+    }
+    return x;
+}
+"""
+    write(tmp_path, "tensor_ops.h", header)
+    assert (
+        check_one(write(tmp_path, "wrapper.cpp", samples("ports.md", "cpp")[0])).verdict == "pass"
+    )
+
+
+def test_every_option_and_kind_is_documented():
+    options = set(re.findall(r"--[a-z-]+", cli("check", "--help").stdout))
+    assert options <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/cli.md").read_text()))
+    kinds = {fault.kind for spec in load_specs().values() for fault in faults_of(spec)}
+    assert kinds <= set(re.findall(r"`([a-z-]+)`", (ROOT / "docs/faults.md").read_text()))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
