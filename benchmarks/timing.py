@@ -34,7 +34,7 @@ class Row(NamedTuple):
         missed = not (self.at_least or 0) <= ratio <= (self.at_most or ratio)
         times = f"{ratio:.2f} \N{MULTIPLICATION SIGN} {self.base_name}"
         figures = f"{self.measured:.3g} {self.unit} | {times}"
-        return f"| {self.what} | {figures} | {target}{', missed' * missed} |"
+        return f"| {self.what} | {figures} | {target}{', missed' if missed else ''} |"
 
 
 class Lab:

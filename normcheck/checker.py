@@ -79,6 +79,12 @@ class Checker:
         except OSError as problem:
             message = f"{problem}. Check the room on the disk, and the rights to that file."
             return [entry._replace(error=Error("system", message))]
+        except RecursionError:
+            message = "its code nests too deeply to read. Move the function to a file of its own."
+            return [entry._replace(error=Error("read", message))]
+        except Exception as problem:  # One odd file must not cost the verdicts of the others.
+            message = f"normcheck itself failed on it, with {problem!r}. Please report this."
+            return [entry._replace(error=Error("internal", message))]
 
     def holds_port(self, job: Job) -> bool:
         """Whether `check` would give an entry, as far as that can be told without building."""
@@ -181,13 +187,12 @@ class Checker:
     def _warm_up(self, targets: Sequence[Target], options: Options) -> None:
         """What can be done while the compiler runs. Any error comes again, in its proper place."""
         with contextlib.suppress(NormcheckError):
-            from normcheck import verdict  # noqa: F401
-            from normcheck.examination import Examination
+            from normcheck import probing, verdict  # noqa: F401
 
             for target in (target for target in targets if target.bindings):
-                unbuilt = Port(target.bindings, _never_launched, options)
+                form = next(probing.candidate_forms(target.bindings[0], 0, options))
                 suite = self.suite(target.spec, options)
-                suite.plan(Examination(unbuilt, [0], suite, None).conditions, options)
+                suite.plan(form.conditions(target.spec, options), options)
                 _ = suite.fingerprint
 
     def _check_command(self, entry: Candidate, bench: Bench) -> list[Candidate]:
@@ -222,10 +227,6 @@ class Checker:
                 yield _with_error(named, error)
 
 
-def _never_launched(index: int) -> Link:
-    raise AssertionError("only planned for")
-
-
 def _may_hold_port(source: Source, specs: Mapping[str, Spec], options: Options) -> bool:
     text = source.path.stem + source.content.decode("latin-1")
     return bool(options.function or options.call) or mentions_an_op(text, specs.values())
@@ -257,7 +258,7 @@ def _repeat(job: Job) -> str | None:
     if not options.fuzz:
         return None
     path = os.path.relpath(job.path, options.folder) if job.path else job.name
-    paths = [] if options.command else ["./" * path.startswith("-") + path]
+    paths = [] if options.command else [f"./{path}" if path.startswith("-") else path]
     folder = os.path.relpath(options.folder)
-    move = f"cd {shlex.quote(folder)} && " * (folder != ".")
+    move = f"cd {shlex.quote(folder)} && " if folder != "." else ""
     return move + shlex.join(["normcheck", "check", *paths, *options.words()])

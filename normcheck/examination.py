@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from normcheck import probing
-from normcheck.binding import Role
 from normcheck.case import Case
 from normcheck.courier import Answer
 from normcheck.errors import LoadError, NoCasesError
@@ -41,25 +40,7 @@ class Examination:
 
     @property
     def conditions(self) -> Conditions:
-        binding, options = self.form.binding, self.options
-        epsilon = binding.find(Role.EPSILON)
-        present = {value.weight for value in binding.values()}
-        return Conditions(
-            binding.precision,
-            options.epsilon or self.spec.default_epsilon,
-            "never" if not epsilon else "optionally" if epsilon.optional else "always",
-            epsilon.type.element if epsilon else "float64",
-            tuple(
-                name
-                for name, variant in self.spec.variants.items()
-                if name in options.variant or (variant.omits and variant.omits not in present)
-            ),
-            options.tolerance,
-            options.max_width,
-            options.width_multiple,
-            takes_views=binding.x.type.depth is None,
-            one_row=self.form.rank == 1,
-        )
+        return self.form.conditions(self.spec, self.options)
 
     @property
     def failures(self) -> list[Outcome]:
@@ -73,10 +54,11 @@ class Examination:
 
     def run(self) -> None:
         fitnesses = []
+        needed = probing.WHOLE if len(self._forms) > 1 else 0
         for form in self._forms:
             self.form = form
             with self._worker() as worker:
-                fitness = self._attempt(worker, needed=probing.WHOLE * (len(self._forms) > 1))
+                fitness = self._attempt(worker, needed)
             if fitness is None:
                 break
             fitnesses.append(fitness)

@@ -3,8 +3,10 @@
 import math
 from typing import NamedTuple
 
-from normcheck.binding import Binding
-from normcheck.trials import Trial
+from normcheck.binding import Binding, Role
+from normcheck.options import Options
+from normcheck.specs import Spec
+from normcheck.trials import Conditions, Trial
 
 
 class Form(NamedTuple):
@@ -20,6 +22,27 @@ class Form(NamedTuple):
     fill: float = math.nan
     """What an output buffer holds before the call."""
     matrices_only: bool = False
+
+    def conditions(self, spec: Spec, options: Options) -> Conditions:
+        binding = self.binding
+        epsilon = binding.find(Role.EPSILON)
+        present = {value.weight for value in binding.values()}
+        return Conditions(
+            binding.precision,
+            options.epsilon or spec.default_epsilon,
+            "never" if not epsilon else "optionally" if epsilon.optional else "always",
+            epsilon.type.element if epsilon else "float64",
+            tuple(
+                name
+                for name, variant in spec.variants.items()
+                if name in options.variant or (variant.omits and variant.omits not in present)
+            ),
+            options.tolerance,
+            options.max_width,
+            options.width_multiple,
+            takes_views=binding.x.type.depth is None,
+            one_row=self.rank == 1,
+        )
 
     def shape_of(self, trial: Trial) -> tuple[int, ...]:
         """Of the input to one call, before any flattening."""

@@ -9,11 +9,11 @@ def number(value: float, digits: int = 6) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def listing(items: Sequence[object], most: int = 6) -> str:
-    more = f" and {len(items) - most:,} more" * (len(items) > most)
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
 
 

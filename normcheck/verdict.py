@@ -31,7 +31,7 @@ def conclude(examination: Examination, entry: Candidate) -> Candidate:
     entry = entry._replace(
         verdict="fail" if new or stale or not_run else "pass",
         dtype=conditions.precision,
-        call=entry.call or spell(examination.form.binding),
+        call=spell(examination.form.binding),
         passed=len(outcomes) - len(failures),
         failed=len(failures),
         not_run=not_run,
@@ -89,10 +89,10 @@ def _stale_entries(examination: Examination, excused: set[str]) -> list[str]:
     cases = (*examination.suite.cases, *(trial.case for trial in examination.trials))
     ours = (one for one in patterns if one.partition("/")[0] not in other_ops)
     idle = [one for one in ours if not any(case.matches(one) for case in cases)]
-    cure = "Remove them from known_failures."
     return [
-        *[f"Listed as known failures, but now passing: {listing(mended)}. {cure}"] * bool(mended),
-        *[f"Listed as known failures, but matching no case: {listing(idle)}. {cure}"] * bool(idle),
+        f"Listed as known failures, but {why}: {listing(names)}. Remove them from known_failures."
+        for why, names in (("now passing", mended), ("matching no case", idle))
+        if names
     ]
 
 

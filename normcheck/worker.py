@@ -120,5 +120,5 @@ def _excerpt(prints: str) -> str:
     lines = [line[:300] for line in prints.splitlines() if line.strip()]
     marks = ("ERROR: ", "fatal error", "Fatal", "FATAL", "panicked at", "runtime error")
     headline = [line for line in lines[:-_PRINTED_LINES] if any(mark in line for mark in marks)]
-    shown = [*headline[:1], *["..."] * bool(headline), *lines[-_PRINTED_LINES:]]
+    shown = [*([headline[0], "..."] if headline else []), *lines[-_PRINTED_LINES:]]
     return "".join(f"\n{line}" for line in shown)

@@ -253,6 +253,7 @@ run_time:
       - {name: "d{width}x{repeat_values}", each: {repeat_values: [315]}, rows: 1, width: 13}
       - {name: "d{width}x{repeat_values}", each: {repeat_values: [1024]}, rows: 1, width: 5}
       - {name: "d{width}x{repeat_values}", each: {repeat_values: [529]}, rows: 1, width: 31}
+      - {name: 260x130, rows: 7, width: 26, repeat_values: 5, repeat_rows_to: 260}
       - {name: n65537, rows: 7, width: 2, exponent: -9, repeat_rows_to: 65537}
 
   - name: nan

@@ -15,6 +15,7 @@ TYPES = {
     "const": POINTER._replace(writable=False),
     "vec": Type(Kind.ARRAY),
     "mat": Type(Kind.ARRAY, depth=2),
+    "any": Type(Kind.UNKNOWN, guesses=(Type(Kind.ARRAY),)),
     "int": Type(Kind.INTEGER),
     "real": Type(Kind.REAL),
     "bool": Type(Kind.BOOLEAN),
@@ -58,6 +59,10 @@ def bound(*functions, stem="port", **options):
             "rmsnorm(out, x, offset(x), weight, offset(weight), d)",
         ),
         ("void rms_norm(ptr x, ptr w, int x_len, int w_len)", "rms_norm(x, weight, count, d)"),
+        ("any layer_norm(any x, any g, any b, any B, any D, any e)", "layer_norm(x, gamma, beta, rows, d, epsilon)"),
+        ("any layer_norm(any features, any scale, any offset)", "layer_norm(x, gamma, beta)"),
+        ("any rms_norm(any m, any s)", "rms_norm(x, weight)"),
+        ("any rms_norm(any x, any xOffset, any w, any wOffset, any hidden)", "rms_norm(x, offset(x), weight, offset(weight), d)"),
         ("vec T5LayerNorm.forward(vec x, vec w)", "forward(x, weight)"),
     ],
 )  # fmt: skip
@@ -119,6 +124,9 @@ def test_function_and_op_override_the_name():
     ("signature", "way_forward"),
     [
         ("vec layer_norm(vec x, vec gamma)", "--variant no-beta"),
+        ("void layer_norm(const x, const gamma, ptr z, int n)", "--variant no-beta"),
+        ("void rms_norm(ptr x, const w, const rstd, int n)", "--call"),
+        ("any rms_norm(any x, any w, any b)", "--call"),
         ("vec rms_norm(vec x, real eps)", "--variant no-gamma"),
         ("void rms_norm(ptr x, ptr w)", "--max-width N --width-multiple N"),
         ("vec rms_norm(vec x, vec w, int layer)", "--call"),

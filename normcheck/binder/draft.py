@@ -142,7 +142,7 @@ def _lacking(missing: set[str], call: CallDraft, spec: Spec) -> Unbindable:
             return Unbindable(f"holds {weight} in {_described(field)}, which cannot be set")
     variants = [name for name, variant in spec.variants.items() if variant.omits in missing]
     option = " ".join(f"--variant {name}" for name in variants)
-    cure = f"If it is meant to have none, add {option}." * bool(option)
+    cure = f"If it is meant to have none, add {option}." if option else ""
     if owner:
         cure += " If it keeps them elsewhere, add a small wrapper function (docs/ports.md)."
     place = "parameter or field that can be set" if owner else "parameter"

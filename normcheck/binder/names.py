@@ -35,6 +35,7 @@ _ARRAYS = {
     ),
     Role.OUT: _set(
         "out o output outputs outp y ys dst dest destination result results res ret xout"
+        " normalized normalised normed"
     ),
     Role.ROW_SCRATCH: _set(
         "mean means mu rstd rstds invstd invvar invrms rrms rms var variance variances std rsigma"

@@ -6,6 +6,7 @@ from normcheck.binding import Role
 from normcheck.signature import Kind
 from normcheck.specs import Spec
 
+_NEEDED = {Role.X, Role.WEIGHT}
 _MATRIX_SIZES = (Role.WIDTH, Role.ROWS, Role.COUNT)
 
 
@@ -28,45 +29,55 @@ def name_all(drafts: list[Draft], spec: Spec, describes_object: bool) -> None:
 
 
 def _kind_by_name(draft: Draft, siblings: set[str], spec: Spec, describes_object: bool) -> Kind:
-    name, default = names.squashed(draft.name), (draft.parameter.default or "").lower()
-    array = names.array_role(draft.name, spec)
+    """For a parameter with no annotation, or a weight that is annotated as a number."""
+    name, array = names.squashed(draft.name), names.array_role(draft.name, spec)
+    others = [names.array_role(other, spec) for other in siblings - {draft.name}]
+    other_roles = {other[0] for other in others if other}
     is_weight = array is not None and array[0] is Role.WEIGHT
-    if names.is_epsilon(name) or names.is_epsilon(draft.name):
+    if names.is_epsilon(draft.name):
         return Kind.REAL
-    if default in ("true", "false"):
+    if (draft.parameter.default or "").lower() in ("true", "false") or name in names.SWITCHES_OFF:
         return Kind.BOOLEAN
     if draft.kind is Kind.REAL:
         return Kind.ARRAY if is_weight else Kind.REAL
-    if draft.name == "B" and "T" in siblings:
-        return Kind.INTEGER
-    others = [names.array_role(other, spec) for other in siblings - {draft.name}]
-    roles = {other[0] for other in others if other}
-    if describes_object and name in names.SWITCHES_ON - {"scale"} and Role.WEIGHT not in roles:
+    if (
+        describes_object
+        and name in names.SWITCHES_ON - {"scale"}
+        and Role.WEIGHT not in other_roles
+    ):
         return Kind.BOOLEAN  # As in LayerNorm(ndim, bias).
-    if name in names.OFFSETS and (not is_weight or array in others):
-        return Kind.INTEGER
-    sized = names.size_role(draft.name) or names.is_either_size(draft.name)
-    has_input = describes_object or (Role.X in roles and name not in ("x", "c", "e", "s", "t"))
-    # Names such as rows, features and hidden can be the input or a size.
-    if sized and not is_weight and (array is None or (array[0] is Role.X and has_input)):
-        return (
-            Kind.UNKNOWN
-            if name in ("c", "e", "s", "t", "m", "k") and _lacks(roles)
-            else Kind.INTEGER
-        )
-    if name in names.AXES or (names.words(draft.name) or [""])[-1] in names.OFFSETS - {name}:
-        return Kind.INTEGER
-    if name in names.SHAPES or name in names.SWITCHES_OFF:
-        return Kind.INTEGER if name in names.SHAPES else Kind.BOOLEAN
-    return Kind.ARRAY if array else Kind.UNKNOWN
+    if is_weight:
+        # B and offset can each be beta, unless something else is.
+        taken = array in others or (draft.name == "B" and "T" in siblings)
+        indexes = _is_offset(draft.name) and (taken or name not in names.OFFSETS)
+        return Kind.INTEGER if indexes or (taken and draft.name == "B") else Kind.ARRAY
+    if array:
+        # Names such as rows, features and hidden can be the input or a size.
+        has_input = describes_object or Role.X in other_roles
+        is_size = array[0] is Role.X and has_input and _is_size(draft.name)
+        return Kind.INTEGER if is_size or _is_offset(draft.name) else Kind.ARRAY
+    # A small letter may be a size, but only once the arrays are accounted for.
+    letter = len(draft.name) == 1 and draft.name.islower() and draft.name not in "dn"
+    if draft.name in ("b", "e") or (letter and not describes_object and not other_roles >= _NEEDED):
+        return Kind.UNKNOWN
+    is_integer = _is_size(draft.name) or _is_offset(draft.name) or name in names.AXES | names.SHAPES
+    return Kind.INTEGER if is_integer else Kind.UNKNOWN
 
 
-def _lacks(roles: set[Role]) -> bool:
-    return not {Role.X, Role.WEIGHT} <= roles
+def _is_size(name: str) -> bool:
+    return bool(names.size_role(name)) or names.is_either_size(name)
+
+
+def _is_offset(name: str) -> bool:
+    return not names.OFFSETS.isdisjoint(names.words(name)[-1:])
 
 
 def _name_array(draft: Draft, name: str, spec: Spec) -> None:
     role, weight = names.array_role(name, spec) or (None, "")
+    # Statistics that cannot be written are inputs, which the op does not have.
+    read_only = draft.type.kind is Kind.ARRAY and not draft.type.writable
+    if role in (Role.ROW_SCRATCH, Role.SCRATCH) and read_only:
+        role = Role.DEFAULT
     if role is Role.DEFAULT and not draft.has_default:
         raise cannot_fill(draft)
     optional = role in (Role.OUT, Role.ROW_SCRATCH, Role.SCRATCH) and draft.parameter.default
@@ -99,7 +110,7 @@ def _name_matrix(matrix: Draft, data: Draft, spec: Spec) -> None:
         field.has_default = False
         if len(unclear) == 1:
             field.role = next(role for role in _MATRIX_SIZES if role not in known - {Role.COUNT})
-    for field in sizes * (data.role is Role.WEIGHT):
+    for field in sizes if data.role is Role.WEIGHT else ():
         if field.role is Role.ROWS:
             field.fix(1, Kind.INTEGER)
         elif field.role is Role.COUNT:

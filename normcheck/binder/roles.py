@@ -24,6 +24,7 @@ from normcheck.specs import Spec
 def infer_call(function: Function, spec: Spec, options: Options) -> CallDraft:
     call = CallDraft(function)
     name_all(call.arguments, spec, describes_object=False)
+    _settle_clashes(call, spec)
     choices = _settle_arrays(call, spec, options)
     settle_epsilon(call.arguments)
     choices += settle_sizes(call)
@@ -51,8 +52,8 @@ def _choice(call: CallDraft, alternatives: Alternatives) -> Choice:
     return Choice(f"what to pass for {unclear} is not clear from the names", calls)
 
 
-def _settle_arrays(call: CallDraft, spec: Spec, options: Options) -> list[Alternatives]:
-    """Arrays with unknown or clashing names take the roles that are left, in textbook order."""
+def _settle_clashes(call: CallDraft, spec: Spec) -> None:
+    """Of two arrays whose names give the same role, the surer keeps it."""
     drafts = list(opened(call.arguments))
     direct = {draft.role for draft in call.arguments} & {Role.X, Role.OUT}
     for draft in drafts:
@@ -60,26 +61,35 @@ def _settle_arrays(call: CallDraft, spec: Spec, options: Options) -> list[Altern
             draft.role = Role.SCRATCH  # Training code keeps a copy in its layer's struct.
     for label in ("x", "out", *spec.weight_names):
         rivals = [draft for draft in drafts if draft.label == label]
-        if len(rivals) > 1:
-            required = [draft for draft in rivals if not draft.has_default]
-            sure = [d for d in rivals if names.squashed(d.name) in (label, "input", "output")]
-            keep = next((group for group in (required, sure) if len(group) == 1), [])
-            for draft in rivals:
-                if draft not in keep:
-                    draft.role, draft.weight = None, ""
+        required = [draft for draft in rivals if not draft.has_default]
+        sure = [one for one in rivals if names.squashed(one.name) in (label, "input", "output")]
+        kept = next((group for group in (rivals, required, sure) if len(group) == 1), [])
+        for draft in rivals:
+            if draft not in kept:
+                draft.role, draft.weight = None, ""
     if not call.has(Role.X) and not _unnamed(drafts):
         for draft in drafts:
             draft.role = Role.X if draft.role is Role.OUT else draft.role
+
+
+def _settle_arrays(call: CallDraft, spec: Spec, options: Options) -> list[Alternatives]:
+    """Arrays with unknown names take the roles that are left, in textbook order."""
+    drafts = list(opened(call.arguments))
+    returns_array = call.function.returns.kind in (Kind.ARRAY, Kind.UNKNOWN)
+    writable = [draft for draft in drafts if draft.kind is Kind.ARRAY and draft.type.writable]
+    if not returns_array and call.has(Role.X) and [draft.role for draft in writable] == [None]:
+        writable[0].role = Role.OUT  # There is nowhere else for the result to go.
     unnamed = _unnamed(drafts)
     held = {field.name for field in call.function.owner.fields} if call.function.owner else set()
-    not_wanted = call.weights() | (omitted_weights(spec, options) if len(unnamed) < 3 else set())
+    not_wanted = call.weights()
+    if len(unnamed) <= len(spec.weights):
+        not_wanted |= omitted_weights(spec, options)
     not_wanted |= {named[1] for name in held if (named := names.array_role(name, spec))}
-    wanted = [(Role.X, "")] * (not call.has(Role.X))
+    wanted = [(Role.X, "")] if not call.has(Role.X) else []
     wanted += [(Role.WEIGHT, name) for name in spec.weight_names if name not in not_wanted]
-    returns_array = call.function.returns.kind in (Kind.ARRAY, Kind.UNKNOWN)
     spare = len(unnamed) == len(wanted) + 1 and not call.has(Role.OUT) and not returns_array
     outs = [draft for draft in unnamed if draft.type.writable and spare]
-    if len(outs) > 2:
+    if len(outs) > 2:  # An output stands first, last, or after the input.
         outs = list(dict.fromkeys((outs[0], outs[-1], outs[1])))
     alternatives: Alternatives = [
         {

@@ -32,14 +32,11 @@ def _name(draft: Draft, arrays: list[Draft], call: CallDraft) -> None:
     whole, parts = names.squashed(draft.name), names.words(draft.name)
     about = [array for array in arrays if _is_about(parts, array)]
     default = draft.parameter.default
-    for array in arrays:
-        if draft.name in array.type.extents:
-            last = array.type.extents[-1] == draft.name
-            draft.role = Role.WIDTH if last else Role.ROWS
-            if not last or array.role is Role.WEIGHT or len(array.type.extents) > 1:
-                return
-    draft.role = None
-    if not names.OFFSETS.isdisjoint(parts) and not ({"row", "col", "axis"} & set(parts)):
+    # In x[rows][d] and weight[d], the type says what each size is. In x[n], it does not.
+    shaped = (one.type.extents for one in arrays if one.role is Role.WEIGHT or one.type.depth != 1)
+    if extents := next((extents for extents in shaped if draft.name in extents), None):
+        draft.role = Role.WIDTH if extents[-1] == draft.name else Role.ROWS
+    elif not names.OFFSETS.isdisjoint(parts) and not ({"row", "col", "axis"} & set(parts)):
         draft.role, draft.shifts = Role.OFFSET, tuple(array.label for array in about)
     elif default and not (default.isdecimal() and int(default) > _LARGEST_AXIS):
         return  # An axis, or a size that the port works out for itself.
@@ -48,18 +45,19 @@ def _name(draft: Draft, arrays: list[Draft], call: CallDraft) -> None:
     elif whole in names.SHAPES and draft.type.kind is Kind.UNKNOWN:
         draft.role = Role.SHAPE
     elif about and parts[-1] in _LENGTHS and not names.size_role(draft.name):
-        if about[0].role is Role.WEIGHT:
-            draft.role = Role.WIDTH
-        elif about[0].type.depth == 1:
-            draft.role = Role.COUNT if len(arrays[0].type.extents) != 1 else None
-        else:
-            draft.role = Role.ROWS
-        if draft.role is Role.COUNT and about[0].role is Role.X and parts[-1] == "size":
-            draft.role = None  # input_size is as often the width.
+        draft.role = _length_of(about[0], parts[-1])
     elif whole != "dim" or draft.name in call.function.divisors or not _takes_axes(arrays):
         draft.role = names.size_role(draft.name)
         if default and not draft.role and whole in names.EITHER_SIZE:
             draft.role = Role.WIDTH
+
+
+def _length_of(array: Draft, word: str) -> Role | None:
+    if array.role is Role.WEIGHT:
+        return Role.WIDTH
+    if array.type.depth != 1:
+        return Role.ROWS
+    return None if array.role is Role.X and word == "size" else Role.COUNT  # input_size may be d.
 
 
 def _is_about(parts: list[str], array: Draft) -> bool:

@@ -14,6 +14,7 @@ from normcheck.binder.roles import infer_call
 from normcheck.binding import Binding
 from normcheck.errors import BindError
 from normcheck.options import Options
+from normcheck.phrases import listing
 from normcheck.signature import Function, Kind, Type
 from normcheck.specs import Spec
 
@@ -77,10 +78,8 @@ def find_targets(
         targets = [one for one in targets if one.bindings or _is_plainly_named(one)]
     if not targets:
         ops = options.op or " or ".join(specs)
-        cure = "Name one with --function NAME --op OP."
-        raise NoFunction(
-            f"found no {ops} function. {_seen(functions)} {cure * bool(functions)}".strip()
-        )
+        cure = " Name one with --function NAME --op OP." if functions else ""
+        raise NoFunction(f"found no {ops} function. {_seen(functions)}{cure}")
     return sorted(targets, key=lambda target: target.function.line)
 
 
@@ -99,7 +98,8 @@ def _targets_of(
             return [_offer(bound)]
         if bound:
             return [one for one in bound if one.bindings] or bound[:1]
-        failures += tried * (nearness <= Nearness.NEAR)
+        if nearness <= Nearness.NEAR:
+            failures += tried
     # The function with most parameters is most likely the op, and not a shorthand for it.
     plain = [one for one in failures if _is_plainly_named(one)] or failures
     return sorted(plain, key=lambda one: -len(one.function.parameters))[:1]
@@ -143,8 +143,8 @@ def _offer(targets: list[Target]) -> Target:
     def call(target: Target) -> str:
         function = target.function
         twins = sum(other.function.name == function.name for other in targets) > 1
-        scope = "".join(f"{part}." for part in function.scope) * (twins and not function.owner)
-        return scope + spell(target.bindings[0])
+        scope = function.scope if twins and not function.owner else ()
+        return ".".join((*scope, spell(target.bindings[0])))
 
     calls = _listed([call(target) for target in targets if target.bindings])
     unclear = "".join(
@@ -251,5 +251,4 @@ def _is_plainly_named(target: Target) -> bool:
 
 def _seen(functions: Sequence[Function]) -> str:
     seen = list(dict.fromkeys(function.qualified_name for function in functions))
-    more = f" and {len(seen) - _MOST_LISTED} more" * (len(seen) > _MOST_LISTED)
-    return f"The file has {', '.join(seen[:_MOST_LISTED]) or 'no functions'}{more}."
+    return f"The file has {listing(seen, _MOST_LISTED) or 'no functions'}."

@@ -41,14 +41,14 @@ def in_common(evidence: Evidence) -> list[str]:
         (name for name in shared if among_passes[name] < len(passes) / 2),
         key=among_passes.__getitem__,
     )
-    notes = [f"Every failing case has {' and '.join(telling[:2])}."] * bool(telling)
+    notes = [f"Every failing case has {' and '.join(telling[:2])}."] if telling else []
     widths = sorted({failure.trial.width for failure in failures})
     families = Counter(failure.trial.case.family for failure in failures)
     if len(widths) == 1:
         notes.append(f"They all have width {widths[0]}.")
     elif len(families) <= _FEW_FAMILIES:
         notes.append(f"The failures are all in these families: {listing(list(families))}.")
-    return [" ".join(notes)] * bool(notes)
+    return [" ".join(notes)] if notes else []
 
 
 def ways_to_pass(evidence: Evidence) -> list[str]:

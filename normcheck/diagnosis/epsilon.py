@@ -87,7 +87,7 @@ def with_other_faults(evidence: Evidence) -> Diagnosis | None:
         if (value := _fitted(evidence, model, _own, own=True)) is not None:
             accepting = [fault.accepted_by for fault in faults]
             whole = all(accepting)
-            option = " ".join([*accepting * whole, f"--epsilon {number(value, 9)}"])
+            option = " ".join([*(accepting if whole else []), f"--epsilon {number(value, 9)}"])
             also = f"Also, its own epsilon is {_against_expected(evidence, value)};"
             also += f" `{option}` accepts {'all of this' if whole else 'that'}."
             return Diagnosis(faults[0].kind, f"{describe(faults)} {also}", matching(evidence))
@@ -123,7 +123,7 @@ def _roundings(value: float) -> Iterator[float]:
 
 
 def _measure(evidence: Evidence, model: Model, own: bool) -> tuple[Trial, float] | None:
-    """From the output that epsilon shrinks to just under half, which tells it best."""
+    """From the output that epsilon shrinks to about a quarter, which tells it best."""
     usable = [
         one for one in evidence.numeric if one.got is not None and one.trial.own_epsilon == own
     ]
@@ -134,7 +134,7 @@ def _measure(evidence: Evidence, model: Model, own: bool) -> tuple[Trial, float]
     if not found:
         return None
     _, trial, size, target = min(
-        found, key=lambda one: abs(math.log(one[0] / 0.25)) + 20 * (one[0] > 0.9)
+        found, key=lambda one: (one[0] > 0.9, abs(math.log(one[0] / 0.25)))
     )
     low, high = _EXPONENTS
     for _ in range(_HALVINGS):

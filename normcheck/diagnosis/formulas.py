@@ -97,5 +97,9 @@ def _agreed(evidence: Evidence, fitting: Sequence[Sequence[Fault]]) -> Diagnosis
         return None
     faults = fitting[0]
     options = " ".join(fault.accepted_by for fault in faults)
-    meant = f" If it is meant so, `{options}` accepts it." * all(one.accepted_by for one in faults)
+    meant = (
+        f" If it is meant so, `{options}` accepts it."
+        if all(one.accepted_by for one in faults)
+        else ""
+    )
     return Diagnosis(faults[0].kind, describe(faults) + meant, matching(evidence))

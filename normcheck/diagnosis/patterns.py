@@ -47,7 +47,8 @@ def state_or_size(evidence: Evidence) -> Diagnosis | None:
         (alone,) = examination.afresh([first.trial])
         if not alone.problem:
             suspects = "a static, global or cached value, or a buffer that is reused"
-            suspects += ", or an earlier write out of bounds" * (first.problem == "crash")
+            if first.problem == "crash":
+                suspects += ", or an earlier write out of bounds"
             message = f"something is kept from one call to the next. Look for {suspects}."
             seen = (
                 f"{first.trial.case.id} passes in a fresh process, and fails after earlier calls."
@@ -124,8 +125,10 @@ def _limit(evidence: Evidence, measure: Measure) -> Diagnosis | None:
     if not smaller:
         return None
     below, start = _narrowed(evidence, measure, max(smaller), start)
-    between = f", and passes at {below:,}" * (start > below + 1)
-    meant = f" If that limit is meant, `--max-width {below}` declares it." * (measure is _WIDTH)
+    between = f", and passes at {below:,}" if start > below + 1 else ""
+    meant = (
+        f" If that limit is meant, `--max-width {below}` declares it." if measure is _WIDTH else ""
+    )
     cure = "Look for a fixed buffer, a single block or a narrow index."
     if any(failure.problem == "hang" for failure in evidence.failures):
         cure = "Look for a narrow index. If it is only slow, raise --timeout."
@@ -202,11 +205,13 @@ def _tail(evidence: Evidence, measure: Measure, when: str, block: int) -> Diagno
         along = {"columns": wrong.any(axis=0), "rows": wrong.any(axis=1), "elements": wrong.ravel()}
         return bool(np.argmax(along[measure.unit]) >= measure.of(failure.trial) - block)
 
-    where = f", in the last {measure.unit}" * all(map(is_at_the_end, evidence.failures))
+    where = f", in the last {measure.unit}" if all(map(is_at_the_end, evidence.failures)) else ""
     least = min(measure.of(failure.trial) for failure in evidence.failures)
-    since = f", from {least:,} on" * (least > max(block, 3))
+    since = f", from {least:,} on" if least > max(block, 3) else ""
     declarable = measure is _WIDTH and when.startswith(("is odd", "is not a multiple"))
-    meant = f" If that limit is meant, `--width-multiple {block}` declares it." * declarable
+    meant = (
+        f" If that limit is meant, `--width-multiple {block}` declares it." if declarable else ""
+    )
     cure = "Handle what is left after the last full block."
     return Diagnosis(
         "tail", f"it fails exactly when {measure.name} {when}{since}{where}. {cure}{meant}"

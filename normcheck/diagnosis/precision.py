@@ -98,7 +98,7 @@ def _one_pass(evidence: Evidence, precision: Precision) -> Diagnosis | None:
         telling = [one for one in telling if exceeds(one, rounding(evidence, one, precision))]
     if not (fault and telling and all(map(cancels, telling)) and covers(evidence, envelope)):
         return None
-    also = f" It also computes in {precision.name}." * narrower
+    also = f" It also computes in {precision.name}." if narrower else ""
     seen = "It fails only where the mean is large beside the spread, by as much as that would lose."
     return Diagnosis(fault.kind, describe([fault]) + also, seen)
 
@@ -123,7 +123,7 @@ def _inexact(evidence: Evidence, precision: Precision) -> list[Outcome]:
 def _narrower(evidence: Evidence, name: str, precisions: Sequence[Precision]) -> Diagnosis:
     views = (evidence.conditions._replace(precision=one.name, tolerance=None) for one in precisions)
     accepted = next((view.precision for view in views if not evidence.under(view).failures), None)
-    meant = f" If it is meant so, `--dtype {accepted}` accepts it." * bool(accepted)
+    meant = f" If it is meant so, `--dtype {accepted}` accepts it." if accepted else ""
     cause = f"it is judged as {evidence.precision.name}, but has only the precision of {name}"
     cure = "Look for a narrower variable, constant, cast or function."
     seen = f"Every error is within what {name} would lose."
