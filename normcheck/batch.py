@@ -1,11 +1,13 @@
 """Checks many jobs at once, and gives their results in the order asked."""
 
 import contextlib
+import os
 from collections import Counter
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
 
 from normcheck.checker import Checker, Job
+from normcheck.errors import UsageError
 from normcheck.options import Options
 from normcheck.posix import usable_cores
 from normcheck.report import Candidate, Error
@@ -15,12 +17,14 @@ def jobs_for(paths: Iterable[str], options: Options) -> list[Job]:
     """A job for each file that is named, and each source file in a folder that is."""
     jobs = [Job(options.command, options)] if options.command else []
     for name in paths:
-        if not Path(options.folder, name).is_dir():
+        if not name:
+            raise UsageError("a path is empty. Give a file or a folder, or . for this one.")
+        folder = Path(options.folder, name)
+        if not os.path.isdir(folder):
             jobs.append(Job(name, options))
             continue
         from normcheck.discovery import source_files
 
-        folder = Path(options.folder, name)
         files = [str(Path(name, path.relative_to(folder))) for path in source_files(folder)]
         jobs += [Job(file, options, found_in=name, optional=True) for file in files or [name]]
     return jobs

@@ -9,7 +9,9 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import shutil
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -22,6 +24,8 @@ from normcheck.files import write_atomically
 DEFAULT_MEGABYTES = 1024
 _HASHED_BYTES = 2**21
 _IDLE_SECONDS = 3600
+_LEAST_FREE_BYTES = 2**26
+_BUILD_NAME = "[0-9a-f]{32}-[0-9a-f]{8}"
 # File times come from a clock that may lag by a tick.
 _TICK_NANOSECONDS = 20_000_000
 
@@ -38,14 +42,11 @@ class Cache:
         self._grew = False
         self._building: dict[str, threading.Lock] = {}
         try:
-            self._open(_location() / "builds")
-        except OSError:  # A read-only home: build afresh for this run.
-            self._open(scratch / "builds")
+            self._open(_usable(_location() / "builds"))
+        except OSError:  # A read-only home or a full disk: build afresh for this run.
+            self._open(Path(tempfile.mkdtemp(dir=scratch)))
 
     def _open(self, root: Path) -> None:
-        root.mkdir(parents=True, exist_ok=True)
-        if not os.access(root, os.W_OK):
-            raise PermissionError(root)
         self._root = root
         self._lock = os.open(root / "lock", os.O_RDWR | os.O_CREAT, 0o666)
         posix.lock_shared(self._lock)
@@ -104,7 +105,8 @@ class Cache:
         folders = []
         for item in items:
             with contextlib.suppress(OSError):
-                if item.is_dir():
+                # The user may keep folders of their own here.
+                if re.fullmatch(_BUILD_NAME, item.name):
                     folders.append((item.stat().st_mtime, item.name))
         room = self._megabytes * 2**20
         for used, name in sorted(folders, reverse=True):
@@ -154,6 +156,13 @@ def _location() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("normcheck")
+
+
+def _usable(root: Path) -> Path:
+    root.mkdir(parents=True, exist_ok=True)
+    if not os.access(root, os.W_OK) or shutil.disk_usage(root).free < _LEAST_FREE_BYTES:
+        raise OSError(f"{root} has no place for a build")
+    return root
 
 
 def _size_limit() -> int:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Mapping
 
 from normcheck.binder.targets import Target, find_targets
-from normcheck.errors import LoadError, UsageError
+from normcheck.errors import LoadError
 from normcheck.options import PRECISIONS, split_words
 from normcheck.port import Link, Port, greet
 from normcheck.process import Stopped
@@ -17,14 +17,12 @@ def command_ports(bench: Bench, specs: Mapping[str, Spec]) -> list[tuple[Target,
     """One for each op that the program says it has."""
     options = bench.options
     argv = split_words(options.command or "", "--command")
-    if not argv:
-        raise UsageError("--command is empty. Give a program and its arguments.")
 
     def launch(index: int) -> Link:
         return bench.start(argv, "standard")
 
     found = []
-    for spec in (spec for spec in specs.values() if options.op in (None, spec.op)):
+    for spec in [specs[options.op]] if options.op else specs.values():
         with contextlib.closing(launch(0)) as link:
             try:
                 said = greet(link, spec.op, options)

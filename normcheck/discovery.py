@@ -9,6 +9,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from normcheck import plugins
+from normcheck.errors import UsageError
 
 _BUILD_FOLDERS = (
     ".*", "__pycache__", "*.egg-info", "_build", "build", "build-*", "cmake-build-*", "dist",
@@ -25,26 +26,39 @@ def source_files(folder: Path) -> Iterator[Path]:
     top = next((one for one in (whole, *whole.parents) if (one / ".git").exists()), whole)
     rules = _rules(top, top / ".git" / "info" / "exclude")
     for parent in reversed(whole.parents):
-        rules += _rules(parent, parent / ".gitignore") * parent.is_relative_to(top)
+        if parent.is_relative_to(top):
+            rules += _rules(parent, parent / ".gitignore")
     if _is_ignored(whole, rules, is_folder=True):
         rules = []  # The user asked for this folder by name.
     return (folder / path.relative_to(whole) for path in _walk(whole, rules))
 
 
 def _walk(folder: Path, rules: Rules) -> Iterator[Path]:
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as problem:
+        cure = "Check its permissions, or name it in .gitignore."
+        raise UsageError(f"cannot read {folder}: {problem.strerror}. {cure}") from None
     rules = [*rules, *_rules(folder, folder / ".gitignore")]
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        path = Path(entry.path)
-        if entry.is_dir(follow_symlinks=False):
-            if not _is_built(path) and not _is_ignored(path, rules, is_folder=True):
-                yield from _walk(path, rules)
-        elif entry.name[0] != "." and plugins.language_of(path) and os.path.isfile(path):
-            yield from [path] * (not _is_ignored(path, rules, is_folder=False))
+    for path in paths:
+        if _is_source(path):
+            if not _is_ignored(path, rules, is_folder=False):
+                yield path
+        elif _is_source_folder(path) and not _is_ignored(path, rules, is_folder=True):
+            yield from _walk(path, rules)
 
 
-def _is_built(folder: Path) -> bool:
-    named = any(fnmatch(folder.name, pattern) for pattern in _BUILD_FOLDERS)
-    return named or any((folder / mark).exists() for mark in _BUILD_MARKS)
+def _is_source(path: Path) -> bool:
+    return path.name[0] != "." and bool(plugins.language_of(path)) and os.path.isfile(path)
+
+
+def _is_source_folder(path: Path) -> bool:
+    return (
+        os.path.isdir(path)
+        and not path.is_symlink()
+        and not any(fnmatch(path.name, pattern) for pattern in _BUILD_FOLDERS)
+        and not any(os.path.exists(path / mark) for mark in _BUILD_MARKS)
+    )
 
 
 def _rules(base: Path, file: Path) -> Rules:
@@ -65,7 +79,8 @@ def _is_pattern(line: str) -> bool:
 
 def _is_ignored(path: Path, rules: Rules, is_folder: bool) -> bool:
     for base, patterns in reversed(rules):
-        found = patterns.check_file(path.relative_to(base).as_posix() + "/" * is_folder).include
+        name = path.relative_to(base).as_posix()
+        found = patterns.check_file(f"{name}/" if is_folder else name).include
         if found is not None:
             return found
     return False

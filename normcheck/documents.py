@@ -4,6 +4,7 @@ import codecs
 import functools
 import importlib
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,8 @@ MAX_TEXT_MEGABYTES = 1
 MAX_JSON_MEGABYTES = 32
 MAX_DEPTH = 32
 MAX_YAML_NODES = 200_000
+# tomllib takes memory by the square of a key's length, so such a key must not reach it.
+_LONG_DOTTED_KEY = rb"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*){%d}""" % MAX_DEPTH
 
 Place = Sequence[str | int]
 
@@ -60,6 +63,8 @@ class Document(NamedTuple):
             key = next(key for key in error.instance if key not in known)
             raise self.error([*place, str(key)], f"unknown key. {suggestion(str(key), known)}")
         message = error.message if len(error.message) < 200 else f"...{error.message[-120:]}"
+        if error.instance is None:
+            message = "it is empty"
         raise self.error(place, f"{message}. Correct it to fit {schema}.schema.json.")
 
 
@@ -101,6 +106,8 @@ def read_toml(path: Path) -> Document:
     import tomllib
 
     text = read_limited(path, MAX_TEXT_MEGABYTES)
+    if re.search(_LONG_DOTTED_KEY, text):
+        raise _too_deep(path)
     try:
         return Document(path, tomllib.loads(text.decode("utf-8-sig")))
     except ValueError as problem:
@@ -129,6 +136,10 @@ class _Collection(NamedTuple):
     heights: list[int]
     is_mapping: bool
 
+    def repeated_key(self) -> str | None:
+        keys = Counter(self.children[::2] if self.is_mapping else ())
+        return next((key for key, count in keys.items() if key and count > 1), None)
+
 
 def _check_structure(path: Path, text: bytes) -> None:
     """Refuse deep nesting, aliases that multiply and repeated keys, before anything is built."""
@@ -146,11 +157,7 @@ def _check_structure(path: Path, text: bytes) -> None:
             closed = stack.pop()
             height = max(closed.heights) + 1
             anchored[closed.anchor] = (nodes - closed.nodes_before, height)
-            keys = [key for key in closed.children[::2] if key and closed.is_mapping]
-            if len(set(keys)) < len(keys):
-                key = next(
-                    a for a, b in zip(sorted(keys), sorted(keys)[1:], strict=False) if a == b
-                )
+            if key := closed.repeated_key():
                 line = event.end_mark.line + 1 if event.end_mark else 1
                 raise UsageError(f"{path}: {key} is given twice, before line {line}. Keep one.")
         elif isinstance(event, yaml.AliasEvent):

@@ -1,5 +1,6 @@
 """Reading and writing files: within a limit, and all or nothing."""
 
+import errno
 import os
 import stat
 from pathlib import Path
@@ -19,11 +20,12 @@ def read_limited(
             raise error(f"{path} is {size}. {cure or 'Split it, or make it smaller.'}")
         return path.read_bytes()
     except OSError as problem:
-        raise error(f"cannot read {path}: {problem.strerror}. Check the path.") from None
+        what = "its permissions" if isinstance(problem, PermissionError) else "the path"
+        raise error(f"cannot read {path}: {problem.strerror}. Check {what}.") from None
 
 
 def write_atomically(files: dict[Path, bytes]) -> None:
-    """No file is replaced until all of them are safely on the disk."""
+    """No file is replaced until all of them are written. One that is keeps its permissions."""
     drafts: dict[Path, Path] = {}
     path = Path()
     try:
@@ -33,12 +35,15 @@ def write_atomically(files: dict[Path, bytes]) -> None:
                 continue
             target = path.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
-            drafts[target] = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+            drafts[target] = target.with_name(f".normcheck-{os.urandom(8).hex()}.tmp")
             drafts[target].write_bytes(content)
+            if target.exists():
+                drafts[target].chmod(stat.S_IMODE(target.stat().st_mode))
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as problem:
-        cure = "Make room, or choose another place."
+        full = problem.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cure = "Make room, or choose another place." if full else "Choose another place."
         raise UsageError(f"cannot write {path}: {problem.strerror}. {cure}") from None
     finally:
         for draft in drafts.values():

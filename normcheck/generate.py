@@ -74,7 +74,8 @@ def differences(folder: Path, files: Mapping[str, bytes]) -> list[str]:
         try:
             found = _by_id(read_json(path).data) if path.exists() else {}
         except (UsageError, LookupError, TypeError):
-            lines += [f"damaged  {path} is not a case file"] * (name in files)
+            if name in files:
+                lines.append(f"damaged  {path} is not a case file")
             found = {}
         about = [
             *(f"missing  {key}" for key in wanted if key not in found),
@@ -106,4 +107,5 @@ def _read(path: Path, count: int = -1) -> bytes | None:
 
 def _is_ours(folder: Path, name: str) -> bool:
     start = _read(folder / name, 512) or b""
-    return json.dumps({MARK: name}, separators=(",", ":"))[1:-1].encode() in b"".join(start.split())
+    without_spaces = b"".join(start.split())
+    return f'"{MARK}":{json.dumps(name)}'.encode() in without_spaces

@@ -3,7 +3,7 @@
 import math
 import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from normcheck.errors import UsageError
@@ -107,12 +107,22 @@ def _checked(name: str, value: Any) -> Any:
     if name not in Options._fields:
         raise UsageError(f"there is no option {name}. {suggestion(name, Options._fields)}")
     if name in _TEXTS:
-        return os.fspath(value)
-    if name in _LISTS:
-        parts = [value] if isinstance(value, str) else value
+        text = os.fspath(value) if isinstance(value, os.PathLike) else value
+        if not _is_text(text) or not text.strip():
+            raise refuse("some text, or leave the option out")
+        return text
+    if name == "flags" or name in _LISTS:
+        parts = (
+            list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        )
+        if not all(map(_is_text, parts)):
+            raise refuse("some text, or a list of texts")
+        if name == "flags":
+            return split_words(value, "--flags") if isinstance(value, str) else tuple(parts)
+        if name == "env" and any("=" in part for part in parts):
+            # The value is not repeated, as it may be a secret.
+            raise UsageError("--env takes only a name. Set the variable, then give its name.")
         return tuple(item.strip() for part in parts for item in part.split(","))
-    if name == "flags":
-        return split_words(value, "--flags") if isinstance(value, str) else tuple(value)
     if name in _CHOICES and value not in _CHOICES[name]:
         raise refuse(f"one of {', '.join(_CHOICES[name])}")
     if name in _POSITIVE and not (isinstance(value, int | float) and 0 < value < math.inf):
@@ -120,6 +130,11 @@ def _checked(name: str, value: Any) -> Any:
     if name in _RANGES and not (isinstance(value, int) and value in _RANGES[name]):
         raise refuse(f"a whole number from {_RANGES[name][0]} to {_RANGES[name][-1]:,}")
     return value
+
+
+def _is_text(value: object) -> bool:
+    """No path, argument or variable can hold a NUL."""
+    return isinstance(value, str) and "\0" not in value
 
 
 def split_words(text: str, option: str) -> tuple[str, ...]:

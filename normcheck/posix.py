@@ -11,13 +11,21 @@ import sys
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Pipes = Literal["none", "standard", "private"]
+
+BROKEN_PIPE_STATUS = 128 + signal.SIGPIPE
 
 _CHUNK = 1 << 18
 _MARK = "NORMCHECK_PROCESS"
 _serial = itertools.count()
+
+
+class _Stat(NamedTuple):
+    parent: int
+    session: int
+    resident_pages: int
 
 
 class Child:
@@ -104,41 +112,72 @@ class Child:
             if self._ended:
                 return
             self._ended = True
-            # macOS answers EPERM for a group of zombies.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.pid, signal.SIGKILL)
-            killed: set[int] = set()
-            while strays := set(self.family()) - killed - {self.pid}:
-                killed |= strays
+            # Its children can be traced to it only while it lives.
+            _send(-self.pid, signal.SIGSTOP)
+            seen = {self.pid}
+            while strays := self._family().keys() - seen:
+                seen |= strays
                 for pid in strays:
-                    with contextlib.suppress(ProcessLookupError, PermissionError):
-                        os.kill(pid, signal.SIGKILL)
+                    _send(pid, signal.SIGKILL)
+            _send(-self.pid, signal.SIGKILL)
 
     def close(self) -> None:
         self.kill()
         self._process.wait()
         self._close_pipes()
 
-    def family(self) -> list[int]:
-        """The processes that inherited its mark, so also those that left its session."""
-        if sys.platform != "linux":
-            return []
-        newest = int(Path("/proc/loadavg").read_bytes().split()[-1])
-        pids = map(int, filter(str.isdigit, os.listdir("/proc")))
-        younger = [pid for pid in pids if pid > self.pid or pid <= newest < self.pid]
-        mark = f"{_MARK}={self._mark}\0".encode()
-        marked = []
-        for pid in younger:
-            with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:
-                if mark in variables.read():
-                    marked.append(pid)
-        return marked
+    def resident_bytes(self) -> int:
+        """The memory that it holds. On Linux, with that of all it started."""
+        if sys.platform == "linux":
+            pages = sum(stat.resident_pages for stat in self._family().values())
+            return pages * os.sysconf("SC_PAGE_SIZE")
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            return psutil.Process(self.pid).memory_info().rss
+        return 0
+
+    def _family(self) -> dict[int, _Stat]:
+        """The processes that are in its session or inherited its mark, and their descendants."""
+        others = _processes_since(self.pid) if sys.platform == "linux" else {}
+        found = [
+            pid for pid, stat in others.items() if stat.session == self.pid or self._has_mark(pid)
+        ]
+        family: dict[int, _Stat] = {}
+        while found:
+            family |= {pid: others.pop(pid) for pid in found}
+            found = [pid for pid, stat in others.items() if stat.parent in family]
+        return family
+
+    def _has_mark(self, pid: int) -> bool:
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:
+            return f"{_MARK}={self._mark}\0".encode() in variables.read()
+        return False
 
     def _close_pipes(self) -> None:
         for end in (self._output, self._lifeline, self._requests, self._replies):
             if end >= 0:
                 os.close(end)
         self._output = self._lifeline = self._requests = self._replies = -1
+
+
+def _processes_since(first: int) -> dict[int, _Stat]:
+    """That process and those started after it, on Linux. Ids rise, and then wrap around."""
+    newest = int(Path("/proc/loadavg").read_bytes().split()[-1])
+    found = {}
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        if pid >= first or pid <= newest < first:
+            with contextlib.suppress(OSError, IndexError):  # It may just have ended.
+                # Fields 4, 6 and 24 of proc(5). Field 2 is a name in brackets, with any characters.
+                fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+                found[pid] = _Stat(int(fields[1]), int(fields[3]), int(fields[21]))
+    return found
+
+
+def _send(pid: int, number: int) -> None:
+    """A negative id is a group. macOS answers EPERM for a group of zombies."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, number)
 
 
 def _wide_pipe() -> tuple[int, int]:
@@ -155,6 +194,13 @@ def _kill_on_hangup(lifeline: int, group: int) -> None:
         fcntl.fcntl(lifeline, fcntl.F_SETOWN, -group)
         fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def exit_on_termination() -> None:
+    """Unwind as on Ctrl-C, so that nothing is left behind. Under nohup, a hang-up stays ignored."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
 
 
 def describe_exit(status: int) -> str:

@@ -1,6 +1,5 @@
 """A watched process: its limits of time and memory, its prints, and the frames it exchanges."""
 
-import contextlib
 import struct
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -67,7 +66,8 @@ class Process:
         deadline = time.monotonic() + seconds
         while (status := self._child.status()) is None:
             self._move(_WATCH_SECONDS)
-            self._watch(deadline, seconds)
+            self._watch_memory()
+            _watch_time(deadline, seconds)
         self._drain()
         return status
 
@@ -95,6 +95,7 @@ class Process:
                 owed += self._queue(waiting)
             if not owed:
                 return
+            self._watch_memory()
             reply = self._take_reply(longest)
             if reply is not None:
                 owed -= 1
@@ -105,11 +106,11 @@ class Process:
             elif not self._move(_WATCH_SECONDS):
                 status = self._child.status()
                 if status is None:
-                    self._watch(deadline, seconds)
+                    _watch_time(deadline, seconds)
                 elif not self._drain():
                     raise Stopped("crash", describe_exit(status))
             elif time.monotonic() > deadline + seconds:
-                self._watch(deadline, seconds)  # A reply that trickles in for ever is a hang too.
+                _watch_time(deadline, seconds)  # A reply that trickles in for ever is a hang too.
 
     def _queue(self, waiting: Iterator[bytes]) -> int:
         parts: list[bytes] = []
@@ -161,21 +162,14 @@ class Process:
                 break
         return False
 
-    def _watch(self, deadline: float, seconds: float) -> None:
-        now = time.monotonic()
-        if now > deadline:
-            raise Stopped("hang", f"did not finish within the time limit of {seconds:g} s")
-        if now > self._next_watch:
-            self._next_watch = now + _WATCH_SECONDS
-            if self._resident_bytes() > self._memory_mb << 20:
-                raise Stopped("memory", f"went past the memory limit of {self._memory_mb:,} MB")
-
-    def _resident_bytes(self) -> int:
+    def _watch_memory(self) -> None:
         # Sampled, as a limit on address space would stop the JVM, V8 and sanitizers from starting.
-        import psutil
+        if time.monotonic() > self._next_watch:
+            if self._child.resident_bytes() > self._memory_mb << 20:
+                raise Stopped("memory", f"went past the memory limit of {self._memory_mb:,} MB")
+            self._next_watch = time.monotonic() + _WATCH_SECONDS
 
-        total = 0
-        for pid in {self._child.pid, *self._child.family()}:
-            with contextlib.suppress(psutil.Error):
-                total += psutil.Process(pid).memory_info().rss
-        return total
+
+def _watch_time(deadline: float, seconds: float) -> None:
+    if time.monotonic() > deadline:
+        raise Stopped("hang", f"did not finish within the time limit of {seconds:g} s")

@@ -41,7 +41,9 @@ class SettingsFile(pytest.File):
             # The same on every machine, as xdist's workers must agree on the names.
             name = os.path.relpath(job.name, self.path.parent) if job.path else job.name
             seen[name] += 1
-            label = inert(one_line(name)) + f"[{seen[name]}]" * (seen[name] > 1)
+            label = inert(one_line(name))
+            if seen[name] > 1:
+                label += f"[{seen[name]}]"
             yield PortItem.from_parent(self, name=label, job=job)
 
     def check(self, job: Job) -> list[Candidate]:

@@ -78,7 +78,9 @@ def load_cases(spec: Spec, folder: Path | None = None) -> list[Case]:
     cases: dict[str, Case] = {}
     for document in map(read_json, case_files(folder)):
         _validate(document)
-        for number, fields in enumerate(document.data["cases"] * (document.data["op"] == spec.op)):
+        if document.data["op"] != spec.op:
+            continue
+        for number, fields in enumerate(document.data["cases"]):
             try:
                 _check_arrays(spec, fields)
                 if fields["id"] in cases:

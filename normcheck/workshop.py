@@ -25,7 +25,11 @@ class Workshop:
     def __init__(self, ports: int = 1) -> None:
         self.ports = ports
         """How many files the run has, for a runner that can share work among them."""
-        self.scratch = Path(tempfile.mkdtemp(prefix="normcheck-"))
+        # Unlike rmtree, this also removes folders that a port left without write permission.
+        self._temporary = tempfile.TemporaryDirectory(
+            prefix="normcheck-", ignore_cleanup_errors=True
+        )
+        self.scratch = Path(self._temporary.name)
         self._cache: Cache | None = None
         self._children: set[Child] = set()
         self._lock = threading.Lock()
@@ -71,7 +75,7 @@ class Workshop:
             child.close()
         if self._cache:
             self._cache.close()
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        self._temporary.cleanup()
 
 
 class Finished(NamedTuple):
@@ -142,6 +146,6 @@ class Bench:
 
 
 def build_stopped(name: str, stop: Stopped) -> BuildError:
-    option = "--max-memory" if stop.cause == "memory" else "--build-timeout"
-    cure = f" If the file really needs more, raise {option}." * (stop.cause in ("memory", "hang"))
+    option = {"memory": "--max-memory", "hang": "--build-timeout"}.get(stop.cause)
+    cure = f" If the file really needs more, raise {option}." if option else ""
     return BuildError(f"{name} {stop}.{cure}")

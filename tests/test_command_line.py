@@ -10,6 +10,8 @@ import psutil
 import pytest
 from support import EXAMPLES, NORMCHECK, cli, survivors, write
 
+import normcheck
+
 RIGHT, FAULTY = "examples/layer_norm.py", "examples/faulty/layer_norm.py"
 C_PORT = EXAMPLES / "rms_norm.c"
 
@@ -53,12 +55,73 @@ def test_exit_status_and_json(paths, status, verdicts):
         (["--skip", "*"], "no layer_norm case is left"),
         (["--function", "other"], "The file has layer_norm"),
         (["--max-source", "0.0001"], "Raise --max-source"),
+        ([""], "a path is empty"),
+        (["--cases", ""], "leave the option out"),
+        (["--env", "API_KEY=1"], "takes only a name"),
     ],
 )
 def test_a_wrong_option_is_exit_2_with_its_cure(words, message):
     result = cli("check", RIGHT, *words)
     assert result.returncode == 2
     assert message in " ".join((result.stdout + result.stderr).split())
+
+
+@pytest.mark.parametrize("option", [{"select": 5}, {"op": 5}, {"flags": [1]}, {"python": "a\0"}])
+def test_an_option_of_the_wrong_type_raises_our_own_error(option):
+    with pytest.raises(normcheck.NormcheckError, match="Give some text"):
+        normcheck.check(C_PORT, **option)
+
+
+@pytest.mark.parametrize(
+    ("redirection", "words", "status"),
+    [
+        ("<&- >&- 2>&-", ["--json"], 0),
+        (">/dev/full", ["--json"], 2),
+        ("2>/dev/full", ["--tier", "none"], 2),
+    ],
+)
+def test_closed_or_full_streams_keep_the_exit_status_true(redirection, words, status):
+    shell = ["sh", "-c", f'"$@" {redirection}', "sh"]
+    check = [*NORMCHECK, "check", C_PORT, "--select", "example", *words]
+    result = subprocess.run([*shell, *check], capture_output=True)
+    assert result.returncode == status
+    assert b"Traceback" not in result.stderr
+
+
+def test_a_report_keeps_its_permissions_and_may_have_the_longest_name(tmp_path):
+    report = write(tmp_path, "r" * 255, "old")
+    report.chmod(0o600)
+    assert cli("check", C_PORT, "--select", "example", "--junit", report).returncode == 0
+    assert report.read_text().startswith("<?xml")
+    assert report.stat().st_mode & 0o777 == 0o600
+
+
+def test_init_takes_its_language_from_the_files_name(tmp_path):
+    result = cli("init", "rms_norm", "--out", "my port.rs", cwd=tmp_path)
+    assert "fn rms_norm" in (tmp_path / "my port.rs").read_text()
+    assert "normcheck check 'my port.rs'" in result.stdout
+
+
+def test_a_child_that_sheds_its_session_and_variables_is_still_killed(tmp_path):
+    source = (
+        "import subprocess\n"
+        "def rms_norm(x, w):\n"
+        f"    alone = dict(env={{'STRAY': {str(tmp_path)!r}}}, start_new_session=True)\n"
+        "    subprocess.Popen(['sleep', '100'], **alone)\n"
+        "    raise ValueError('it was started')"
+    )
+    result = cli("check", write(tmp_path, "port.py", source), "--select", "example")
+    assert "it was started" in result.stdout
+    wait_until(lambda: not survivors("STRAY", str(tmp_path)))
+
+
+def test_a_c_port_that_leaks_while_it_answers_meets_the_memory_limit(tmp_path):
+    leak = "static char *volatile kept; kept = malloc(1 << 18); memset(kept, 1, 1 << 18);"
+    source = C_PORT.read_text().replace("double squares", f"{leak} usleep(500); double squares")
+    headers = "#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n"
+    result = cli("check", write(tmp_path, "port.c", headers + source), "--max-memory", 150)
+    assert result.returncode == 1
+    assert "went past the memory limit of 150 MB" in result.stdout
 
 
 def test_a_withheld_variable_can_be_passed_on(tmp_path):
@@ -68,7 +131,7 @@ def test_a_withheld_variable_can_be_passed_on(tmp_path):
     assert "hunter2" in cli(*words, "--env", "my_api_key", my_api_key="hunter2").stdout
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 @pytest.mark.parametrize("ports", [1, 3])
 def test_a_signal_leaves_no_process_and_no_report(tmp_path, number, ports):
     started, scratch = tmp_path / "started", tmp_path / "tmp"
@@ -86,7 +149,9 @@ def test_a_signal_leaves_no_process_and_no_report(tmp_path, number, ports):
         ],
         env={**os.environ, "SIGNAL_RUN": str(tmp_path), "TMPDIR": str(scratch)},
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        preexec_fn=lambda: [
+            signal.signal(one, signal.SIG_DFL) for one in (signal.SIGINT, signal.SIGHUP)
+        ],
     )
     wait_until(started.exists)
     process.send_signal(number)
@@ -138,6 +203,12 @@ def test_the_cache_is_bounded_and_not_needed(tmp_path):
     assert sum(path.stat().st_size for path in tmp_path.rglob("*") if path.is_file()) == 0
     no_home = write(tmp_path, "a-file", "") / "home"
     assert cli(*words, NORMCHECK_CACHE_DIR="", XDG_CACHE_HOME="", HOME=no_home).returncode == 0
+
+
+def test_the_cache_spares_the_users_own_folders(tmp_path):
+    own = write(tmp_path, "builds/release/notes.txt", "mine")
+    assert cli("check", C_PORT, "--select", "example", NORMCHECK_CACHE_DIR=tmp_path).returncode == 0
+    assert own.read_text() == "mine"
 
 
 def test_doctor_finds_every_language_working():

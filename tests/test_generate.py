@@ -97,6 +97,7 @@ def test_check_names_what_differs_is_missing_or_is_stale_and_changes_nothing(spe
         ["stale", "rms_norm/mine/w3"],
     ]
     assert contents(out) == before
+    assert f"generate --spec={spec.parent} --out={out}`" in result.stdout
     generate(spec)
     assert generate(spec, "--check").returncode == 0
 
@@ -178,7 +179,7 @@ LAUGHS = "a0: &a0 [1, 1, 1, 1]\n" + "".join(
         ("a.yaml", "#" * 2**21, "over the limit"),
         ("a.yaml", "op: a\nop: b\n", "given twice"),
         ("a.yaml", b"op: caf\xe9\n", "UTF-8"),
-        ("a.yaml", "", "is not of type"),
+        ("a.yaml", "", "it is empty"),
         ("a.json", "[" * 40 + "]" * 40, "nests deeper"),
         ("a.json", "[" * 100_000 + "]" * 100_000, "depth"),
         ("a.json", '{"schema_version": 2, "op": "rms_norm", "cases": []}', "schema_version"),

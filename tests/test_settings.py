@@ -118,6 +118,12 @@ def test_a_mistake_is_named_with_its_file(here, text, message):
     assert all(part in str(raised.value) for part in message.split(" .* "))
 
 
+def test_a_very_long_dotted_key_is_refused_before_it_is_parsed(here):
+    write(here, "normcheck.toml", "a . 'b'.\"c\"." * 2000 + "d = not a value")
+    with pytest.raises(UsageError, match="nests deeper"):
+        find_settings()
+
+
 def test_the_nearest_settings_are_found_but_none_outside_the_repository(here, monkeypatch):
     write(here, "pyproject.toml", "\ufeff[tool.normcheck]\r\nrank = 1 # é")
     write(here, "a/pyproject.toml", '[project]\ndependencies = ["normcheck"]')

@@ -1,16 +1,16 @@
 """The command line. Each command is a module here, with a `configure` and a `run`."""
 
 import argparse
+import contextlib
 import gc
 import importlib
-import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from normcheck import __version__
+from normcheck import __version__, posix
 from normcheck.errors import NormcheckError
 from normcheck.phrases import printable
 
@@ -48,14 +48,16 @@ def main(words: Sequence[str]) -> int:
     # Intermixed parsing lets options stand between paths, but it loses the meaning of "--".
     arguments = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
     try:
-        return int(command.run(arguments))
+        status: int = command.run(arguments)
+        sys.stdout.flush()
+        return status
     except BrokenPipeError:
-        return 128 + signal.SIGPIPE
-    except (NormcheckError, OSError) as error:
-        from normcheck.reports.text import inert
-
-        print(f"normcheck: {inert(printable(str(error)))}", file=sys.stderr)
-        return 2
+        return posix.BROKEN_PIPE_STATUS
+    except NormcheckError as error:
+        _complain(str(error))
+    except OSError as problem:
+        _complain(f"{problem}. Check the room on the disk, and where the output goes.")
+    return 2
 
 
 def run() -> NoReturn:
@@ -63,21 +65,32 @@ def run() -> NoReturn:
     # Our NumPy does no linear algebra, and starting its threads takes a core from the compiler.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    _prepare_streams()
+    posix.exit_on_termination()
     try:
         status = main(sys.argv[1:])
     except KeyboardInterrupt:
-        print("normcheck: interrupted", file=sys.stderr)
+        _complain("interrupted")
         status = 128 + signal.SIGINT
-    try:
+    with contextlib.suppress(OSError):  # What came before an error is still worth having.
         sys.stdout.flush()
-    except OSError:
-        status = max(status, 2)
     # All is written and every child is gone. Taking NumPy apart would only cost time.
     os._exit(status)
+
+
+def _prepare_streams() -> None:
+    """A closed one is opened on nothing, or a port's pipe would take its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 (for the whole run)
+        getattr(sys, name).reconfigure(errors="backslashreplace")
+
+
+def _complain(message: str) -> None:
+    from normcheck.reports.text import inert
+
+    with contextlib.suppress(OSError):  # The exit status must still tell.
+        print(f"normcheck: {inert(printable(message))}", file=sys.stderr)
 
 
 def _parser(name: str, description: str) -> argparse.ArgumentParser:

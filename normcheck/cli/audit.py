@@ -84,7 +84,10 @@ def _summary(rating: "Rating") -> str:
     unseen = len(rating.faults) - caught - len(rating.survivors)
     rejected = sum(right.fails for right in rating.algorithms)
     text = f"{counted(rating.cases, 'case')} catch {caught} of {len(rating.faults)} faults"
-    text += f", {unseen} unseen" * bool(unseen)
-    text += f", {len(rating.survivors)} survive" * bool(rating.survivors)
-    text += f"; {counted(rejected, 'right algorithm')} rejected" * bool(rejected)
+    if unseen:
+        text += f", {unseen} unseen"
+    if rating.survivors:
+        text += f", {len(rating.survivors)} survive"
+    if rejected:
+        text += f"; {counted(rejected, 'right algorithm')} rejected"
     return f"{'PASS' if rating.is_sound else 'FAIL'}  {rating.op:11}{rating.precision:9}{text}"

@@ -143,9 +143,7 @@ def _jobs(arguments: argparse.Namespace, settings: Settings) -> "list[Job]":
     changes = {name: value for name, value in vars(arguments).items() if name in Options._fields}
     changes["flags"] = arguments.flags and " ".join(arguments.flags)
     roster = Roster(settings, changes)
-    if arguments.command == "":
-        raise UsageError("--command is empty. Give a program and its arguments.")
-    if arguments.command:
+    if arguments.command is not None:
         if arguments.paths:
             raise UsageError("--command stands in place of a path. Give one or the other.")
         return roster.command()

@@ -1,6 +1,7 @@
 """Write the vectors from the specs, or check that they are up to date."""
 
 import argparse
+import shlex
 from pathlib import Path
 
 from normcheck.phrases import counted, printable
@@ -28,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     if arguments.check:
         lines = differences(folder, files)
-        verdict = "is out of date. Run `normcheck generate`." if lines else "is up to date."
+        verdict = f"is out of date. Run `{_command(arguments)}`." if lines else "is up to date."
         print(printable("\n".join([*lines, f"{folder} {verdict}"])))
         return 1 if lines else 0
     written = write_files(folder, files)
@@ -37,3 +38,10 @@ def run(arguments: argparse.Namespace) -> int:
     lines += [f"left {path}, which normcheck did not write" for path in written.foreign]
     print(printable("\n".join(lines)))
     return 0
+
+
+def _command(arguments: argparse.Namespace) -> str:
+    """The one that was given, without --check."""
+    places = {"--spec": arguments.spec, "--out": arguments.out}
+    options = [f"{option}={path}" for option, path in places.items() if path]
+    return shlex.join(["normcheck", "generate", *options])

@@ -1,6 +1,8 @@
 """Write a starter file for a port. It never overwrites."""
 
 import argparse
+import os
+import shlex
 from pathlib import Path
 
 from normcheck.errors import UsageError
@@ -9,7 +11,7 @@ from normcheck.phrases import printable
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("op", help="layer_norm or rms_norm")
-    parser.add_argument("--lang", default="python", help="its language (python)")
+    parser.add_argument("--lang", help="its language; by default that of --out, or python")
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="by default it is named after the op"
     )
@@ -21,11 +23,16 @@ def run(arguments: argparse.Namespace) -> int:
     from normcheck.files import write_atomically
     from normcheck.specs import choose_spec, load_specs
 
-    spec, language = choose_spec(load_specs(), arguments.op), plugins.language_named(arguments.lang)
+    spec = choose_spec(load_specs(), arguments.op)
+    language = plugins.language_of(arguments.out) if arguments.out else None
+    if arguments.lang or not language:
+        language = plugins.language_named(arguments.lang or "python")
     stem = literals.pascal_name(spec) if language.example[0].isupper() else spec.op
     path = arguments.out or Path(stem + language.suffixes[0])
-    if path.exists() or path.is_symlink():
+    if os.path.lexists(path):
         raise UsageError(f"{path} exists already. Move it, or name another file with --out.")
     write_atomically({path: literals.starter(language, spec).encode()})
-    print(printable(f"Wrote {path}. Fill it in, then run: normcheck check {path}"))
+    print(
+        printable(f"Wrote {path}. Fill it in, then run: normcheck check {shlex.quote(str(path))}")
+    )
     return 0

@@ -11,8 +11,10 @@ def json_pieces(report: Report, exit_status: int) -> Iterator[str]:
     head = {**Report(()).as_dict(), "exit_status": exit_status}
     del head["candidates"]
     yield json.dumps(head).removesuffix("}") + ', "candidates": ['
-    for number, entry in enumerate(report.candidates):
+    separator = "\n"
+    for entry in report.candidates:
         (fields,) = Report((entry,)).as_dict()["candidates"]
         # The same JSON, but no CI server finds a command in it.
-        yield "," * bool(number) + "\n" + json.dumps(fields).replace("##", "#\\u0023")
+        yield separator + json.dumps(fields).replace("##", "#\\u0023")
+        separator = ",\n"
     yield "\n]}\n"

@@ -13,8 +13,9 @@ def listable(entry: Candidate) -> list[str]:
         return []
     by_family = defaultdict(list)
     excused = set(entry.excused_cases)
-    for case in (case for case in entry.failed_cases if case not in excused):
-        by_family[case.rpartition("/")[0]].append(case)
+    for case in entry.failed_cases:
+        if case not in excused:
+            by_family[case.rpartition("/")[0]].append(case)
     patterns = []
     for prefix, cases in by_family.items():
         family = prefix.partition("/")[2]

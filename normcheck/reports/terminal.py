@@ -105,8 +105,9 @@ def _recap(entries: Sequence[Candidate], colour: bool) -> list[str]:
         f"{_label(entry.verdict, colour)} {place:{column}}  {kind(entry)}".rstrip()
         for entry, place in zip(entries, places, strict=False)
     ]
-    more = len(entries) - len(lines)
-    return lines + [f"{_INDENT}and {more:,} more"] * bool(more)
+    if more := len(entries) - len(lines):
+        lines.append(f"{_INDENT}and {more:,} more")
+    return lines
 
 
 class Terminal:
@@ -174,7 +175,7 @@ class Terminal:
             self._progress = Progress(
                 "checking",
                 BarColumn(),
-                *[MofNCompleteColumn()] * many,
+                MofNCompleteColumn() if many else "",
                 TimeElapsedColumn(),
                 console=Console(stderr=True),
                 transient=True,

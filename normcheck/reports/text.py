@@ -44,10 +44,13 @@ def summary(entry: Candidate) -> str:
     if entry.error:
         return f"could not be judged ({entry.error.stage})"
     total = entry.passed + entry.failed + entry.not_run
-    new = entry.failed - entry.known_failures
-    text = f"{new:,} of " * bool(new) + counted(total, "case")
-    text += f", {entry.not_run:,} not run" * bool(entry.not_run)
-    text += f", {counted(entry.known_failures, 'known failure')}" * bool(entry.known_failures)
+    text = counted(total, "case")
+    if new := entry.failed - entry.known_failures:
+        text = f"{new:,} of {text}"
+    if entry.not_run:
+        text += f", {entry.not_run:,} not run"
+    if entry.known_failures:
+        text += f", {counted(entry.known_failures, 'known failure')}"
     used = entry.tolerance_used
     if used is None or entry.worst_error is None or (entry.verdict == "fail" and used <= 1):
         return text
@@ -142,7 +145,7 @@ def provenance(entry: Candidate) -> dict[str, str]:
 
 def _with_output(message: str) -> list[Paragraph]:
     first, _, rest = message.partition("\n")
-    return [Paragraph(first), *[Paragraph(rest, "quote")] * bool(rest)]
+    return [Paragraph(first), Paragraph(rest, "quote")] if rest else [Paragraph(first)]
 
 
 def _numbers(failure: Failure) -> list[Paragraph]:
