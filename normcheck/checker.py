@@ -29,6 +29,9 @@ from normcheck.workshop import Bench, Workshop
 if TYPE_CHECKING:
     from normcheck.suite import Suite, Suites
 
+# A syntax tree takes up to 1,000 bytes for each item of a table, however short the item is.
+_ITEMS_PER_MEGABYTE = 30_000
+
 
 class Job(NamedTuple):
     name: str
@@ -236,6 +239,9 @@ def _read(job: Job) -> Source:
     path = job.path or Path(job.options.folder, job.name)
     cure = "Raise --max-source, or move the function to a smaller file."
     content = read_limited(path, job.options.max_source, ReadError, cure)
+    most = int(job.options.max_source * _ITEMS_PER_MEGABYTE)
+    if content.count(b",") + content.count(b";") > most:
+        raise ReadError(f"{path} has over {most:,} commas and semicolons, the limit. {cure}")
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise ReadError(f"{path} is in UTF-16, which compilers do not read. Save it as UTF-8.")
     return Source(path.absolute(), job.name, content.removeprefix(codecs.BOM_UTF8))

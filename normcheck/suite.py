@@ -11,8 +11,9 @@ from normcheck import vectors
 from normcheck.case import Case
 from normcheck.errors import NoCasesError
 from normcheck.options import Options
+from normcheck.phrases import suggestion
 from normcheck.recipes import run_time_cases, stored_cases, tier_of
-from normcheck.specs import Spec
+from normcheck.specs import Spec, load_specs
 from normcheck.trials import Conditions, Trial, prepare
 
 _KEPT_PLANS = 6
@@ -55,6 +56,12 @@ class Suite:
     def _make_plan(
         self, conditions: Conditions, tier: str, select: Sequence[str], skip: Sequence[str]
     ) -> list[Trial]:
+        other_ops = load_specs().keys() - {self.spec.op}
+        for pattern in select:
+            ours = pattern.partition("/")[0] not in (*other_ops, "fuzz")
+            if ours and not any(case.matches(pattern) for case in self.cases):
+                cure = suggestion(pattern, dict.fromkeys(case.family for case in self.cases))
+                raise NoCasesError(f"no {self.spec.op} case is left for --select {pattern}. {cure}")
         chosen = (
             case
             for case in self.cases

@@ -667,6 +667,12 @@ faults:
     exact: true
     across_rows: true
     common: true
+  - name: rows-share-a-buffer
+    kind: state
+    cause: all rows of the result are one buffer, which ends up holding the last
+    cure: Make a new one for each row
+    exact: true
+    across_rows: true
   - name: rows-from-running-total
     kind: state
     cause: each row's sum is a difference of running totals, so a large row swamps the next

@@ -63,6 +63,10 @@ def bound(*functions, stem="port", **options):
         ("any layer_norm(any features, any scale, any offset)", "layer_norm(x, gamma, beta)"),
         ("any rms_norm(any m, any s)", "rms_norm(x, weight)"),
         ("any rms_norm(any x, any xOffset, any w, any wOffset, any hidden)", "rms_norm(x, offset(x), weight, offset(weight), d)"),
+        ("any layer_norm(any input, any normalized_shape, any weight, any bias)", "layer_norm(x, shape, gamma, beta)"),
+        ("void rms_norm(const X, int ldx, ptr Y, int ldy, const w, int M, int N)", "rms_norm(x, d, out, d, weight, rows, d)"),
+        ("void rms_norm(const x, const w, ptr y, ptr rstd_out, int rows, int cols)", "rms_norm(x, weight, out, row_scratch, rows, d)"),
+        ("vec layer_norm(vec x, real \u03b5, vec \u03b2, vec \u03b3)", "layer_norm(x, epsilon, beta, gamma)"),
         ("vec T5LayerNorm.forward(vec x, vec w)", "forward(x, weight)"),
     ],
 )  # fmt: skip

@@ -62,6 +62,9 @@ LAYER_NORM = [
     ("epsilon-value", {"epsilon": "eps=1e-8"}, "`--epsilon 1e-8`"),
     ("epsilon-value", {"epsilon": "", "start": "eps = 2.0**-23"}, "1.19209e-7 where the spec has 1e-5"),
     ("wrong-axis", {"mean": "sum(map(sum, x)) / len(x) / d if i == 0 else mean"}, "whole input"),
+    ("wrong-axis", {"mean": "sum(row + x[i - 1]) / d / 2"}, "take in other rows"),
+    ("state", {"end": "y = [y[-1]] * len(y)"}, "one buffer"),
+    (None, {"start": "__import__('os').abort()"}, "SIGABRT"),
     ("affine", {"value": "gamma[i] * (row[j] - mean) / root + beta[i]"}, "indexed by the row"),
     ("affine", {"value": VALUE + " if var else 0.0"}, "constant row"),
     ("affine", {"value": VALUE + " + beta[j] * 2"}, "gamma or beta is misapplied"),
@@ -168,3 +171,22 @@ def test_failure_outside_core_says_so(tmp_path):
     faulty = port(tmp_path, mean="sum(row[:1024]) / d")
     assert "only outside the core tier" in said(check_one(faulty))
     assert check_one(faulty, tier="core").verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("body", "rank"),
+    [
+        ("w * x / np.sqrt((x * x).sum(1, keepdims=True) / (len(w) - 1) + eps)", 2),
+        ("w * x / np.sqrt(np.dot(x, x) / (len(x) - 1) + eps)", 1),
+    ],
+)
+def test_a_port_for_one_rank_is_diagnosed_at_that_rank(tmp_path, body, rank):
+    source = f"import numpy as np\ndef rms_norm(x, w, eps): return {body}"
+    entry = check_one(write(tmp_path, "port.py", source))
+    assert entry.diagnosis.kind == "sample-variance"
+    assert f"`--rank {rank}`" in said(entry)
+
+
+def test_a_misspelt_selection_drops_no_family_in_silence(tmp_path):
+    entry = check_one(port(tmp_path), select="example,ofset")
+    assert "Did you mean offset?" in entry.error.message

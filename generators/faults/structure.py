@@ -80,6 +80,7 @@ FAULTS: dict[str, Fault] = {
     "65535-rows-written": _writing_only(rows=lambda count: 65535),
     "squares-not-reset": {"spread": lambda w: _running(w, total(w.squares)) / w.d},
     "sum-not-reset": {"mean": lambda w: _running(w, total(w.x)) / w.d},
+    "rows-share-a-buffer": {"result": lambda w: np.broadcast_to(w.rows(w.y)[-1], w.y.shape)},
     "rows-from-running-total": {"spread": _from_running_total},
     "gamma-cached-by-width": {"gamma": lambda w: w.memory.setdefault(w.d, w.inputs.weights[0])},
     "epsilon-of-first-call": {"epsilon": lambda w: w.memory.setdefault("first", w.inputs.epsilon)},

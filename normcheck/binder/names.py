@@ -39,6 +39,7 @@ _ARRAYS = {
     ),
     Role.ROW_SCRATCH: _set(
         "mean means mu rstd rstds invstd invvar invrms rrms rms var variance variances std rsigma"
+        " rmsout outrms invrmsout"
     ),
     Role.SCRATCH: _set("tmp temp scratch work workspace xhat"),
 }
@@ -50,14 +51,14 @@ NOT_EPSILON = _set("momentum dropout rate prob factor offset mean var variance s
 WIDTHS = _set(
     "d c w e dim dims ndim dimension width cols col ncols numcols columns numcolumns ncolumns"
     " hidden features nfeatures numfeatures feature embd nembd emb embed embedding channels"
-    " numchannels dmodel modeldim inner normalizedshape normsize rowsize rowlen rowlength stride"
-    " ld ldx ldy lda"
+    " numchannels dmodel modeldim inner normalizedshape normsize rowsize rowlen rowlength nc"
 )
 ROWS = _set(
-    "b t s rows nrows numrows rowcount batch batches batchsize bs bsz seq seqlen sequence tokens"
-    " ntokens numtokens height outer samples steps timesteps bt vectors"
+    "b t s r nr rows nrows numrows rowcount batch batches batchsize bs bsz seq seqlen sequence"
+    " tokens ntokens numtokens height outer samples steps timesteps bt vectors"
 )
 OBJECT_WIDTHS = _set("inputsize insize vectorsize layersize modelsize units")
+STRIDES = _set("stride pitch ld ldx ldy lda ldo")
 COUNTS = _set("total numel nelem nelements elements elems")
 EITHER_SIZE = _set("n m k h l size sz len length count cnt num")
 OFFSETS = _set("offset off ofs start pos begin base")
@@ -67,13 +68,14 @@ SWITCHES_ON = _set(
     "bias usebias withbias hasbias affine elementwiseaffine useaffine learnable scale usescale"
     " withscale center"
 )
-SWITCHES_OFF = _set("training train istraining inplace verbose debug")
+SWITCHES_OFF = _set("training train istraining inplace verbose debug addunitoffset")
 
+_GREEK = {0x3B3: " gamma ", 0x3B2: " beta ", 0x3B5: " eps ", 0x3F5: " eps "}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+    return [word.lower() for word in _WORD.findall(name.translate(_GREEK))]
 
 
 def squashed(name: str) -> str:
@@ -86,7 +88,9 @@ def is_epsilon(name: str) -> bool:
 
 def array_role(name: str, spec: Spec) -> tuple[Role, str] | None:
     """The role that an array's name gives it, with the weight's name if it is one."""
-    for candidates in ({squashed(name)}, set(words(name))):
+    if words(name)[-1:] in (["shape"], ["dim"], ["dims"], ["size"]):
+        return None
+    for candidates in ({squashed(name)}, set(words(name)) - {"rms"}):
         if candidates & _NOT_FORWARD_ARRAYS:
             return Role.DEFAULT, ""
         named = [
@@ -98,8 +102,8 @@ def array_role(name: str, spec: Spec) -> tuple[Role, str] | None:
             return Role.WEIGHT, named[
                 -1
             ]  # As in w_bias, the later weight's word is the telling one.
-        # The input's words come last, as they also describe others: out_row, x_out, mean_vec.
-        for role in (Role.OUT, Role.SCRATCH, Role.ROW_SCRATCH, Role.X):
+        # The input's words come last, as they also describe others: out_row, x_out, mean_out.
+        for role in (Role.SCRATCH, Role.ROW_SCRATCH, Role.OUT, Role.X):
             if candidates & _ARRAYS[role]:
                 return role, ""
     return None
@@ -119,3 +123,7 @@ def size_role(name: str) -> Role | None:
 def is_either_size(name: str) -> bool:
     parts = words(name)
     return bool(parts) and (parts[-1] in EITHER_SIZE or parts[0] in ("n", "num"))
+
+
+def is_stride(name: str) -> bool:
+    return not STRIDES.isdisjoint(words(name))

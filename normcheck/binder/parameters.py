@@ -1,5 +1,7 @@
 """What each parameter is, as far as its own name and type tell."""
 
+import itertools
+
 from normcheck.binder import names
 from normcheck.binder.draft import Draft, cannot_fill, opened
 from normcheck.binding import Role
@@ -26,6 +28,15 @@ def name_all(drafts: list[Draft], spec: Spec, describes_object: bool) -> None:
             _name_switch(draft, spec)
         elif draft.kind is Kind.INTEGER and describes_object:
             _name_object_size(draft)
+    split_rows(drafts)
+
+
+def split_rows(drafts: list[Draft]) -> None:
+    """Two counts of rows are a batch and its steps. A third is not understood."""
+    leading = [draft for draft in drafts if draft.role is Role.ROWS]
+    if len(leading) > 1:
+        for draft, role in itertools.zip_longest(leading, (Role.BATCH, Role.STEPS)):
+            draft.role, draft.may_be_count = role, False
 
 
 def _kind_by_name(draft: Draft, siblings: set[str], spec: Spec, describes_object: bool) -> Kind:
@@ -65,7 +76,7 @@ def _kind_by_name(draft: Draft, siblings: set[str], spec: Spec, describes_object
 
 
 def _is_size(name: str) -> bool:
-    return bool(names.size_role(name)) or names.is_either_size(name)
+    return bool(names.size_role(name)) or names.is_either_size(name) or names.is_stride(name)
 
 
 def _is_offset(name: str) -> bool:
@@ -103,7 +114,7 @@ def _name_matrix(matrix: Draft, data: Draft, spec: Spec) -> None:
     _name_array(data, matrix.name, spec)
     sizes = [field for field in matrix.fields if field.kind is Kind.INTEGER]
     for field in sizes:
-        field.role = names.size_role(field.name)
+        field.role = Role.WIDTH if names.is_stride(field.name) else names.size_role(field.name)
     known = {field.role for field in sizes}
     unclear = [field for field in sizes if not field.role and names.is_either_size(field.name)]
     for field in unclear:
@@ -138,7 +149,7 @@ def _name_object_size(draft: Draft) -> None:
     if name in names.AXES and not draft.has_default:
         draft.fix(-1, Kind.INTEGER)
     elif names.size_role(draft.name) is Role.ROWS:
-        draft.role = Role.ROWS if not draft.parameter.default else None
+        draft.role = None if draft.has_default else Role.ROWS
     elif (
         names.size_role(draft.name)
         or name in names.EITHER_SIZE | names.SHAPES | names.OBJECT_WIDTHS

@@ -2,6 +2,7 @@
 
 from normcheck.binder import names
 from normcheck.binder.draft import Alternatives, CallDraft, Draft, opened
+from normcheck.binder.parameters import split_rows
 from normcheck.binding import Role
 from normcheck.signature import Kind
 
@@ -15,16 +16,21 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
     arrays = [draft for draft in drafts if draft.role in (Role.X, Role.OUT, Role.WEIGHT)]
     x = next((draft for draft in arrays if draft.role is Role.X), None)
     integers = [draft for draft in drafts if draft.kind is Kind.INTEGER and draft.role is None]
+    strides = [draft for draft in integers if names.is_stride(draft.name)]
+    integers = [draft for draft in integers if draft not in strides]
     for draft in integers:
         _name(draft, arrays, call)
     free = [draft for draft in integers if draft.role is None and not draft.has_default]
     choices = _share_out(free, x, call) if x else []
-    leading = [draft for draft in integers if draft.role is Role.ROWS]
-    if len(leading) == 2:
-        leading[0].role, leading[1].role = Role.BATCH, Role.STEPS
-        leading[0].may_be_count = leading[1].may_be_count = False
-    for draft in leading[2:]:
-        draft.role = None
+    split_rows(integers)
+    has_rows = call.has(Role.ROWS, Role.BATCH)
+    # Rows lie end to end. In a port for one row, a bare stride could mean either, so it is left.
+    for draft in (draft for draft in strides if not draft.parameter.default):
+        by_name = {"row", "col", "column"}.intersection(names.words(draft.name))
+        if "row" in by_name or (not by_name and (has_rows or not call.has(Role.WIDTH))):
+            draft.role = Role.WIDTH
+        elif by_name:
+            draft.fix(1, Kind.INTEGER)
     return choices
 
 

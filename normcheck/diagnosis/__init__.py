@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from normcheck.diagnosis import advice, epsilon, formulas, handling, patterns, precision
+from normcheck.diagnosis import advice, epsilon, formulas, handling, patterns, precision, ranks
 from normcheck.diagnosis.evidence import gather
 from normcheck.examination import Examination
 from normcheck.report import Diagnosis
@@ -24,7 +24,17 @@ _EXPLANATIONS = (
     formulas.in_float32,
     precision.sixteen_bits_inside,
     formulas.weights_misapplied,
+    ranks.fault_at_one_rank,
 )
+_WITHOUT_NUMBERS = (
+    handling.modified_input,
+    handling.wrong_shape,
+    patterns.state_or_size,
+    handling.buffers,
+    ranks.fault_at_one_rank,
+)
+# A port that mostly gives no output leaves too little to tell one formula from another.
+_FEWEST_OUTPUTS = 10
 
 
 def explain(
@@ -32,6 +42,8 @@ def explain(
 ) -> tuple[Diagnosis | None, list[str]]:
     """The diagnosis, if there is one, and further notes."""
     evidence = gather(examination, excused)
-    diagnosis = next(filter(None, (attempt(evidence) for attempt in _EXPLANATIONS)), None)
+    has_numbers = sum(one.got is not None for one in evidence.outcomes) >= _FEWEST_OUTPUTS
+    attempts = _EXPLANATIONS if has_numbers else _WITHOUT_NUMBERS
+    diagnosis = next(filter(None, (attempt(evidence) for attempt in attempts)), None)
     notes = [] if diagnosis and diagnosis.kind != "shape" else advice.in_common(evidence)
     return diagnosis, [*notes, *advice.ways_to_pass(evidence)]

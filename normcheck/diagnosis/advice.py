@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from normcheck.diagnosis import ranks
 from normcheck.diagnosis.evidence import Evidence
 from normcheck.judge import Outcome
 from normcheck.phrases import listing
-from normcheck.worker import FATAL
 
 _FEW_FAMILIES = 4
 _FEATURES: dict[str, Callable[[Outcome], object]] = {
@@ -62,22 +62,6 @@ def ways_to_pass(evidence: Evidence) -> list[str]:
     all_ran = not any("core" in trial.case.tags for trial in examination.trials[ran:])
     if in_core and all_ran and not any(outcome.problem for outcome in in_core):
         notes.append("It fails only outside the core tier: it passes with `--tier core`.")
-    if rank := _only_rank(evidence):
-        takes = {1: "single rows", 2: "matrices"}.get(rank, f"rank {rank}")
-        notes.append(f"If it is meant for {takes} only, it passes with `--rank {rank}`.")
+    if note := ranks.offer(evidence):
+        notes.append(note)
     return notes
-
-
-def _only_rank(evidence: Evidence) -> int | None:
-    examination, form = evidence.examination, evidence.form
-    if form.rank is not None or any(one.problem in FATAL for one in evidence.failures):
-        return None
-    right = {one.trial.x.ndim for one in evidence.outcomes} - {
-        one.trial.x.ndim for one in evidence.failures
-    }
-    for rank in (rank for rank in (2, 1, 3) if rank in right):
-        conditions = evidence.conditions._replace(one_row=rank == 1)
-        trials = examination.suite.plan(conditions, examination.options)
-        if not any(one.problem for one in examination.afresh(trials, form._replace(rank=rank))):
-            return rank
-    return None

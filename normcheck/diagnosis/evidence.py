@@ -8,6 +8,7 @@ import numpy as np
 
 from normcheck.courier import Answer
 from normcheck.examination import Examination
+from normcheck.form import Form
 from normcheck.judge import Outcome, judge
 from normcheck.operation import Array, Inputs, Model, Terms
 from normcheck.tolerance import accumulator
@@ -30,10 +31,14 @@ def as_given(trial: Trial) -> float:
 
 class Evidence:
     def __init__(
-        self, examination: Examination, outcomes: Sequence[Outcome], conditions: Conditions
+        self,
+        examination: Examination,
+        outcomes: Sequence[Outcome],
+        conditions: Conditions,
+        form: Form | None = None,
     ) -> None:
         self.examination, self.conditions = examination, conditions
-        self.spec, self.form = examination.spec, examination.form
+        self.spec, self.form = examination.spec, form or examination.form
         self.precision = self.spec.tolerance.precisions[conditions.precision]
         self.inner = accumulator(self.spec.tolerance, self.precision)
         self.outcomes = [one for one in outcomes if one.problem or one.got is not None]
@@ -55,7 +60,7 @@ class Evidence:
             old = by_id[trial.case.id]
             return judge(trial, Answer(old.got, None if old.problem == "wrong" else old.problem))
 
-        return Evidence(self.examination, list(map(again, trials)), conditions)
+        return Evidence(self.examination, list(map(again, trials)), conditions, self.form)
 
     def terms(self, trial: Trial) -> Terms:
         if trial.case.id not in self._terms:

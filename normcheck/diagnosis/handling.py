@@ -1,5 +1,7 @@
 """Diagnoses of how a port handles its arrays, whatever it computes."""
 
+from collections import Counter
+
 import numpy as np
 
 from normcheck.binding import Role
@@ -22,7 +24,8 @@ def modified_input(evidence: Evidence) -> Diagnosis | None:
 
 
 def wrong_shape(evidence: Evidence) -> Diagnosis | None:
-    if failure := _first(evidence, "shape"):
+    problems = Counter(failure.problem for failure in evidence.failures)
+    if problems["shape"] >= problems["raised"] and (failure := _first(evidence, "shape")):
         return Diagnosis("shape", f"it {failure.message}. Return numbers, in the input's shape.")
     if all(
         one.in_place and np.array_equal(one.got, one.trial.x)

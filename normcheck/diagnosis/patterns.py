@@ -58,7 +58,7 @@ def state_or_size(evidence: Evidence) -> Diagnosis | None:
     for find in (_limit, _remainder):
         if found := next(filter(None, (find(evidence, measure) for measure in measures)), None):
             return found
-    return _between_rows(evidence, first) if row else None
+    return (_between_rows(evidence, first) or _mixed_statistics(evidence)) if row else None
 
 
 def _wrong_rows(outcome: Outcome) -> list[int]:
@@ -105,6 +105,33 @@ def _between_rows(evidence: Evidence, first: Outcome) -> Diagnosis | None:
     message = "a row's result depends on the rows before it."
     cure = "Reset every sum for each row, and check each row's offset."
     return Diagnosis("state", f"{message} {cure}", f"{seen} after other rows.")
+
+
+def _mixed_statistics(evidence: Evidence) -> Diagnosis | None:
+    """Rows are right alone, and in company each is shifted and scaled, but by the wrong amounts."""
+    witnesses = [
+        one
+        for one in evidence.failures
+        if one.trial.width > 4 and "ordinary" in one.trial.case.tags
+    ]
+    if not witnesses or any(
+        one.trial.row_count == 1 or one.got is None for one in evidence.failures
+    ):
+        return None
+    trial, got = (
+        witnesses[0].trial,
+        np.asarray(witnesses[0].got).reshape(witnesses[0].trial.rows.shape),
+    )
+    gain, shift = trial.formula_weights[0], sum(trial.formula_weights[1:])
+    for x, y in zip(trial.rows[:3], got - shift, strict=False):
+        if not np.isfinite(y).all():
+            return None
+        basis = np.stack([gain * x, gain], axis=1)
+        scale, _ = fit = np.linalg.lstsq(basis, y, rcond=None)[0]
+        if not (scale > 0 and np.abs(basis @ fit - y).max() <= 8 * np.max(trial.allowed)):
+            return None
+    message = "a row's statistics take in other rows. Take them for each row, along the last axis."
+    return Diagnosis("wrong-axis", message, "A row is right alone, and wrong beside any other.")
 
 
 def _ordinary(evidence: Evidence, measure: Measure) -> list[tuple[int, bool]]:
@@ -170,16 +197,19 @@ def _remainder(evidence: Evidence, measure: Measure) -> Diagnosis | None:
     def explains(suspect: Callable[[int], bool]) -> bool:
         verdicts = [fails for size, fails in cases if suspect(size)]
         spared = [size for size in passing if not suspect(size)]
-        enough = len(failing) >= 3 and len(spared) >= (2 if len(failing) > 5 else 1)
-        return (
-            all(map(suspect, failing)) and enough and sum(verdicts) >= _MOSTLY * len(verdicts) > 0
-        )
+        if (
+            not all(map(suspect, failing))
+            or len(failing) < 3
+            or len(spared) < min(2, len(failing) // 3)
+        ):
+            return False
+        # Errors that fade with the size cross the tolerance at random, and can mimic a remainder.
+        later = [one for one in evidence.failures if measure.of(one.trial) > min(spared)]
+        clear = sum(one.problem != "wrong" or one.used > _CLEARLY_WRONG for one in later)
+        return clear > len(later) / 2 and sum(verdicts) >= _MOSTLY * len(verdicts) > 0
 
     def leaving(block: int, remainders: Collection[int]) -> bool:
-        # Errors that fade with the size cross the tolerance at random, and can mimic a remainder.
-        large = [one for one in evidence.failures if measure.of(one.trial) > block]
-        marginal = sum(one.problem == "wrong" and one.used < _CLEARLY_WRONG for one in large)
-        return marginal <= len(large) / 2 and explains(lambda size: size % block in remainders)
+        return explains(lambda size: size % block in remainders)
 
     for block in _BLOCKS:
         left = sorted({size % block for size in failing})

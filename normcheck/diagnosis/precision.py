@@ -71,7 +71,7 @@ def sixteen_bits_inside(evidence: Evidence) -> Diagnosis | None:
 
 def _is_about_numbers(evidence: Evidence) -> bool:
     fatal = any(failure.problem in FATAL for failure in evidence.failures)
-    return not fatal and any(outcome.problem for outcome in evidence.numeric)
+    return not fatal and any(outcome.problem == "wrong" for outcome in evidence.numeric)
 
 
 def _one_pass(evidence: Evidence, precision: Precision) -> Diagnosis | None:
@@ -134,7 +134,7 @@ def _is_noisy(evidence: Evidence, single: Precision) -> bool:
     """Whether everyday rows lose far more than float32 would, and not all in the same way."""
     if evidence.precision is not evidence.inner:
         everyday = (one for one in evidence.failures if "ordinary" in one.trial.case.tags)
-        return len({one.trial.width for one in everyday if one.trial.width <= 128}) >= 8
+        return len({one.trial.width for one in everyday if one.trial.width <= 128}) >= 4
     for sample in (ordinary_sample(evidence), _inexact(evidence, single._replace(bits=11))):
         limits = [(one, rounding(evidence, one, single)) for one in sample]
         lossy = [one for one, limit in limits if limit is not None and exceeds(one, 8 * limit)]
