@@ -1,6 +1,8 @@
 """Python ports as people write them, as files and as callables."""
 
 import functools
+import os
+import py_compile
 import textwrap
 
 import numpy as np
@@ -108,6 +110,126 @@ def test_right_port_passes_with_its_call(tmp_path, name):
     assert (entry.verdict, entry.call) == ("pass", call), said(entry)
     again = checked(tmp_path, source, call=call, select="example")
     assert (again.verdict, again.call) == ("pass", call), said(again)
+
+
+FUNCTION = f"def rms_norm(x, w, eps=1e-6): return {RMS}\n"
+CLASS = """class RMSNorm{base}:
+    def __init__(self, dim):
+        {init}
+    def forward(self, x):
+        eps = 1e-6
+        {fetch}
+        return {result}
+"""
+
+
+def holder(init, fetch, base=""):
+    return CLASS.format(init=init, fetch=fetch, base=base, result=RMS)
+
+
+FORMS = {
+    "weights in a dictionary": holder("self.p = {'g': np.ones(dim)}", "w = self.p['g']"),
+    "weights also in a list": holder(
+        "self.g = np.ones(dim); self.all = [self.g]", "w = self.all[0]"
+    ),
+    "weights in a parameter object": "class Box:\n    def __init__(self, v): self.value = v\n"
+    + holder("self.g = Box(np.ones(dim))", "w = self.g.value"),
+    "weights made on the first call": holder(
+        "self.built = False",
+        "if not self.built: self.g, self.built = np.ones(x.shape[-1]), True\n        w = self.g",
+    ),
+    "weights beside a factor": holder(
+        "self.gain = np.ones(dim); self.scale = dim ** 0.5",
+        "w = self.gain * self.scale / x.shape[-1] ** 0.5",
+    ),
+    "constructor that passes all on": "class Base:\n"
+    "    def __init__(self, dim): self.g = np.ones(dim)\n"
+    + holder("super().__init__(*args)", "w = self.g", "(Base)").replace("self, dim", "self, *args"),
+    "annotated configuration": "class ModelConfig: pass\n"
+    + holder("self.g = np.ones(c.n_embd)", "w = self.g").replace(", dim", ", c: ModelConfig"),
+    "decorator that takes no keywords": "def plain(f): return lambda *args: f(*args)\n"
+    f"@plain\n{FUNCTION}",
+    "missing package in an annotation": "from absent import Array\ndef same(f): return f\n"
+    f"@same\ndef rms_norm(x: Array, w, eps): return {RMS}",
+    "partial": f"import functools\ndef kernel(x, w, fast, eps): return {RMS}\n"
+    "rms_norm = functools.partial(kernel, fast=True)",
+    "imports that are tried together": "try:\n    import numpy as np, absent\n"
+    f"except ImportError:\n    exit(1)\n{FUNCTION}",
+    "import with a fallback": "EPS = 1e-6\ntry:\n    import absent\n    EPS = 1\n"
+    f"except ImportError:\n    pass\ndef rms_norm(x, w, eps=EPS): return {RMS}",
+    "generator": f"def rms_norm(rows, w, eps):\n    for x in rows: yield {ROW}",
+    "dictionary result": f"def rms_norm(x, w, eps): return dict(rstd=1, out={RMS})",
+    "array module": "from array import array\n"
+    f"def rms_norm(x: array, w: array, eps): return array(x.typecode, {ROW})",
+    "flat array": "def rms_norm(out: np.ndarray, inp: np.ndarray, w, rows, d, eps):\n"
+    f"    x = inp.reshape(rows, d)\n    out[: rows * d] = ({RMS}).ravel()",
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_right_port_of_another_form_passes(tmp_path, name):
+    entry = checked(tmp_path, NP + FORMS[name], select=["example", "affine"])
+    assert entry.verdict == "pass", said(entry)
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (f"{FUNCTION}if __name__ == '__main__':\n    import numpy as np", "program sets"),
+        ("def rms_norm(x, w):\n    import absent", "--python"),
+        ("import sys\nEPS = sys.exit(3)\ndef rms_norm(x, w): return EPS", "SystemExit"),
+        ("class Tensor: pass\ndef rms_norm(x: Tensor, w: Tensor): return x.data", "wrapper"),
+        (NP + holder("self.p = {}", "w = self.p['g']"), "no g to set"),
+        (NP + holder("self.scale = dim ** 0.5", "w = self.scale"), "--variant no-gamma"),
+        (f"{NP}def rms_norm(x, dim, w): return w * x / x.std(dim)", "rms_norm(x, -1, weight)"),
+    ],
+)
+def test_what_cannot_be_called_is_not_blamed(tmp_path, source, text):
+    entry = checked(tmp_path, source, select="example")
+    assert entry.verdict == "error", said(entry)
+    assert text in entry.error.message
+
+
+def test_weights_that_every_call_resets_are_ignored_weights(tmp_path):
+    source = NP + holder("pass", "w = self.g = np.ones(x.shape[-1])")
+    assert checked(tmp_path, source).diagnosis.kind == "affine"
+
+
+def test_a_setting_of_a_package_takes_effect(tmp_path):
+    source = f"""from decimal import Decimal, getcontext
+getcontext().prec = 3
+def rms_norm(x, w, eps): return [float(+Decimal(v)) for v in {ROW}]"""
+    assert checked(tmp_path, source, select="example").verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "try:\n    {port}    {act}\nexcept Exception as error:\n    print(error)",
+        "if np.pi > 3:\n    {port}    {act}",
+        "{port}if __name__ == '__main__':\n    {act}\n    log = None\nelse:\n    log = []",
+        "{port}def train():\n    log.append({act})\ntrain()",
+    ],
+)
+def test_a_program_around_the_port_never_runs(tmp_path, source):
+    port = f"def rms_norm(x, w, eps): log.append(1); return {RMS}\n"
+    script = source.format(port=port, act=f"open({str(tmp_path / 'ran')!r}, 'w')")
+    assert checked(tmp_path, f"{NP}log = []\n{script}", select="example").verdict == "pass"
+    assert not (tmp_path / "ran").exists()
+
+
+def test_stale_bytecode_of_a_sibling_is_not_read(tmp_path):
+    sibling = write(tmp_path, "factor.py", "K = 1")
+    before = sibling.stat()
+    py_compile.compile(str(sibling), invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    write(tmp_path, "factor.py", "K = 2")
+    os.utime(sibling, ns=(before.st_atime_ns, before.st_mtime_ns))
+    source = f"{NP}from factor import K\ndef rms_norm(x, w, eps): return K * {RMS}"
+    assert checked(tmp_path, source, select="example").verdict == "fail"
+
+
+def test_an_interpreter_that_is_no_python_is_an_error(tmp_path):
+    assert checked(tmp_path, NP + FUNCTION, python="true").error.stage == "toolchain"
 
 
 def test_both_ops_in_one_file(tmp_path):
@@ -299,11 +421,21 @@ class Solution:
         return rms_norm(x, weight)
 
 
+def unnamed_wrapper(function):
+    return lambda *args, **kwargs: function(*args, **kwargs)
+
+
+def rms_norm_forward(x, params):
+    return rms_norm(x, params["weight"])
+
+
 @pytest.mark.parametrize(
     "port",
     [
         rms_norm,
         RMSNorm,
+        unnamed_wrapper(rms_norm),
+        rms_norm_forward,
         Solution().rms_norm,
         functools.partial(rms_norm),
         lambda x, w: rms_norm(x, w),

@@ -6,21 +6,16 @@ from collections.abc import Collection, Mapping
 from normcheck.options import PRECISIONS
 from normcheck.signature import Kind, Type
 
+from .scopes import base_name, last_name, mentions
+
 _LIST = Type(Kind.ARRAY, "list", generic=True, writable=True, growable=True, native="list")
 ROWS, ROW = _LIST._replace(depth=2), _LIST
+_TYPED_ROW = _LIST._replace(text="array", native="array")
 NUMPY = Type(Kind.ARRAY, "ndarray", generic=True, depth=None, writable=True, native="numpy")
+_FLAT_NUMPY = NUMPY._replace(depth=1)
 TORCH = NUMPY._replace(text="Tensor", element="float32", native="torch")
 
-_SEQUENCES = {
-    "list",
-    "List",
-    "Sequence",
-    "MutableSequence",
-    "Iterable",
-    "Collection",
-    "tuple",
-    "Tuple",
-}
+_SEQUENCES = {"list", "tuple", "sequence", "mutablesequence", "iterable", "collection"}
 _ARRAYS = {"ndarray", "NDArray", "ArrayLike", "array", "Array"}
 _TENSORS = {
     "Tensor": "float32",
@@ -29,6 +24,7 @@ _TENSORS = {
     "DoubleTensor": "float64",
     "HalfTensor": "float16",
 }
+_DEEPEST = 16
 _SCALARS = {"float": Kind.REAL, "int": Kind.INTEGER, "bool": Kind.BOOLEAN, "str": Kind.OTHER}
 _ARRAY_ATTRIBUTES = {
     "shape",
@@ -53,13 +49,21 @@ def guesses_for(
     possible = [array for name, array in packages.items() if name in imported]
     if _ARRAY_ATTRIBUTES.intersection(attributes):
         likely += possible or [NUMPY]
-    return tuple(dict.fromkeys([*likely, ROWS, ROW, *possible, NUMPY]))
+    return tuple(dict.fromkeys([*likely, ROWS, ROW, *possible, NUMPY, _FLAT_NUMPY]))
 
 
 class Annotations:
-    def __init__(self, aliases: Mapping[str, ast.expr], guesses: tuple[Type, ...]) -> None:
-        self._aliases = aliases
+    def __init__(
+        self,
+        guesses: tuple[Type, ...],
+        aliases: Mapping[str, ast.expr],
+        imports: Mapping[str, str],
+        classes: Collection[str],
+    ) -> None:
         self._guesses = guesses
+        self._aliases = aliases
+        self._imports = imports
+        self._classes = classes
         self.unknown = Type(Kind.UNKNOWN, guesses=guesses, writable=True)
 
     def type_of(self, annotation: ast.expr | None) -> Type:
@@ -76,7 +80,7 @@ class Annotations:
 
     def _options(self, node: ast.expr, depth: int) -> list[Type]:
         """The members of a union, less None."""
-        if depth > 16:
+        if depth > _DEEPEST:
             return [self.unknown]
         if isinstance(node, ast.Constant):
             try:
@@ -91,22 +95,29 @@ class Annotations:
         if isinstance(node, ast.Name) and node.id in self._aliases:
             return self._options(self._aliases[node.id], depth + 1)
         base, inside = (node.value, node.slice) if isinstance(node, ast.Subscript) else (node, None)
-        name = ast.unparse(base).rpartition(".")[2]
+        name = last_name(base)
         members = inside.elts if isinstance(inside, ast.Tuple) else [inside] if inside else []
         if name in ("Optional", "Union", "Annotated", "Float"):
             members = members if name == "Union" else members[:1]
             return [option for member in members for option in self._options(member, depth + 1)]
-        if name in _SEQUENCES:
+        if name.lower() in _SEQUENCES:
             return self._sequences(self._options(members[0], depth + 1) if members else [])
+        named = self._named(name, node)
+        return [named, named._replace(depth=1)] if named.native == "numpy" else [named]
+
+    def _named(self, name: str, node: ast.expr) -> Type:
+        package = self._imports.get(base_name(node))
+        if package == "array":
+            return _TYPED_ROW
         if name in _ARRAYS:
-            words = (
-                ast.unparse(node).replace("[", ".").replace("]", ".").replace(",", ".").split(".")
-            )
-            declared = [word.strip() for word in words if word.strip() in PRECISIONS]
-            return [NUMPY._replace(element=declared[0]) if declared else NUMPY]
+            declared = mentions(node).intersection(PRECISIONS)
+            return NUMPY._replace(element=min(declared)) if declared else NUMPY
+        if base_name(node) in self._classes:
+            return Type(Kind.OTHER)
         if name in _TENSORS:
-            return [TORCH._replace(element=_TENSORS[name])]
-        return [Type(_SCALARS[name])] if name in _SCALARS else [self.unknown]
+            foreign = package is not None and "torch" not in self._imports.values()
+            return Type(Kind.OTHER) if foreign else TORCH._replace(element=_TENSORS[name])
+        return Type(_SCALARS[name]) if name in _SCALARS else self.unknown
 
     def _sequences(self, elements: list[Type]) -> list[Type]:
         if [element.kind for element in elements] == [Kind.INTEGER]:

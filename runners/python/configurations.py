@@ -1,35 +1,52 @@
-"""Finds the fields of an unannotated configuration, from what the code reads of it."""
+"""Finds the fields of a configuration, from what the code reads of it."""
 
 import ast
+
+from normcheck.signature import Kind, Parameter, Type
+
+from .annotations import Annotations
 
 _SUFFIXES = ("config", "cfg", "conf", "args", "params", "param", "options", "opts", "settings")
 
 
-def fields_read(name: str, code: ast.AST) -> dict[str, str | None]:
-    """Each key or attribute that is read of `name` or `self.name`, with any default it is given."""
-    named_like_one = name.lower().endswith(_SUFFIXES)
-    found: list[tuple[int, int, str, ast.expr | None]] = []
-    methods = (
-        {node.func for node in ast.walk(code) if isinstance(node, ast.Call)}
-        if named_like_one
-        else set()
-    )
-    rest: list[ast.expr]
-    for node in ast.walk(code):
+def parameter_type(
+    name: str, annotation: ast.expr | None, readers: ast.AST, annotations: Annotations
+) -> Type:
+    """A record, if `readers` treat it as one; else what the annotation says."""
+    declared = annotations.type_of(annotation)
+    if declared.kind not in (Kind.UNKNOWN, Kind.OTHER):
+        return declared
+    has_attributes = any(one.lower().endswith(_SUFFIXES) for one in (name, declared.text))
+    read = _fields_read(name, readers, has_attributes)
+    fields = tuple(Parameter(key, annotations.unknown, default) for key, default in read.items())
+    return Type(Kind.RECORD, name, fields=fields) if fields else declared
+
+
+def _fields_read(name: str, code: ast.AST, has_attributes: bool) -> dict[str, str | None]:
+    """Each key or attribute that is read of it, with any default that is given there."""
+    nodes = list(ast.walk(code))
+    methods = {node.func for node in nodes if isinstance(node, ast.Call)}
+    copies = (node for node in nodes if isinstance(node, ast.Assign))
+    spellings = {name, f"self.{name}"} | {
+        ast.unparse(copy.targets[0]) for copy in copies if getattr(copy.value, "id", "") == name
+    }
+    found: list[tuple[int, int, str, list[ast.expr]]] = []
+    default: list[ast.expr]
+    for node in nodes:
         match node:
             case ast.Subscript(owner, ast.Constant(str(key))):
-                rest = []
-            case ast.Call(ast.Attribute(owner, "get"), [ast.Constant(str(key)), *rest]):
+                default = []
+            case ast.Call(ast.Attribute(owner, "get"), [ast.Constant(str(key)), *default]):
                 pass
-            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(key)), *rest]) if (
-                named_like_one
+            case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(key)), *default]) if (
+                has_attributes
             ):
                 pass
-            case ast.Attribute(owner, key) if named_like_one and node not in methods:
-                rest = []
+            case ast.Attribute(owner, key) if has_attributes and node not in methods:
+                default = []
             case _:
                 continue
-        if ast.unparse(owner) in (name, f"self.{name}"):
-            found.append((node.lineno, node.col_offset, key, rest[0] if rest else None))
+        if ast.unparse(owner) in spellings:
+            found.append((node.lineno, node.col_offset, key, default))
     found.sort(key=lambda read: read[:2])
-    return {key: ast.unparse(default) if default else None for _, _, key, default in found}
+    return {key: ast.unparse(default[0]) if default else None for _, _, key, default in found}

@@ -14,6 +14,7 @@ from normcheck.language import Adopted
 from normcheck.signature import Function, Kind, Parameter, Type
 
 from .annotations import Annotations, guesses_for
+from .configurations import parameter_type
 from .harness.normcheck_server import Server
 from .needs import Script
 from .plan import plan_of
@@ -42,19 +43,34 @@ class Direct:
 
 
 def adopt(target: Callable[..., Any]) -> Adopted:
-    inner = inspect.unwrap(getattr(target, "func", target))
+    declared = _behind_decorators(target)
+    inner = inspect.unwrap(getattr(declared, "func", declared))
     name = getattr(inner, "__name__", type(inner).__name__)
     file = f"<{name}>"
     with contextlib.suppress(TypeError, OSError):
         file = inspect.getfile(inner)
     try:
         functions = (
-            _methods(target) if isinstance(target, type) else [_function(target, inner, name)]
+            _methods(target) if isinstance(target, type) else [_function(declared, inner, name)]
         )
     except (TypeError, ValueError, OSError) as problem:
         raise UsageError(f"cannot read {name}: {problem}. Wrap it in a plain function.") from None
     toolchain = f"Python {sys.version.split()[0]}"
     return Adopted(file, name, functions, lambda binding: Direct(binding, target, file), toolchain)
+
+
+def _behind_decorators(target: Callable[..., Any]) -> Callable[..., Any]:
+    """A wrapper that takes only `*args` and `**kwargs` stands for the function that it holds."""
+    if not inspect.isfunction(target) or _named_parameters(target):
+        return target
+    held = inspect.getclosurevars(target).nonlocals.values()
+    functions = [value for value in held if inspect.isfunction(value) and value is not target]
+    return _behind_decorators(functions[0]) if len(functions) == 1 else target
+
+
+def _named_parameters(target: Callable[..., Any]) -> list[inspect.Parameter]:
+    listed = inspect.signature(target).parameters.values()
+    return [one for one in listed if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
 
 
 def _packages(namespace: dict[str, Any]) -> dict[str, str]:
@@ -83,20 +99,28 @@ def _function(target: Callable[..., Any], inner: Any, name: str) -> Function:
     nearby = inspect.getclosurevars(inner).nonlocals if code else {}
     packages = _packages({**getattr(inner, "__globals__", {}), **nearby})
     used = {packages.get(name, name) for name in mentioned}
-    annotations = Annotations({}, guesses_for(set(packages.values()), used, mentioned))
-    listed = inspect.signature(target).parameters.values()
+    guesses = guesses_for(set(packages.values()), used, mentioned)
+    annotations = Annotations(guesses, aliases={}, imports={}, classes=())
+    listed, body = _named_parameters(target), _source_tree(inner)
     parameters = tuple(
         Parameter(
             one.name,
-            annotations.type_of(_annotation(one)),
+            parameter_type(one.name, _annotation(one), body, annotations),
             None if one.default is one.empty else repr(one.default),
         )
         for one in listed
-        if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
     )
-    passing = Passing(sum(one.kind is one.POSITIONAL_ONLY for one in listed))
+    passing = Passing(tuple(one.name for one in listed if one.kind is not one.KEYWORD_ONLY))
     line = code.co_firstlineno if code else 0
     return Function(name, line, parameters, Type(Kind.UNKNOWN), native=passing)
+
+
+def _source_tree(function: Any) -> ast.AST:
+    """Empty where there is no source to be had, as in an interactive session."""
+    try:
+        return ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (TypeError, OSError, SyntaxError):
+        return ast.Pass()
 
 
 def _annotation(parameter: inspect.Parameter) -> ast.expr | None:

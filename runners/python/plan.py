@@ -5,16 +5,19 @@ from typing import Any
 
 from normcheck.binding import Argument, Binding, Role
 
+from .signatures import HELD, Passing
+
 
 def plan_of(binding: Binding) -> dict[str, Any]:
     function, instance = binding.function, binding.instance
+    assignments = instance.assignments if instance else ()
     return {
         "scope": function.scope,
-        "name": function.name,
-        "call": _call(binding.arguments, function.native.positional_only),
-        "constructor": instance
-        and _call(instance.arguments, instance.constructor.native.positional_only),
-        "assignments": instance and _given(instance.assignments),
+        "name": function.native.through or function.name,
+        "call": _call(binding.arguments, function.native),
+        "constructor": instance and _call(instance.arguments, instance.constructor.native),
+        "assignments": _given(assignments),
+        "held": [one.parameter.name for one in assignments if one.parameter.type.native == HELD],
         "slots": [
             {
                 "kind": value.type.kind.value,
@@ -27,18 +30,16 @@ def plan_of(binding: Binding) -> dict[str, Any]:
     }
 
 
-def _call(arguments: Sequence[Argument], positional_only: int) -> dict[str, Any]:
-    return {"arguments": _given(arguments), "positional_only": positional_only}
+def _call(arguments: Sequence[Argument], passing: Passing) -> dict[str, Any]:
+    return {"arguments": _given(arguments), "positional": passing.positional}
 
 
 def _given(arguments: Sequence[Argument]) -> dict[str, Any]:
-    """By name: a slot, None for None, or the fields of a record."""
-    return {
-        one.parameter.name: _given(one.fields)
-        if one.role is Role.RECORD
-        else None
-        if one.role is Role.NULL
-        else one.slot
-        for one in arguments
-        if one.role is not Role.DEFAULT
-    }
+    return {one.parameter.name: _source(one) for one in arguments if one.role is not Role.DEFAULT}
+
+
+def _source(argument: Argument) -> dict[str, Any] | int | None:
+    """The fields of a record, None for None, or a slot."""
+    if argument.role is Role.RECORD:
+        return _given(argument.fields)
+    return None if argument.role is Role.NULL else argument.slot

@@ -1,6 +1,7 @@
 """Runs a Python port in an interpreter of its own."""
 
 import ast
+import functools
 import json
 import os
 import sys
@@ -9,13 +10,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from normcheck.binding import Binding
-from normcheck.errors import BuildError
+from normcheck.errors import BuildError, ToolchainError
 from normcheck.language import Program, Runner, Source
 from normcheck.signature import Outline
 from normcheck.workshop import Bench
 
 from .needs import Script
 from .plan import plan_of
+from .scopes import bound_names
 from .signatures import Reader
 
 _HARNESS = Path(__file__).with_name("harness")
@@ -27,9 +29,13 @@ class PythonRunner(Runner):
 
     def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
         script = _script(source)
+        needs = functools.cache(script.needs)
         plans = [plan_of(binding) for binding in bindings]
-        for plan in plans * (not bench.options.import_module):
-            plan["steps"] = script.needs((*plan["scope"], plan["name"])[0], plan["name"])
+        if not bench.options.import_module:
+            for plan in plans:
+                root = plan["scope"][0] if plan["scope"] else plan["name"]
+                plan["steps"] = needs(root, plan["name"])
+                plan["globals"] = sorted(bound_names(*script.statements))
         copy, instructions = bench.scratch / "port.source", bench.scratch / "plan.json"
         copy.write_bytes(source.content)
         places = {"path": str(source.path), "copy": str(copy), "folder": str(bench.folder)}
@@ -46,6 +52,7 @@ class PythonRunner(Runner):
         return Program((python, str(_HARNESS), str(instructions)), toolchain, environment)
 
 
+@functools.lru_cache(maxsize=1)
 def _script(source: Source) -> Script:
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -63,8 +70,12 @@ def _script(source: Source) -> Script:
 def _interpreter(bench: Bench) -> tuple[str, str]:
     if not bench.options.python:
         return sys.executable, f"Python {sys.version.split()[0]}"
-    python = bench.tool([bench.options.python], "Give --python the path of an interpreter.")
-    return python, bench.run([python, "--version"]).output.strip()
+    cure = "Give --python the path of an interpreter."
+    python = bench.tool([bench.options.python], cure)
+    version = bench.run([python, "--version"]).output.strip()
+    if "Python " not in version:
+        raise ToolchainError(f"{python} is not Python. {cure}")
+    return python, version
 
 
 RUNNER = PythonRunner

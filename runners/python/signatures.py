@@ -1,47 +1,53 @@
 """The functions and methods of a Python file."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from .annotations import Annotations, guesses_for
-from .configurations import fields_read
-from .needs import Script
+from .classes import (
+    copied_fields,
+    factor_fields,
+    held_fields,
+    library_members,
+    lineage_of,
+    own_fields,
+)
+from .configurations import parameter_type
+from .needs import Script, branches
+from .scopes import assignments, last_name, mentions
 
-_REGISTRARS = ("register_parameter", "register_buffer")
+Definition = ast.FunctionDef | ast.Lambda
+HELD = "held"
+"""The `native` of a field that the class does not assign, and that the harness must find."""
+# As in `rms_norm = jit(kernel)`: the result takes what the function takes, less what is given.
+_WRAPPERS = ("partial", "jit", "njit", "compile", "script")
+_REDUCTIONS = ("mean", "var", "std", "sum", "norm")
 
 
 class Passing(NamedTuple):
-    """How a function's or a constructor's arguments are passed."""
+    """How a function or a constructor is called."""
 
-    positional_only: int = 0
+    positional: tuple[str, ...] = ()
+    """The parameters that can be given by position, in order. Some decorators take no others."""
+    through: str = ""
+    """The method to call in its place."""
 
 
 class Reader:
     def __init__(self, script: Script) -> None:
-        self._script = script
-        self._statements = list(_unconditional(script.statements))
-        self._classes = {one.name: one for one in self._statements if isinstance(one, ast.ClassDef)}
-        self._values = {
-            name: value for one in self._statements for name, value in _assignments(one)
-        }
-        self._helpers = {
-            one.name: one for one in self._statements if isinstance(one, ast.FunctionDef)
-        }
+        self._imports = script.imports
+        statements = list(_definable(script.statements))
+        self._classes = {one.name: one for one in statements if isinstance(one, ast.ClassDef)}
+        self._helpers = {one.name: one for one in statements if isinstance(one, ast.FunctionDef)}
+        self._values = {name: value for one in statements for name, value in assignments(one)}
 
     def functions(self, wanted: Callable[[str, tuple[str, ...]], bool]) -> Iterator[Function]:
-        """As in Python, the last definition of a name is the one that counts."""
-        definitions: dict[str, ast.FunctionDef | ast.Lambda] = {**self._helpers}
-        for name, value in self._values.items():
-            if isinstance(value, ast.Lambda):
-                definitions[name] = value
-            elif isinstance(value, ast.Name) and value.id in definitions:
-                definitions[name] = definitions[value.id]
-        for name, node in definitions.items():
+        for name, (node, given) in self._definitions().items():
             if wanted(name, ()):
-                yield self._function(name, node, self._annotations([node]), skip=0)
+                yield _without(_function(name, node, self._annotations([node]), skip=0), given)
             else:
                 yield Function(name, node.lineno, (), Type(Kind.UNKNOWN))
         for owner in self._classes.values():
@@ -54,186 +60,148 @@ class Reader:
                     Function(one.name, one.lineno, (), Type(Kind.UNKNOWN), scope) for one in methods
                 )
 
+    def _definitions(self) -> dict[str, tuple[Definition, set[str | None]]]:
+        """The function behind each name, with the keywords that it has been given already."""
+        found: dict[str, tuple[Definition, set[str | None]]] = {
+            name: (node, set()) for name, node in self._helpers.items()
+        }
+        for name, value in self._values.items():
+            match value:
+                case ast.Lambda():
+                    found[name] = value, set()
+                case ast.Name(other) if other in found:
+                    found[name] = found[other]
+                case ast.Call(wrapper, [ast.Name(other)], keywords) if (
+                    other in found and last_name(wrapper) in _WRAPPERS
+                ):
+                    node, given = found[other]
+                    found[name] = node, given | {keyword.arg for keyword in keywords}
+        return found
+
     def _annotations(self, nodes: list[ast.AST]) -> Annotations:
         """The guesses go by the packages that this code and its direct helpers use."""
-        names = {name for node in nodes for name in _mentions(node)}
-        names.update(*(_mentions(self._helpers[name]) for name in names & self._helpers.keys()))
-        imports = self._script.imports
-        used = {imports[name] for name in names if name in imports} | {imports.get("*", "")}
+        names = {name for node in nodes for name in mentions(node)}
+        names.update(*(mentions(self._helpers[name]) for name in names & self._helpers.keys()))
+        used = {self._imports[name] for name in (*names, "*") if name in self._imports}
         attributes = {
             one.attr for node in nodes for one in ast.walk(node) if isinstance(one, ast.Attribute)
         }
-        return Annotations(self._values, guesses_for(set(imports.values()), used, attributes))
-
-    def _function(
-        self, name: str, node: ast.FunctionDef | ast.Lambda, annotations: Annotations, skip: int
-    ) -> Function:
-        divisions = (one for one in ast.walk(node) if isinstance(getattr(one, "op", None), ast.Div))
-        divisors = (one.right if isinstance(one, ast.BinOp) else one for one in divisions)
-        return Function(
-            name,
-            node.lineno,
-            self._parameters(node, annotations, skip),
-            Type(Kind.UNKNOWN),
-            mentions=_mentions(node),
-            divisors=frozenset().union(*map(_mentions, divisors)),
-            native=Passing(max(0, len(node.args.posonlyargs) - skip)),
-        )
-
-    def _parameters(
-        self,
-        node: ast.FunctionDef | ast.Lambda,
-        annotations: Annotations,
-        skip: int,
-        readers: ast.AST | None = None,
-    ) -> tuple[Parameter, ...]:
-        """`readers` is the code that may read a configuration, if more than the function does."""
-        arguments = node.args
-        positional = [*arguments.posonlyargs, *arguments.args]
-        defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults]
-        pairs = zip(
-            [*positional, *arguments.kwonlyargs], [*defaults, *arguments.kw_defaults], strict=True
-        )
-        return tuple(
-            Parameter(one.arg, self._type(one, readers or node, annotations), _text(default))
-            for one, default in list(pairs)[skip:]
-        )
-
-    def _type(self, argument: ast.arg, code: ast.AST, annotations: Annotations) -> Type:
-        declared = annotations.type_of(argument.annotation)
-        read = fields_read(argument.arg, code) if declared.kind is Kind.UNKNOWN else {}
-        fields = tuple(Parameter(key, annotations.unknown, read[key]) for key in read)
-        return Type(Kind.RECORD, argument.arg, fields=fields) if fields else declared
-
-    def _lineage(self, owner: ast.ClassDef) -> list[ast.ClassDef]:
-        """Its bases in this file, the furthest first, and then itself."""
-        lineage = [owner]
-        for member in lineage:
-            bases = (self._classes.get(ast.unparse(base)) for base in member.bases)
-            lineage += [base for base in bases if base and base not in lineage]
-        return lineage[::-1]
+        guesses = guesses_for(set(self._imports.values()), used, attributes)
+        return Annotations(guesses, self._values, self._imports, self._classes)
 
     def _methods(self, node: ast.ClassDef) -> Iterator[Function]:
-        lineage = self._lineage(node)
-        body = [statement for member in lineage for statement in member.body]
+        lineage = lineage_of(node, self._classes)
+        body = library_members(lineage, self._imports)
+        body += [one for member in lineage for one in member.body]
         methods = {one.name: one for one in body if isinstance(one, ast.FunctionDef)}
         annotations = self._annotations([*lineage])
-        owner = Owner(
-            (self._constructor(methods, body, node, annotations),), _fields(body, annotations)
-        )
+        fields = _fields(body, self._imports, annotations.unknown)
+        owner = Owner((_constructor(node, body, annotations),), fields)
+        is_autograd = any(last_name(base) == "Function" for base in node.bases)
         for name, method in methods.items():
             decorators = set(map(ast.unparse, method.decorator_list))
             if name == "__init__" or "property" in decorators:
                 continue
-            function = self._function(
-                name, method, annotations, skip="staticmethod" not in decorators
-            )
+            # PyTorch's `apply` calls `forward`, and gives it a context of its own making.
+            applied = is_autograd and name == "forward"
+            has_context = applied and "setup_context" not in methods
+            skip = 1 if has_context or "staticmethod" not in decorators else 0
+            function = _function(name, method, annotations, skip)
+            if applied:
+                function = function._replace(native=function.native._replace(through="apply"))
             static = decorators & {"staticmethod", "classmethod"}
             yield function._replace(scope=(node.name,), owner=None if static else owner)
 
-    def _constructor(
-        self,
-        methods: dict[str, ast.FunctionDef],
-        body: list[ast.stmt],
-        node: ast.ClassDef,
-        annotations: Annotations,
-    ) -> Constructor:
-        if init := methods.get("__init__"):
-            passing = Passing(max(0, len(init.args.posonlyargs) - 1))
-            return Constructor(self._parameters(init, annotations, skip=1, readers=node), passing)
-        generated = any("dataclass" in ast.unparse(one) for one in node.decorator_list)
-        generated = generated or any("NamedTuple" in ast.unparse(base) for base in node.bases)
-        parameters = (
-            Parameter(
-                ast.unparse(one.target),
-                annotations.type_of(one.annotation),
-                _text(one.value),
-            )
-            for one in body
-            if generated and isinstance(one, ast.AnnAssign) and "init=False" not in ast.unparse(one)
+
+def _function(name: str, node: Definition, annotations: Annotations, skip: int) -> Function:
+    parameters, passing = _parameters(node.args, skip, node, annotations)
+    return Function(
+        name,
+        node.lineno,
+        parameters,
+        Type(Kind.UNKNOWN),
+        mentions=mentions(node),
+        divisors=_divisors(node),
+        native=passing,
+    )
+
+
+def _divisors(function: Definition) -> frozenset[str]:
+    """Less what a reduction is given, as the `dim` of `x / x.std(dim)` is an axis."""
+    names: set[str] = set()
+    for node in ast.walk(function):
+        match node:
+            case ast.BinOp(_, ast.Div(), divisor) | ast.AugAssign(_, ast.Div(), divisor):
+                calls = (one for one in ast.walk(divisor) if isinstance(one, ast.Call))
+                reductions = (one for one in calls if last_name(one.func) in _REDUCTIONS)
+                names |= mentions(divisor).difference(*map(mentions, reductions))
+    return frozenset(names)
+
+
+def _without(function: Function, given: set[str | None]) -> Function:
+    kept = tuple(one for one in function.parameters if one.name not in given)
+    return function._replace(parameters=kept)
+
+
+def _parameters(
+    arguments: ast.arguments, skip: int, readers: ast.AST, annotations: Annotations
+) -> tuple[tuple[Parameter, ...], Passing]:
+    """`readers` is the code that may read the fields of a configuration."""
+    positional = [*arguments.posonlyargs, *arguments.args]
+    padding = [None] * (len(positional) - len(arguments.defaults))
+    defaults = [*padding, *arguments.defaults, *arguments.kw_defaults]
+    parameters = tuple(
+        Parameter(
+            one.arg, parameter_type(one.arg, one.annotation, readers, annotations), _text(default)
         )
-        return Constructor(tuple(parameters), Passing())
+        for one, default in zip([*positional, *arguments.kwonlyargs], defaults, strict=True)
+    )
+    return parameters[skip:], Passing(tuple(one.arg for one in positional[skip:]))
 
 
-def _fields(body: list[ast.stmt], annotations: Annotations) -> tuple[Parameter, ...]:
-    """The attributes that are assigned, less any that the constructor copies or derives from."""
-    assigned: dict[str, None] = {}
-    copied = set()
-    for statement in body:
-        assigned.update(dict.fromkeys(name for name, _ in _assignments(statement)))
-        for node in ast.walk(statement):
-            if (
-                isinstance(node, ast.Attribute)
-                and isinstance(node.ctx, ast.Store)
-                and _is_own(node)
-            ):
-                assigned[node.attr] = None
-            elif (
-                isinstance(node, ast.Call)
-                and getattr(node.func, "attr", "") in _REGISTRARS
-                and node.args
-            ):
-                assigned[str(getattr(node.args[0], "value", ""))] = None
-            elif isinstance(node, ast.Assign) and getattr(statement, "name", "") in (
-                "__init__",
-                "__post_init__",
-            ):
-                copied |= _derived_from(node.value)
-    return tuple(Parameter(name, annotations.unknown) for name in assigned if name not in copied)
+def _constructor(node: ast.ClassDef, body: list[ast.stmt], annotations: Annotations) -> Constructor:
+    inits = [one for one in body if isinstance(one, ast.FunctionDef) and one.name == "__init__"]
+    while len(inits) > 1 and _only_passes_on(inits[-1].args):
+        inits.pop()
+    if inits:
+        return Constructor(*_parameters(inits[-1].args, 1, node, annotations))
+    marks = map(ast.unparse, (*node.decorator_list, *node.bases))
+    if not any("dataclass" in mark or "NamedTuple" in mark for mark in marks):
+        return Constructor((), Passing())
+    parameters = (
+        Parameter(ast.unparse(one.target), annotations.type_of(one.annotation), _text(one.value))
+        for one in body
+        if isinstance(one, ast.AnnAssign) and "init=False" not in ast.unparse(one)
+    )
+    return Constructor(tuple(parameters), Passing())
 
 
-def _derived_from(value: ast.expr) -> set[str]:
-    """The attributes whose values, and not merely shapes, go into this one."""
-    nodes = list(ast.walk(value))
-    shaped = [
-        one.value
-        for one in nodes
-        if isinstance(one, ast.Attribute) and one.attr in ("shape", "dtype", "size")
-    ]
-    calls = (one for one in nodes if isinstance(one, ast.Call))
-    shaped += [
-        given
-        for one in calls
-        if ast.unparse(one.func).endswith(("_like", "len"))
-        for given in one.args
-    ]
-    listed = isinstance(value, ast.List | ast.Tuple | ast.Dict)
-    return {
-        one.attr
-        for one in nodes
-        if isinstance(one, ast.Attribute) and _is_own(one) and one not in shaped and not listed
-    }
+def _only_passes_on(arguments: ast.arguments) -> bool:
+    """As `__init__(self, *args, **kwargs)` does, to the constructor of its base."""
+    return arguments.vararg is not None and len(arguments.args) == 1 and not arguments.kwonlyargs
+
+
+def _fields(
+    body: list[ast.stmt], imports: Mapping[str, str], unknown: Type
+) -> tuple[Parameter, ...]:
+    types = dict.fromkeys(own_fields(body), unknown)
+    for name in held_fields(body, imports):
+        types.setdefault(name, unknown._replace(native=HELD))
+    unfit = copied_fields(body) | factor_fields(body)
+    return tuple(Parameter(name, types[name]) for name in types if name not in unfit)
 
 
 def _text(node: ast.expr | None) -> str | None:
     return ast.unparse(node) if node else None
 
 
-def _is_own(attribute: ast.Attribute) -> bool:
-    return isinstance(attribute.value, ast.Name) and attribute.value.id == "self"
-
-
-def _unconditional(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Top-level statements, with those under `if` and `try`, but for the main program."""
+def _definable(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Top-level statements and those under `if` and `try`, the likeliest of rivals last."""
     for statement in statements:
-        yield statement
-        if isinstance(statement, ast.If | ast.Try) and "'__main__'" not in ast.unparse(
-            getattr(statement, "test", ast.Pass())
-        ):
-            handled = [
-                one for handler in getattr(statement, "handlers", ()) for one in handler.body
-            ]
-            yield from _unconditional([*handled, *statement.orelse, *statement.body])
-
-
-def _assignments(statement: ast.stmt) -> Iterator[tuple[str, ast.expr]]:
-    targets = getattr(statement, "targets", None) or [
-        getattr(statement, "target", None) or getattr(statement, "name", None)
-    ]
-    value = getattr(statement, "value", None)
-    return ((target.id, value) for target in targets if isinstance(target, ast.Name) and value)
-
-
-def _mentions(node: ast.AST) -> frozenset[str]:
-    named = (one for one in ast.walk(node) if isinstance(one, ast.Name | ast.Attribute))
-    return frozenset(one.id if isinstance(one, ast.Name) else one.attr for one in named)
+        if isinstance(statement, ast.If):
+            yield from _definable(branches(statement))
+        elif isinstance(statement, ast.Try):
+            handled = [one for handler in statement.handlers for one in handler.body]
+            yield from _definable([*handled, *statement.orelse, *statement.body])
+        else:
+            yield statement

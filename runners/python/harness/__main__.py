@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import faulthandler
 import gc
 import json
 import os
@@ -40,10 +39,10 @@ def serve(instructions: str, requests: BinaryIO, replies: BinaryIO, index: int) 
         server = normcheck_server.Server(plan, target, port["path"], port["name"])
         gc.freeze()
         gc.enable()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         receive(requests)
         cause = normcheck_server.describe(error, port["path"], port["name"])
-        cure = " Give --python an interpreter that has it." * isinstance(error, ImportError)
+        cure = f" {normcheck_server.IMPORT_CURE}" if isinstance(error, ImportError) else ""
         send(replies, f"error loading it raised {cause}.{cure}".encode(errors="replace"))
         return
     receive(requests)
@@ -55,7 +54,6 @@ def serve(instructions: str, requests: BinaryIO, replies: BinaryIO, index: int) 
 def main() -> None:
     instructions, request_path, reply_path, index = sys.argv[1:]
     del sys.argv[1:]
-    faulthandler.enable()
     with open(request_path, "rb") as requests, open(reply_path, "wb") as replies:
         serve(instructions, requests, replies, int(index))
     os._exit(0)

@@ -7,6 +7,7 @@ import ast
 import os
 import sys
 import types
+from importlib.machinery import SourceFileLoader
 from typing import Any
 
 
@@ -15,21 +16,60 @@ def load(port: dict[str, Any], plan: dict[str, Any]) -> Any:
     path = port["path"]
     with open(port["copy"], "rb") as file:
         tree = ast.parse(file.read(), path)
+    _distrust_bytecode()
     module = _blank_module(path, tree)
     sys.path.append(port["folder"])
-    if "steps" not in plan:
+    if "steps" in plan:
+        _run_steps(tree.body, {(step[0], step[1]): step[2:] for step in plan["steps"]}, module)
+    else:
         exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
-    for position, aliases, optional in plan.get("steps", ()):
-        statement: Any = tree.body[position]
-        if aliases is not None:
-            statement.names = [statement.names[alias] for alias in aliases]
-        lazy = __future__.annotations.compiler_flag
-        try:
-            exec(compile(ast.Module([statement], []), path, "exec", lazy, True), vars(module))
-        except ImportError:
-            if not optional:
-                raise
     return getattr(module, plan["scope"][0] if plan["scope"] else plan["name"])
+
+
+def _distrust_bytecode() -> None:
+    """Compile the user's modules afresh: a .pyc goes by size and seconds, and may be stale."""
+    cached_code = SourceFileLoader.get_code
+    standard_library = os.path.dirname(os.__file__) + os.sep
+
+    def get_code(loader: SourceFileLoader, name: str) -> types.CodeType | None:
+        path = loader.get_filename(name)
+        folders = set(path.split(os.sep))
+        if path.startswith(standard_library) or folders & {"site-packages", "dist-packages"}:
+            return cached_code(loader, name)
+        return loader.source_to_code(loader.get_data(path), path)
+
+    SourceFileLoader.get_code = get_code  # type: ignore[assignment]
+
+
+def _run_steps(statements: list[Any], steps: dict[tuple[int, int], Any], module: Any) -> None:
+    """Run the statements that are steps, and look for more inside the others."""
+    for statement in statements:
+        start = (statement.lineno, statement.col_offset)
+        if start in steps:
+            _run_step(statement, module, *steps[start])
+        elif isinstance(statement, ast.Try):
+            _run_steps(statement.body + statement.orelse + statement.finalbody, steps, module)
+        elif isinstance(statement, ast.If) and _holds_a_step(statement, steps):
+            test = compile(ast.Expression(statement.test), module.__file__, "eval")
+            taken = statement.body if eval(test, vars(module)) else statement.orelse
+            _run_steps(taken, steps, module)
+
+
+def _holds_a_step(statement: ast.If, steps: dict[tuple[int, int], Any]) -> bool:
+    inside = (node for node in ast.walk(statement) if isinstance(node, ast.stmt))
+    return any((node.lineno, node.col_offset) in steps for node in inside)
+
+
+def _run_step(statement: Any, module: Any, aliases: list[int] | None, optional: bool) -> None:
+    if aliases is not None:
+        statement.names = [statement.names[alias] for alias in aliases]
+    lazy = __future__.annotations.compiler_flag
+    code = compile(ast.Module([statement], []), module.__file__, "exec", lazy, dont_inherit=True)
+    try:
+        exec(code, vars(module))
+    except (ImportError, NameError):
+        if not optional:
+            raise
 
 
 def _blank_module(path: str, tree: ast.Module) -> types.ModuleType:

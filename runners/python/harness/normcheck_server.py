@@ -8,13 +8,21 @@ import math
 import struct
 import sys
 from array import array
+from collections.abc import Iterator
 from typing import Any, Callable
+
+if __package__:
+    from .normcheck_fields import set_field
+else:
+    from normcheck_fields import set_field  # type: ignore[import-not-found, no-redef]
 
 OK, RAISED, MALFORMED, NOT_SET_UP = (struct.pack("<d", status) for status in (0, 1, 2, 4))
 NO_VALUE = struct.pack("<d", -1)
 STRIDED, TRANSPOSED = 1, 2
 MAX_RANK = 8
 ABSENT = object()
+RESULT_KEYS = ("out", "output", "y", "result")
+IMPORT_CURE = "Give --python an interpreter that has it."
 
 
 class Malformed(Exception):
@@ -35,25 +43,31 @@ class Server:
         self.plan, self.target, self.path, self.name = plan, target, path, name
         self.converters = [converter(**slot) for slot in plan["slots"]]
         self.is_array = [slot["container"] is not None for slot in plan["slots"]]
+        self.made: Any = None
         self.function: Any = None
         if not plan["constructor"]:
             self.function = getattr(target, plan["name"]) if plan["scope"] else target
 
     def answer(self, request: bytes) -> bytes:
         *raw, (_, renew), (_, layout) = split(request)
-        values = [
-            ABSENT if shape is None else convert(shape, numbers, layout[0])
-            for convert, (shape, numbers) in zip(self.converters, raw)
-        ]
+        values = self.convert(raw, layout[0])
+        fresh = self.plan["constructor"] and (renew[0] or self.function is None)
         try:
-            if self.plan["constructor"] and (renew[0] or self.function is None):
-                self.function = None
-                self.function = getattr(self.make_object(values), self.plan["name"])
+            weights = self.make_object(values) if fresh else {}
         except Exception as error:
             return NOT_SET_UP + self.account("could not be made: its class raised", error)
         try:
-            result = call(self.function, self.plan["call"], values)
+            result = self.call_port(values)
+            if any(getattr(self.made, name, None) is not weights[name] for name in weights):
+                # It makes its weights on its first call, so ours can only be set after that.
+                values = self.convert(raw, layout[0])
+                self.set_weights(values)
+                result = self.call_port(values)
+        except ImportError as error:
+            return NOT_SET_UP + self.account("raised", error) + f". {IMPORT_CURE}".encode()
         except (Exception, SystemExit) as error:
+            if self.is_set_by_program(error):
+                return NOT_SET_UP + self.account("needs what the file's program sets:", error)
             return RAISED + self.account("raised", error)
         try:
             after = [
@@ -63,29 +77,45 @@ class Server:
         except Malformed as error:
             return MALFORMED + f"gave {error}".encode(errors="replace")
 
+    def convert(self, raw: list[tuple[Any, Any]], layout: float) -> list[Any]:
+        return [
+            ABSENT if shape is None else convert(shape, numbers, layout)
+            for convert, (shape, numbers) in zip(self.converters, raw)
+        ]
+
+    def call_port(self, values: list[Any]) -> Any:
+        result = call(self.function, self.plan["call"], values)
+        return list(result) if isinstance(result, Iterator) else result
+
+    def is_set_by_program(self, error: BaseException) -> bool:
+        """Whether what is missing would be there, had the whole file been run."""
+        missing = (f"name '{name}' " for name in self.plan.get("globals", ()))
+        return isinstance(error, NameError) and str(error).startswith(tuple(missing))
+
     def account(self, verb: str, error: BaseException) -> bytes:
         return f"{verb} {describe(error, self.path, self.name)}".encode(errors="replace")
 
-    def make_object(self, values: list[Any]) -> Any:
-        made = call(self.target, self.plan["constructor"], values)
+    def make_object(self, values: list[Any]) -> dict[str, Any]:
+        """Returns the attributes that were set."""
+        self.function = None
+        self.made = call(self.target, self.plan["constructor"], values)
         torch = sys.modules.get("torch")
         x = values[self.plan["x"]]
-        if torch and isinstance(made, torch.nn.Module) and isinstance(x, torch.Tensor):
-            made.to(x.dtype).eval()
+        if torch and isinstance(self.made, torch.nn.Module) and isinstance(x, torch.Tensor):
+            self.made.to(x.dtype).eval()
+        self.set_weights(values)
+        self.function = getattr(self.made, self.plan["name"])
+        return {name: getattr(self.made, name, None) for name in self.plan["assignments"]}
+
+    def set_weights(self, values: list[Any]) -> None:
         for name, slot in self.plan["assignments"].items():
-            if name.startswith("__") and not name.endswith("__"):
-                name = f"_{type(made).__name__.lstrip('_')}{name}"
-            shape, new = getattr(getattr(made, name, None), "shape", ()), resolve(slot, values)
-            if len(shape) > 1 and hasattr(new, "reshape"):
-                new = new.reshape(tuple(shape))
-            if torch and name in getattr(made, "_parameters", ()):
-                new = torch.nn.Parameter(new, requires_grad=False)
-            setattr(made, name, new)
-        return made
+            set_field(self.made, name, resolve(slot, values), must_exist=name in self.plan["held"])
 
     def pack_result(self, result: Any, values: list[Any], shape: Any) -> bytes:
         if isinstance(result, tuple) and result and rank_of(result[0]) >= len(shape):
             result = result[0]  # As in `return out, cache`.
+        elif isinstance(result, dict):
+            result = next((result[key] for key in RESULT_KEYS if key in result), result)
         for slot, value in enumerate(values):
             if result is value and self.is_array[slot]:
                 return struct.pack("<2d", -2, slot)
@@ -100,7 +130,8 @@ def describe(error: BaseException, path: str, name: str) -> str:
             place = f" ({name}:{step.tb_lineno})"
         step = step.tb_next
     text = " ".join(str(error)[:1000].split())
-    return f"{type(error).__name__}{': ' * bool(text)}{text}{place}"
+    kind = type(error).__name__
+    return f"{kind}: {text}{place}" if text else f"{kind}{place}"
 
 
 def split(request: bytes) -> list[tuple[Any, Any]]:
@@ -126,7 +157,8 @@ def resolve(source: Any, values: list[Any]) -> Any:
 
 def call(function: Any, how: dict[str, Any], values: list[Any]) -> Any:
     keywords = resolve(how["arguments"], values)
-    positional = [keywords.pop(name) for name in list(keywords)[: how["positional_only"]]]
+    leading = itertools.takewhile(lambda name: name in keywords, how["positional"])
+    positional = [keywords.pop(name) for name in leading]
     return function(*positional, **keywords)
 
 
@@ -139,6 +171,8 @@ def converter(kind: str, container: str | None, element: str) -> Callable[[Any, 
         return lambda shape, numbers, _: (
             numbers.cast("B").cast("d", shape).tolist() if numbers else []
         )
+    if container == "array":
+        return lambda shape, numbers, _: array("f" if element == "float32" else "d", numbers)
     if kind == "array":
         return lambda shape, numbers, _: tuple(map(int, numbers))
     scalar = {"real": float, "integer": int, "boolean": bool}[kind]

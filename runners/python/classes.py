@@ -1,0 +1,115 @@
+"""What a class inherits, and which of its attributes can be set once an object is made."""
+
+import ast
+from collections.abc import Iterator, Mapping
+
+from .scopes import assignments, base_name, last_name
+
+_REGISTRARS = ("register_parameter", "register_buffer")
+_CONSTRUCTORS = ("__init__", "__post_init__")
+_LIBRARY_LAYERS = ("LayerNorm", "RMSNorm")
+# What the harness has to know of those layers in torch.nn.
+_LIBRARY_LAYER = """
+class Layer:
+    def __init__(self, size: int, eps=...):
+        self.weight, self.bias = ...
+"""
+
+
+def lineage_of(node: ast.ClassDef, classes: Mapping[str, ast.ClassDef]) -> list[ast.ClassDef]:
+    """Its bases in this file, the furthest first, and then itself."""
+    lineage = [node]
+    for member in lineage:
+        bases = (classes.get(ast.unparse(base)) for base in member.bases)
+        lineage += [base for base in bases if base and base not in lineage]
+    return lineage[::-1]
+
+
+def library_members(lineage: list[ast.ClassDef], imports: Mapping[str, str]) -> list[ast.stmt]:
+    """What it inherits from a layer of PyTorch's, if anything."""
+    if not any(_is_library_layer(base, imports) for member in lineage for base in member.bases):
+        return []
+    return next(one for one in ast.parse(_LIBRARY_LAYER).body if isinstance(one, ast.ClassDef)).body
+
+
+def own_fields(body: list[ast.stmt]) -> list[str]:
+    """The attributes that the class assigns."""
+    names = [name for statement in body for name, _ in assignments(statement)]
+    for node in _walk(body):
+        match node:
+            case ast.Attribute(ast.Name("self"), name, ast.Store()):
+                names.append(name)
+            case ast.Call(ast.Attribute(attr=method), [ast.Constant(str(name)), *_]) if (
+                method in _REGISTRARS
+            ):
+                names.append(name)
+    return names
+
+
+def held_fields(body: list[ast.stmt], imports: Mapping[str, str]) -> list[str]:
+    """What it reads from a dictionary or a base class, and the weights of a layer inside it."""
+    nodes = list(_walk(body))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    names = []
+    for node in nodes:
+        match node:
+            case ast.Subscript(ast.Attribute(ast.Name("self")), ast.Constant(str(name))):
+                names.append(name)
+            case ast.Attribute(ast.Name("self"), name) if node not in called:
+                names.append(name)
+            case ast.Assign(value=ast.Call(callee)) if _is_library_layer(callee, imports):
+                names += ["weight", "bias"]
+    methods = {one.name for one in body if isinstance(one, ast.FunctionDef)}
+    return [name for name in names if name.isidentifier() and name not in methods]
+
+
+def copied_fields(body: list[ast.stmt]) -> set[str]:
+    """Those that the constructor copies or derives from, so that setting them comes too late."""
+    constructors = [one for one in body if getattr(one, "name", "") in _CONSTRUCTORS]
+    values = (node.value for node in _walk(constructors) if isinstance(node, ast.Assign))
+    # The harness also replaces an attribute where it is listed, as in `self.params = [self.w]`.
+    listed = ast.List | ast.Tuple | ast.Dict
+    return {name for value in values if not isinstance(value, listed) for name in _sources(value)}
+
+
+def factor_fields(body: list[ast.stmt]) -> set[str]:
+    """Those that are named like weights, but hold one number, as `self.scale = d ** -0.5` does."""
+    factors = set()
+    for node in _walk(body):
+        match node:
+            case ast.Assign([ast.Attribute(ast.Name("self"), name)], value) if _is_root(value):
+                factors.add(name)
+    return factors
+
+
+def _is_root(value: ast.expr) -> bool:
+    match value:
+        case ast.BinOp(ast.Name(), ast.Pow()):
+            return True
+        case ast.BinOp(ast.Constant(), ast.Div(), divisor):
+            return _is_root(divisor)
+    return isinstance(value, ast.Call) and last_name(value.func) == "sqrt"
+
+
+def _sources(value: ast.AST) -> Iterator[str]:
+    """The fields whose values, and not merely shapes, go into this expression."""
+    match value:
+        case ast.Attribute(attr="shape" | "dtype" | "size" | "device"):
+            pass
+        case ast.Call(callee) if last_name(callee).endswith(("_like", "len")):
+            pass
+        case ast.Subscript(ast.Attribute(ast.Name("self")) as field, ast.Constant(str(key))):
+            yield from (field.attr, key)
+        case ast.Attribute(ast.Name("self"), name):
+            yield name
+        case _:
+            for child in ast.iter_child_nodes(value):
+                yield from _sources(child)
+
+
+def _is_library_layer(node: ast.expr, imports: Mapping[str, str]) -> bool:
+    return last_name(node) in _LIBRARY_LAYERS and imports.get(base_name(node)) == "torch"
+
+
+def _walk(body: list[ast.stmt]) -> Iterator[ast.AST]:
+    return (node for statement in body for node in ast.walk(statement))
