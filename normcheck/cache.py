@@ -93,29 +93,27 @@ class Cache:
             record = {"folder": folder.name, "inputs": inputs, "outputs": _contents(folder)}
             write_atomically({self._root / f"{name}.json": json.dumps(record).encode()})
         size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+        # Its name tells pruning that the build is finished, and how large it is.
         (self._root / f"{folder.name}.{size}.size").touch()
         return folder
 
     def _prune(self, alone: bool) -> None:
         """Drop what was used longest ago. Beside other runs, spare all that they may be using."""
-        items = list(os.scandir(self._root))
-        notes = {
-            item.name.split(".")[0]: item.name for item in items if item.name.endswith(".size")
-        }
-        folders = []
-        for item in items:
-            with contextlib.suppress(OSError):
-                # The user may keep folders of their own here.
-                if re.fullmatch(_BUILD_NAME, item.name):
+        folders, sizes = [], {}
+        for item in list(os.scandir(self._root)):  # The user may keep other things here.
+            if note := re.fullmatch(rf"({_BUILD_NAME})\.([0-9]+)\.size", item.name):
+                sizes[note[1]] = int(note[2])
+            elif re.fullmatch(_BUILD_NAME, item.name):
+                with contextlib.suppress(OSError):
                     folders.append((item.stat().st_mtime, item.name))
         room = self._megabytes * 2**20
         for used, name in sorted(folders, reverse=True):
-            finished = name in notes
-            room -= int(notes[name].split(".")[1]) if finished else 0
+            finished = name in sizes
+            room -= sizes.get(name, 0)
             if (room < 0 or not finished) and (alone or used < time.time() - _IDLE_SECONDS):
                 shutil.rmtree(self._root / name, ignore_errors=True)
                 if finished:
-                    (self._root / notes[name]).unlink(missing_ok=True)
+                    (self._root / f"{name}.{sizes[name]}.size").unlink(missing_ok=True)
                     (self._root / f"{name.partition('-')[0]}.json").unlink(missing_ok=True)
 
 

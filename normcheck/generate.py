@@ -85,6 +85,8 @@ def differences(folder: Path, files: Mapping[str, bytes]) -> list[str]:
         lines += [f"{line}  ({path})" for line in about]
         if not about and name in files:
             lines.append(f"differs  {path} has the right cases, but not in canonical form")
+        if about and path.exists() and not _is_ours(folder, name):
+            lines.append(f"foreign  {path} is not from `generate`, which will leave it. Move it.")
     return lines
 
 

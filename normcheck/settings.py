@@ -78,12 +78,14 @@ def read_settings(file: Path) -> Settings:
 
 
 def anchored(changes: Mapping[str, Any], folder: str) -> dict[str, Any]:
-    """With the options that are paths from this folder made right from any."""
-    paths = {name: changes.get(name) for name in ("spec", "cases", "python")}
-    if os.sep not in (paths["python"] or ""):
-        del paths["python"]  # A bare name is looked up on PATH.
-    whole = {name: os.path.abspath(Path(folder, path)) for name, path in paths.items() if path}
-    return {**changes, **whole}
+    """With each option that is a path from this folder made absolute."""
+    result = dict(changes)
+    for name in ("spec", "cases", "python"):
+        path = changes.get(name)
+        # The bare name of a program is looked up on PATH.
+        if path and (name != "python" or os.sep in path):
+            result[name] = os.path.abspath(Path(folder, path))
+    return result
 
 
 def _has_our_table(file: Path) -> bool:

@@ -115,13 +115,13 @@ def test_a_child_that_sheds_its_session_and_variables_is_still_killed(tmp_path):
     wait_until(lambda: not survivors("STRAY", str(tmp_path)))
 
 
-def test_a_c_port_that_leaks_while_it_answers_meets_the_memory_limit(tmp_path):
-    leak = "static char *volatile kept; kept = malloc(1 << 18); memset(kept, 1, 1 << 18);"
-    source = C_PORT.read_text().replace("double squares", f"{leak} usleep(500); double squares")
-    headers = "#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n"
-    result = cli("check", write(tmp_path, "port.c", headers + source), "--max-memory", 150)
-    assert result.returncode == 1
-    assert "went past the memory limit of 150 MB" in result.stdout
+def test_a_report_never_replaces_the_file_that_takes_our_output(tmp_path):
+    log = write(tmp_path, "log", "earlier steps")
+    with log.open("a") as output:
+        words = [*NORMCHECK, "check", C_PORT, "--junit", "/dev/stdout"]
+        result = subprocess.run(words, stdout=output, stderr=subprocess.PIPE, text=True)
+    assert "would overwrite the file that standard output goes to" in result.stderr
+    assert (result.returncode, log.read_text()) == (2, "earlier steps")
 
 
 def test_a_withheld_variable_can_be_passed_on(tmp_path):

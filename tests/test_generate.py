@@ -115,6 +115,7 @@ def test_only_our_own_files_are_replaced_or_removed(spec):
     (folder / "theirs.json").unlink()
     assert generate(spec).returncode == 0
     assert sorted(path.stem for path in folder.iterdir()) == ["copy", "example", "theirs"]
+    assert f"foreign  {folder / 'copy.json'}" in generate(spec, "--check").stdout
 
 
 def test_a_full_disk_leaves_the_old_vectors_whole(spec):

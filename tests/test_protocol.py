@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from support import EXAMPLES, check_one, said, write
 
 from normcheck import protocol
+from normcheck.process import Stopped
+from normcheck.workshop import Workshop
 
 SENT = [protocol.array(np.ones((2, 3))), protocol.scalar(1e-5)]
 GOOD = protocol.scalar(0)[:8] + protocol.array(np.arange(6.0).reshape(2, 3))
@@ -88,3 +90,18 @@ def test_a_program_that_breaks_the_protocol(tmp_path, greeting, then, verdict, w
 @pytest.mark.parametrize("command", ["true", "cat", "echo hello there", "no-such-program; true"])
 def test_a_program_that_does_not_speak_it_never_passes(command):
     assert check_one((), command=command).verdict == "error"
+
+
+def test_a_program_that_leaks_between_prompt_replies_meets_the_memory_limit(tmp_path):
+    source = (
+        "import os, time\n"
+        "kept = []\n"
+        "while frame := os.read(0, 8):\n"
+        "    kept.append(b'x' * 2**18)\n"
+        "    time.sleep(0.001)\n"
+        "    os.write(1, frame)"
+    )
+    with contextlib.closing(Workshop()) as workshop:
+        process = workshop.start([sys.executable, "-c", source], tmp_path, {}, "standard", 50)
+        with pytest.raises(Stopped, match="memory limit of 50 MB"):
+            list(process.exchange([b""] * 1000, 60, 0))

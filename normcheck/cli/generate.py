@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     written = write_files(folder, files)
     lines = [f"{folder}: {counted(len(files), 'file')}, {len(written.changed)} written"]
     lines += [f"removed {path}" for path in written.removed]
-    lines += [f"left {path}, which normcheck did not write" for path in written.foreign]
+    lines += [f"left {path}, which `generate` did not write" for path in written.foreign]
     print(printable("\n".join(lines)))
     return 0
 

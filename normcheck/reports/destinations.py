@@ -1,7 +1,9 @@
 """The files that reports go to: vetted before a run, and written after it."""
 
+import contextlib
 import importlib
 import os
+import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -20,9 +22,7 @@ def vet(destinations: Mapping[str, Path], inputs: Iterable[Path]) -> None:
     taken = {os.path.realpath(path): "a file that this run reads" for path in inputs}
     for name, path in destinations.items():
         real = os.path.realpath(path)
-        # With the report's name forgotten, the option swallows the first port.
-        source = "a source file" if plugins.language_of(path) and os.path.exists(path) else None
-        if victim := taken.get(real, source):
+        if victim := taken.get(real) or _victim(path):
             raise UsageError(f"--{name} {path} would overwrite {victim}. Name another file.")
         if reason := _obstacle(path):
             raise UsageError(f"--{name} cannot write {path}: {reason}. Name another file.")
@@ -36,6 +36,18 @@ def write(destinations: Mapping[str, Path], report: Report) -> None:
             for name, path in destinations.items()
         }
     )
+
+
+def _victim(path: Path) -> str | None:
+    if not os.path.isfile(path):
+        return None
+    # With the report's name forgotten, the option swallows the first port.
+    if plugins.language_of(path):
+        return "a source file"
+    with contextlib.suppress(OSError):  # A stream in memory has no file.
+        if os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno())):
+            return "the file that standard output goes to"
+    return None
 
 
 def _obstacle(path: Path) -> str | None:
