@@ -9,6 +9,10 @@ faults:
     cure: Divide by d
     exact: true
     common: true
+  - name: sample-variance-guarded
+    kind: sample-variance
+    cause: the {spread} is divided by d - 1, but for a width of 1
+    cure: Divide by d
   - name: mean-over-d-minus-one
     kind: wrong-count
     cause: the mean is divided by d - 1

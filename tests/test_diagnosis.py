@@ -100,6 +100,7 @@ RMS_NORM = [
     ("epsilon-value", {**FIXED, "value": "single(gamma[j] * row[j] / root)"}, "`--dtype float32 --epsilon 1e-5`"),
     ("epsilon-value", {"root": f"math.sqrt(({SUM.format('')} + eps) / d)"}, "divided by d"),
     ("epsilon-outside-root", {**FIXED, "root": "var**0.5 + eps"}, "`--epsilon 1e-5`"),
+    ("sample-variance", {"var": SUM.format("") + " / max(d - 1, 1)"}, "mean square is divided by d - 1"),
     ("one-plus-weight", ONE_PLUS, "`--variant one-plus-weight`"),
     ("one-plus-weight", {**ONE_PLUS, **FIXED}, "`--variant one-plus-weight --epsilon 1e-5`"),
     ("centring", {"mean": "sum(row) / d", "value": "gamma[j] * (row[j] - mean) / root"}, "LayerNorm"),
@@ -190,3 +191,13 @@ def test_a_port_for_one_rank_is_diagnosed_at_that_rank(tmp_path, body, rank):
 def test_a_misspelt_selection_drops_no_family_in_silence(tmp_path):
     entry = check_one(port(tmp_path), select="example,ofset")
     assert "Did you mean offset?" in entry.error.message
+
+
+def test_a_missing_epsilon_is_named_at_16_bits(tmp_path):
+    source = """import numpy as np
+def layer_norm(x, g, b, eps):
+    wide = x.astype(np.float32)
+    return g * (wide - wide.mean(-1, keepdims=True)) / wide.std(-1, keepdims=True) + b
+"""
+    entry = check_one(write(tmp_path, "port.py", source), dtype="float16", tier="core")
+    assert entry.diagnosis.kind == "epsilon-missing"

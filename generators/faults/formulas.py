@@ -32,7 +32,9 @@ def _variance(x: Array) -> Array:
 
 
 STATISTICS: dict[str, Fault] = {
-    "sample-variance": {"divisor": lambda w: w.d - 1},
+    # Ports differ in what they do at a width of 1. A NaN claims nothing of them.
+    "sample-variance": {"divisor": lambda w: w.d - 1 or np.nan},
+    "sample-variance-guarded": {"divisor": lambda w: max(w.d - 1, 1)},
     "mean-over-d-minus-one": {"mean": lambda w: total(w.x) / (w.d - 1)},
     "divisor-d-plus-one": {"divisor": lambda w: w.d + 1},
     "squares-not-averaged": {"divisor": lambda w: 1},

@@ -149,7 +149,7 @@ def _name_object_size(draft: Draft) -> None:
     if name in names.AXES and not draft.has_default:
         draft.fix(-1, Kind.INTEGER)
     elif names.size_role(draft.name) is Role.ROWS:
-        draft.role = None if draft.has_default else Role.ROWS
+        draft.role = Role.DEFAULT if draft.has_default else Role.ROWS
     elif (
         names.size_role(draft.name)
         or name in names.EITHER_SIZE | names.SHAPES | names.OBJECT_WIDTHS

@@ -1,6 +1,7 @@
 """Diagnoses from the catalogue: a faulty formula that gives the port's every output."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,8 +12,10 @@ from normcheck.diagnosis.evidence import Evidence
 from normcheck.operation import Model
 from normcheck.phrases import counted
 from normcheck.report import Diagnosis
+from normcheck.trials import Trial
 
 _PLAIN_CASES = 8
+_WITNESSES = 3
 
 
 def exact_faults(evidence: Evidence) -> list[Fault]:
@@ -22,9 +25,17 @@ def exact_faults(evidence: Evidence) -> list[Fault]:
 
 
 def one_fault(evidence: Evidence) -> Diagnosis | None:
-    return _agreed(
-        evidence, [[fault] for fault in exact_faults(evidence) if evidence.fits(fault.model)]
-    )
+    fitting = [fault for fault in exact_faults(evidence) if evidence.fits(fault.model)]
+    # At 16 bits, no epsilon and a tiny one differ only in whether a constant row blows up.
+    blown_up = [one.trial for one in evidence.numeric if one.error == math.inf][:_WITNESSES]
+    if len(fitting) > 1 and blown_up:
+        fitting = [one for one in fitting if _blows_up(evidence, one, blown_up)] or fitting
+    return _agreed(evidence, [[fault] for fault in fitting])
+
+
+def _blows_up(evidence: Evidence, fault: Fault, trials: Sequence[Trial]) -> bool:
+    outputs = (evidence.predict(fault.model, trial, trial.epsilon) for trial in trials)
+    return all(y is None or not np.isfinite(y).all() for y in outputs)
 
 
 def common_faults(evidence: Evidence, count: int) -> Iterator[tuple[Sequence[Fault], Model]]:

@@ -47,3 +47,26 @@ class RMSNorm(torch.nn.Module):
         entry = check_one(path, dtype=dtype)
         assert (entry.verdict, entry.dtype) == ("pass", dtype or "float32"), said(entry)
     assert check_one(path, dtype="float64").diagnosis.kind == "low-precision"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        """class LayerNorm(nn.LayerNorm):
+    def forward(self, x): return super().forward(x.float()).to(x.dtype)""",
+        """class LayerNorm(nn.Module):
+    def __init__(self, dim):
+        super().__init__()
+        self.inner = nn.LayerNorm(dim)
+    def forward(self, x): return self.inner(x)""",
+        """class RMSNormFunction(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x, weight, eps):
+        ctx.save_for_backward(x)
+        return weight * x / (x.square().mean(-1, True) + eps).sqrt()""",
+    ],
+)
+def test_what_builds_on_pytorchs_classes_passes(tmp_path, source):
+    path = tmp_path / "model.py"
+    path.write_text(f"import torch\nfrom torch import nn\n{source}")
+    assert check_one(path).verdict == "pass"
