@@ -45,7 +45,7 @@ class Build:
         """The object of each other source that was compiled, or None if it could not be."""
         texts = (source.content, unit.root.text or b"")
         has_openmp = any(b"pragma omp" in text for text in texts) or "<omp.h>" in unit.headers
-        self._openmp = ["-fopenmp"] * (has_openmp and prebuilt.has_openmp(toolchain))
+        self._openmp = ["-fopenmp"] if has_openmp and prebuilt.has_openmp(toolchain) else []
 
     def check(self) -> None:
         """Raise the error of a file that is ill-formed."""
@@ -80,7 +80,7 @@ class Build:
         # Without its headers, C would guess at the functions that they declare.
         strict = self._unit.missing and dialect is dialects.C
         warnings = "-Werror=implicit-function-declaration" if strict else "-w"
-        access = ["-fno-access-control"] * (dialect is dialects.CPP)
+        access = ["-fno-access-control"] if dialect is dialects.CPP else []
         return [*_OPTIONS, warnings, *access, *implied, *self._openmp, *flags]
 
     def _compile(self, content: bytes) -> None:
@@ -169,7 +169,8 @@ class Build:
 
     def _link(self, folder: Path) -> Finished:
         options = ["-Wl,-dead_strip" if sys.platform == "darwin" else "-Wl,--gc-sections"]
-        options += ["-fuse-ld=gold"] * bool(shutil.which("ld.gold"))
+        if shutil.which("ld.gold"):
+            options.append("-fuse-ld=gold")
         objects = [self._object, *filter(None, self._others.values()), *self._harness()]
         shared = {path.parent for path in self._flags.files} | {*self._flags.library_folders}
         places = [

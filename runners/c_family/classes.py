@@ -69,7 +69,7 @@ class Classes(NamedTuple):
         """What to give its constructor, before its fields are set. None if that is not clear."""
         required = self._required(record)
         counts = [len(kinds) for kinds in required if all(one.form in _NUMBERS for one in kinds)]
-        return ", ".join("1" * min(counts, default=0)) if counts or not required else None
+        return ", ".join(["1"] * min(counts, default=0)) if counts or not required else None
 
     def tensor_layout(self, native: Native) -> Layout | None:
         """None unless it is a class of flat data and a shape, and can be made from those alone."""

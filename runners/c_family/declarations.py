@@ -123,6 +123,9 @@ class Declarations:
         self.anonymous: dict[Node, Class] = {}
         """The classes that only a typedef names."""
         self.namespaces: set[Scope] = set()
+        self.variables: dict[str, Node | None] = {}
+        """The global ones, with their initial values."""
+        self.field_names: set[str] = set()
         self._mentions: dict[Node | None, frozenset[str]] = {}
         self._by_name: dict[str, frozenset[str]] = {}
         self._read_all(root.named_children, ())
@@ -157,8 +160,10 @@ class Declarations:
 
     def reach(self, routine: Routine) -> set[str]:
         """The names in its body, and in those of all that it may call but constructors."""
+        return self.reach_from({"operator()", "operator[]", *self.mentions(routine.body)})
+
+    def reach_from(self, waiting: set[str]) -> set[str]:
         names: set[str] = set()
-        waiting = {"operator()", "operator[]", *self.mentions(routine.body)}
         while waiting:
             names |= waiting
             waiting = set().union(*map(self._mentioned_by, waiting)) - names
@@ -203,7 +208,18 @@ class Declarations:
             self._read_class(node, syntax.field_text(node, "name"), scope, template)
         elif node.type in ("function_definition", "declaration", "field_declaration"):
             self._read_all(node.children_by_field_name("type"), scope)
-            self.routines += filter(None, [routine_in(node, scope, templates)])
+            if routine := routine_in(node, scope, templates):
+                self.routines.append(routine)
+            else:
+                self._read_variables(node)
+
+    def _read_variables(self, node: Node) -> None:
+        for declarator in node.children_by_field_name("declarator"):
+            name = declared_name(declarator)
+            if node.type == "field_declaration":
+                self.field_names.add(name)
+            elif self.variables.get(name) is None:
+                self.variables[name] = declarator.child_by_field_name("value")
 
     def _read_typedef(self, node: Node, scope: Scope) -> None:
         declarators = node.children_by_field_name("declarator")
@@ -221,7 +237,10 @@ class Declarations:
         if not body or not name:
             return
         tagged = node.child_by_field_name("name") is not None
-        spelling = "struct " * tagged + name if self.is_c else "".join(f"::{one}" for one in path)
+        if self.is_c:
+            spelling = f"struct {name}" if tagged else name
+        else:
+            spelling = "".join(f"::{one}" for one in path)
         self.types[path] = defined = Class(node, path, spelling, template)
         if not tagged:
             self.anonymous[node] = defined

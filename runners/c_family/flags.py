@@ -46,9 +46,12 @@ class Flags:
         self.include_folders += [
             folder / whole.removeprefix(name) for name in _INCLUDE_OPTIONS if word.startswith(name)
         ]
-        self.target += option * word.startswith(_TARGET_OPTIONS)
-        self.compiling += option * (not word.startswith(_LINK_OPTIONS))
-        self.linking += option * (word != "-x")
+        if word.startswith(_TARGET_OPTIONS):
+            self.target += option
+        if not word.startswith(_LINK_OPTIONS):
+            self.compiling += option
+        if word != "-x":
+            self.linking += option
 
 
 def _options(words: Sequence[str]) -> Iterator[list[str]]:

@@ -20,9 +20,8 @@ _RESULT = "NORMCHECK_RESULT"
 def render(bindings: Sequence[Binding], options: Options) -> str:
     # Optimising the glue takes a sixth of a C++ build. The port keeps its own level.
     is_cpp = any(not binding.function.native.declarations.is_c for binding in bindings)
-    lines = [
-        '__attribute__((optimize("O0"))) ' * is_cpp + "void normcheck_call(int normcheck_binding) {"
-    ]
+    attribute = '__attribute__((optimize("O0"))) ' if is_cpp else ""
+    lines = [attribute + "void normcheck_call(int normcheck_binding) {"]
     for index, binding in enumerate(bindings):
         body = _Call(binding).lines()
         lines += [f"if (normcheck_binding == {index}) {{", *_constants(binding, body, options)]
@@ -109,7 +108,8 @@ class _Call:
         place, conditions = "normcheck_result", ["1"]
         lines.append(f"{'__auto_type' if self._is_c else 'auto &&'} {place} = {call};")
         for step in reading.steps:
-            conditions += [place] * step.may_be_empty
+            if step.may_be_empty:
+                conditions.append(place)
             place = step.template.format(place)
         if reading.layout.storage is not Storage.CONTAINER:
             lines += values.begin(_RESULT, "the result", reading.layout)
@@ -135,7 +135,8 @@ def _ways_to_pass(
 
     def listed(without_optional: bool) -> str:
         left_out = [
-            one.role is Role.DEFAULT or (one.optional and without_optional) for one in arguments
+            not word or (one.optional and without_optional)
+            for one, word in zip(arguments, passed, strict=True)
         ]
         words = [
             argument.parameter.default or "{}" if is_left_out else word

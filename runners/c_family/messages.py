@@ -19,11 +19,15 @@ def error_count(result: Finished) -> int:
 
 
 def blames_glue(output: str) -> bool:
-    return "".join(_errors(output)[:1]).startswith(GLUE)
+    errors = _errors(output)
+    return bool(errors) and errors[0].startswith(GLUE)
 
 
 def compile_error(output: str, missing: Sequence[str] = ()) -> BuildError:
-    return BuildError(f"it does not compile:{_excerpt(output)}{_not_found(missing)}")
+    """Without the errors in the glue, which follow from the port's own."""
+    own = output.partition(f"\n{GLUE}:")[0]
+    shown = own if _errors(own) else output
+    return BuildError(f"it does not compile:{_excerpt(shown)}{_not_found(missing)}")
 
 
 def call_error(output: str, missing: Sequence[str], bindings: Sequence[Binding]) -> BuildError:
@@ -49,4 +53,6 @@ def _not_found(missing: Sequence[str]) -> str:
 def _excerpt(output: str) -> str:
     lines = output.splitlines()
     shown = [line[:_LONGEST_LINE] for line in lines[:_MOST_LINES]]
-    return "".join(f"\n{line}" for line in (*shown, *["..."] * (len(lines) > _MOST_LINES)))
+    if len(lines) > _MOST_LINES:
+        shown.append("...")
+    return "".join(f"\n{line}" for line in shown)

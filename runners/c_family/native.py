@@ -1,6 +1,6 @@
 """The types of C and C++, with aliases resolved, and how to spell them in the glue."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -67,8 +67,8 @@ class Native(NamedTuple):
             case Form.CLASS if self.definition and self.definition.template:
                 text = f"{self.name}<{', '.join(map(str, self.parts))}>"
             case _:
-                text = self.name + f"<{', '.join(map(str, self.parts))}>" * bool(self.parts)
-        return text + " const" * self.const
+                text = with_arguments(self.name, self.parts)
+        return f"{text} const" if self.const else text
 
 
 _SIGNS = {Form.POINTER: "*", Form.REFERENCE: "&", Form.RVALUE: "&&"}
@@ -93,6 +93,10 @@ _INTEGER_WORDS = frozenset((
 _PLAIN = {"void": Form.VOID, "bool": Form.BOOLEAN, "_Bool": Form.BOOLEAN}
 
 
+def with_arguments(name: str, arguments: Sequence[Native]) -> str:
+    return f"{name}<{', '.join(map(str, arguments))}>" if arguments else name
+
+
 def vector_of(depth: int) -> Native:
     """What a template that takes any container is given."""
     return Native(Form.OTHER, "::std::vector", (vector_of(depth - 1),)) if depth else GENERIC
@@ -111,5 +115,5 @@ def built_in(name: str) -> Native:
     is_sized = last.startswith(("int", "uint")) and last.endswith("_t")
     if is_sized or (words and words <= _INTEGER_WORDS):
         is_16_bit = "short" in last or last.endswith("int16_t")
-        return Native(Form.INTEGER, name, element=BITS16 * is_16_bit)
+        return Native(Form.INTEGER, name, element=BITS16 if is_16_bit else "")
     return Native(_PLAIN.get(last, Form.OTHER), name)

@@ -43,7 +43,7 @@ class Translator:
             writable=changeable or (layout.shares and not layout.number.const),
             declared_mutable=changeable and declared.form is Form.REFERENCE and not layout.shares,
             growable=changeable and layout.growable,
-            extents=extents * any(extents),
+            extents=extents if any(extents) else (),
             native=found.native._replace(layout=layout._replace(extents=fixed)),
         )
 

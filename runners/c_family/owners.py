@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from normcheck.binder.names import words
 from normcheck.signature import Constructor, Kind, Owner, Parameter
 
 from .. import syntax
@@ -15,6 +16,7 @@ from .parameters import read_parameters, twins
 from .storage import Storage
 
 _SET_UP_METHODS = ("init", "initialize", "initialise", "setup", "set_up", "configure")
+_GENERATORS = ("mt19937", "mt19937_64", "default_random_engine")
 
 
 class Making(NamedTuple):
@@ -65,7 +67,7 @@ class OwnerReader:
         self, routines: list[Routine], factory: str = "", set_up: str = ""
     ) -> Constructor:
         parameters = tuple(
-            self._named_by_field(parameter, routines)
+            _blank_if_idle(self._named_by_field(parameter, routines))
             for parameter in read_parameters(routines, self._translator)
         )
         if self._translator.may_free(self._owner):
@@ -136,6 +138,16 @@ class OwnerReader:
                     target = next((name for one in names if (name := syntax.text(one)) in read), "")
                     sources |= usage.values_read(right) - {target} if target else set()
         return sources
+
+
+def _blank_if_idle(parameter: Parameter) -> Parameter:
+    """A layer's name, or a random generator to fill what is then overwritten."""
+    notes = parameter.type.native
+    type_name = notes.variable.name.rpartition("::")[2]
+    is_label = type_name in ("string", "string_view") and "name" in words(parameter.name)
+    if parameter.default is not None or not (is_label or type_name in _GENERATORS):
+        return parameter
+    return Parameter(parameter.name, parameter.type._replace(native=notes._replace(idle=True)), "")
 
 
 def _loosened(parameter: Parameter) -> Parameter:

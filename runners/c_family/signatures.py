@@ -7,7 +7,7 @@ from normcheck.signature import Function, Kind, Type
 
 from .. import syntax
 from .declarations import Declarations, Routine
-from .native import GENERIC, Form, Native
+from .native import GENERIC, Form, Native, with_arguments
 from .neutral import Translator
 from .owners import OwnerReader
 from .parameters import read_parameters, stand_in, twins
@@ -60,7 +60,7 @@ def _function(routine: Routine, declarations: Declarations, unit: Unit) -> Funct
         namespace = namespace[:-1]
     qualifier = "".join(f"::{part}" for part in routine.scope) if owner is None else str(owner)
     prefix = "" if is_method or declarations.is_c else f"{qualifier}::"
-    spelling = prefix + routine.name + f"<{', '.join(map(str, arguments))}>" * bool(arguments)
+    spelling = with_arguments(prefix + routine.name, arguments)
     returned = resolver.declared(routine.node, routine.node.child_by_field_name("declarator"))
     # Only what takes an array can be a port, and a large file has much else.
     takes_arrays = any(one.type.kind in (Kind.ARRAY, Kind.RECORD) for one in parameters)

@@ -69,6 +69,8 @@ class Holding(NamedTuple):
     """Whether the port may free it."""
     making: str = ""
     """For a record, the arguments of its constructor."""
+    idle: bool = False
+    """Whether any value will do, so that it gets a blank one."""
 
 
 class Step(NamedTuple):

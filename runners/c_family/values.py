@@ -23,10 +23,10 @@ class Values:
         self.after: list[str] = []
 
     def make(self, argument: Argument) -> str:
-        """The expression to pass. It has just the parameter's type, to pick the right overload."""
+        """The expression to pass, if any. It has the parameter's own type, to pick an overload."""
         holding = _holding(argument)
         declared = holding.declared
-        if argument.role is Role.DEFAULT:
+        if argument.role is Role.DEFAULT and not holding.idle:
             return ""
         if argument.role is Role.NULL:
             return "0" if self._is_c else "nullptr" if declared.form is Form.POINTER else "{}"
@@ -63,12 +63,13 @@ class Values:
             scalar = holding.variable
             target = f"*({scalar.mutable} *)&{place}" if scalar.const else place
             value = f"({scalar.mutable})normcheck_scalar({argument.slot})"
-            condition = f"if (normcheck_given({argument.slot})) " * argument.optional
+            condition = f"if (normcheck_given({argument.slot})) " if argument.optional else ""
             self.before.append(f"{condition}{target} = {value};")
 
     def begin(self, slot: str, name: str, layout: Layout, loose: bool = False) -> list[str]:
-        traits = ["NORMCHECK_TABLES"] * (layout.storage is Storage.TABLES)
-        traits += ["NORMCHECK_LOOSE"] * loose
+        traits = ["NORMCHECK_TABLES"] if layout.storage is Storage.TABLES else []
+        if loose:
+            traits.append("NORMCHECK_LOOSE")
         depth = len(layout.extents)
         lines = [f'normcheck_begin({slot}, "{name}", {depth}, {" | ".join(traits) or 0});']
         fixed = ((level, extent) for level, extent in enumerate(layout.extents) if extent)
@@ -80,12 +81,13 @@ class Values:
             return f"{HARNESS}::put_tensor({slot}, {parts});"
         if layout.storage is Storage.CONTAINER:
             return f"{HARNESS}::put({slot}, {place});"
-        address = "&" * (layout.storage is Storage.INLINE) + place
+        address = f"&{place}" if layout.storage is Storage.INLINE else place
         return f"normcheck_put_array({slot}, {self._element(layout)}, {address});"
 
     def _load(self, argument: Argument, place: str, holding: Holding, layout: Layout) -> None:
         slot, name = str(argument.slot), argument.parameter.name
-        place += f".{holding.member}" * bool(holding.member)
+        if holding.member:
+            place += f".{holding.member}"
         if holding.passing is Passing.POINTEE:
             layout = layout._replace(storage=Storage.BUFFER)
         if layout.tensor:
@@ -103,7 +105,7 @@ class Values:
 
     def _load_tensor(self, slot: str, place: str, layout: Layout, tensor: Tensor) -> str:
         data = f"{place}.{tensor.data}"
-        shape = f"{place}.{tensor.shape} = {_shape(slot, tensor)}; " * (not tensor.takes_shape)
+        shape = "" if tensor.takes_shape else f"{place}.{tensor.shape} = {_shape(slot, tensor)}; "
         load = f"normcheck_copy({slot}, {self._element(layout)}, &{data}[0]);"
         load = f"{HARNESS}::load({slot}, {data});" if layout.growable else load
         return f"{shape}{load} normcheck_note_address({slot}, &{place});"
@@ -115,7 +117,8 @@ class Values:
             is_buffer = holding.layout and holding.passing is not Passing.ADDRESS
             return f"void *{name};" if is_buffer else f"{variable} {name} = {{0}};"
         if self._lasting or variable.form is Form.CLASS:
-            held = f"{'static ' * self._lasting}{HARNESS}::Held<{variable}> {name}_held;"
+            duration = "static " if self._lasting else ""
+            held = f"{duration}{HARNESS}::Held<{variable}> {name}_held;"
             fresh = f"new (__typeof__({variable}))({holding.making})"
             return f"{held} auto &{name} = {name}_held.hold({fresh});"
         return f"{variable} {name}{{}};"

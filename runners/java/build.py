@@ -67,10 +67,12 @@ class Build:
         flags = self._flags
         folders = [path for path in flags.classes if path.is_dir()]
         # Annotation processors come only with flags or a class path, and looking for them is slow.
-        arguments = ["-proc:none"] * (not flags.classes and not self._bench.options.flags)
+        arguments = [] if flags.classes or self._bench.options.flags else ["-proc:none"]
         arguments += ["-XDstringConcat=inline", "-Xprefer:source", *flags.compiler]
-        arguments += ["--module-path", joined(flags.modules)] * bool(flags.modules)
-        arguments += ["--processor-path", joined(flags.processors)] * bool(flags.processors)
+        if flags.modules:
+            arguments += ["--module-path", joined(flags.modules)]
+        if flags.processors:
+            arguments += ["--processor-path", joined(flags.processors)]
         arguments += ["--source-path", joined([self._source_root(), *(flags.sources or folders)])]
         return [*arguments, "--class-path", joined([output, *flags.classes]), "-d", str(output)]
 

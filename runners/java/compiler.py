@@ -74,7 +74,8 @@ class Compilers:
 
 def _start(jdk: Jdk, kit: Path, folder: Path, bench: Bench) -> Process:
     options = [QUICK_JIT, "-Xss16m", "-Xms64m", "-cp", str(kit)]
-    options += [f"-XX:SharedArchiveFile={kit / ARCHIVE}"] * (kit / ARCHIVE).exists()
+    if (kit / ARCHIVE).exists():
+        options.append(f"-XX:SharedArchiveFile={kit / ARCHIVE}")
     # Not its standard output, where JAVA_TOOL_OPTIONS can make the JVM write.
     argv = [*jdk.command(bench, options), "normcheck.harness.CompileServer", None, None]
     return bench.start(argv, "private", folder, ENVIRONMENT)

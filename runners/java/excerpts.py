@@ -44,7 +44,9 @@ def _roots(file: File, binding: Binding) -> Iterator[Member]:
         yield from _named(file, [one.parameter.name for one in binding.instance.assignments])
     waiting = [binding.function.returns, *(one.type for one in binding.function.parameters)]
     if binding.instance:
-        waiting += (one.type for one in binding.instance.arguments)
+        waiting += (
+            one.type for one in (*binding.instance.arguments, *binding.instance.assignments)
+        )
     while waiting:
         type = waiting.pop()
         waiting += (field.type for field in type.fields)

@@ -48,7 +48,7 @@ class Jdk(NamedTuple):
             str(self.home / "bin" / "java"),
             "-XX:+IgnoreUnrecognizedVMOptions",
             "-XX:-UsePerfData",
-            *["-XX:+UseSerialGC"] * (not has_collector),
+            *([] if has_collector else ["-XX:+UseSerialGC"]),
             f"-XX:ErrorFile={bench.workshop.scratch}/crash-%p.log",
             f"-Djava.io.tmpdir={bench.workshop.scratch}",
             *options,
@@ -92,12 +92,14 @@ def build_kit(jdk: Jdk, bench: Bench) -> Path:
         javac += ["-XDstringConcat=inline", "-d", str(folder), *map(str, sources)]
         archiving = [f"-XX:ArchiveClassesAtExit={folder / ARCHIVE}"]
         # A JDK that lacks its base archive refuses to make another.
-        for options in [archiving] * (jdk.feature >= _FIRST_WITH_DYNAMIC_ARCHIVES) + [[]]:
+        attempts = [archiving, []] if jdk.feature >= _FIRST_WITH_DYNAMIC_ARCHIVES else [[]]
+        for options in attempts:
             command = [*jdk.command(bench, [QUICK_JIT, *options]), *javac]
             finished = bench.run(command, bench.scratch, ENVIRONMENT)
             if finished.status == 0:
                 return []
-        raise ToolchainError(f"the JDK in {jdk.home} does not work:\n{finished.output}{_CURE}")
+        problem = f"the JDK in {jdk.home} does not work, or the disk is full"
+        raise ToolchainError(f"{problem}:\n{finished.output}{_CURE}")
 
     key: list[str | bytes] = ["java kit", *jdk.identity, *(path.read_bytes() for path in sources)]
     return bench.workshop.cache.entry(key, build)

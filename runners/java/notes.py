@@ -35,8 +35,12 @@ class Notes(NamedTuple):
     """Of a number or an array, outermost first: List, [], float."""
     field: str = ""
     """Of an array in an object that is passed or returned, the field that holds it."""
+    shape_field: str = ""
+    """Of a tensor, whose `field` is flat."""
+    refilled: bool = False
+    """Whether its object exists already, in a field, and only gets new numbers."""
     creation: Creation = Creation()
-    """Of a RECORD. Its parameters are the first of the fields, and the rest are assigned."""
+    """Of a tensor or a RECORD, whose first fields are its parameters. The rest are assigned."""
     members: tuple[Member, ...] = ()
     """The declarations that the harness uses, to make or to read it."""
 

@@ -1,13 +1,15 @@
 """A binding as the words that the harness follows. A NUL stands between them.
 
-    plan     = FILE SHOWN-NAME SLOT-COUNT CLASS METHOD list argument... RESULT [argument]
-    argument = "slot" INDEX NAME list KEEPER | "object" CREATOR list argument... list argument...
-             | "constant" | "default" | "null"
+    plan     = FILE SHOWN-NAME SLOT-COUNT CLASS METHOD list argument... result [argument]
+    argument = "slot" slot | "refill" slot | "tensor" slot CREATOR list
+             | "object" CREATOR list argument... list argument... | "constant" | "default" | "null"
+    slot     = INDEX NAME list keeper
+    result   = "read" keeper | "ignore" keeper
+    keeper   = DATA-FIELD SHAPE-FIELD
     list     = COUNT WORD...
 
-The lists hold a signature, the levels of a type, or the fields to assign. RESULT is the field of
-the returned object to read, "" for the object itself, or "-" for nothing. The last argument is the
-object of an instance method.
+The lists hold a signature, the levels of a type, or the fields to assign. A keeper's words are
+empty for a bare array. The last argument is the object of an instance method.
 """
 
 from collections.abc import Sequence
@@ -15,7 +17,7 @@ from collections.abc import Sequence
 from normcheck.binding import Argument, Binding, Instance, Role
 from normcheck.signature import Kind
 
-from .notes import Creation, signature
+from .notes import Creation, Notes, signature
 from .signatures import ENUM_CONSTANT
 
 
@@ -31,7 +33,8 @@ def plan_of(binding: Binding, shown_name: str) -> bytes:
         method.name,
         *_list(signature(method)),
         *_arguments(binding.arguments),
-        returns.native.field if readable else "-",
+        "read" if readable else "ignore",
+        *_keeper(returns.native),
         *(_instance(binding.instance) if binding.instance else ()),
     ]
     return "\0".join(words).encode(errors="replace")
@@ -47,8 +50,7 @@ def _object(creation: Creation, given: Sequence[Argument], fields: Sequence[Argu
     assigned = [field for field in fields if field.role is not Role.DEFAULT]
     return [
         "object",
-        creation.name,
-        *_list(creation.signature),
+        *_creator(creation),
         *_arguments(given),
         *_list([field.parameter.name for field in assigned]),
         *_arguments(assigned),
@@ -69,7 +71,18 @@ def _argument(argument: Argument) -> list[str]:
         case Role.RECORD:
             count = len(notes.creation.signature)
             return _object(notes.creation, argument.fields[:count], argument.fields[count:])
-    return ["slot", str(argument.slot), argument.parameter.name, *_list(notes.levels), notes.field]
+    slot = [str(argument.slot), argument.parameter.name, *_list(notes.levels), *_keeper(notes)]
+    if notes.shape_field:
+        return ["tensor", *slot, *_creator(notes.creation)]
+    return ["refill" if notes.refilled else "slot", *slot]
+
+
+def _creator(creation: Creation) -> list[str]:
+    return [creation.name, *_list(creation.signature)]
+
+
+def _keeper(notes: Notes) -> list[str]:
+    return [notes.field, notes.shape_field]
 
 
 def _list(words: Sequence[str]) -> list[str]:

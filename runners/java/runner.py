@@ -69,7 +69,7 @@ def _jvm_options(kit: Path, built: Path, flags: Flags, megabytes: int) -> list[s
         f"-Xmx{megabytes * 3 // 2 + 64}m",
         "-Xms64m",
         "-XX:+ExitOnOutOfMemoryError",
-        *["--module-path", joined(flags.modules)] * bool(flags.modules),
+        *(["--module-path", joined(flags.modules)] if flags.modules else []),
         "-cp",
         joined([kit, built / CLASSES, *flags.classes]),
         *flags.jvm,

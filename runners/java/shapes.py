@@ -13,7 +13,9 @@ from .declarations import File, Member, Variable, children, simple_name
 from .notes import Creation, Notes, creation_of, levels_of, plain_type, type_arguments
 
 _MOST_NESTING = 2
-_RESULT_WORDS = ({"out", "output", "outputs", "y", "result"}, {"data", "values"})
+_RESULT_WORDS = ({"out", "output", "outputs", "y", "result"}, {"data", "values", "value"})
+_SHAPE_NAMES = ("shape", "dims", "dimensions", "sizes")
+_SHAPE_LEVELS = ("[]", "int")
 
 
 class Shapes:
@@ -26,13 +28,8 @@ class Shapes:
         self._records: dict[tuple[Member, int], Type | None] = {}
 
     def parameters(self, member: Member, nesting: int = _MOST_NESTING) -> tuple[Parameter, ...]:
-        """The harness supplies a Random, which serves only to fill what is then overwritten."""
         return tuple(
-            Parameter(
-                one.name,
-                self._type(one, member, nesting),
-                "" if simple_name(one.type) == "Random" else None,
-            )
+            Parameter(one.name, self._type(one, member, nesting), "" if _is_idle(one) else None)
             for one in member.variables
         )
 
@@ -43,6 +40,17 @@ class Shapes:
             for field in _instance_fields(declared)
             for one in field.variables
         ]
+
+    def owner_fields(self, declared: Member) -> list[Parameter]:
+        """As `fields`, but a matrix object stands for the array in it."""
+        fields = []
+        for field in self.fields(declared):
+            matrix = self._declaration(field.type, declared)
+            array = self._held_array(matrix) if matrix else None
+            if array and array.native.levels[0] == "[]":
+                field = field._replace(type=_noted(array, refilled=True))
+            fields.append(field)
+        return fields
 
     def result_of(self, method: Member) -> Type:
         result = method.result
@@ -57,7 +65,7 @@ class Shapes:
         if method.holder and name == method.holder.name and _returns_this(method):
             return type._replace(kind=Kind.NOTHING)
         declared = self._declaration(type, method)
-        held = self._held_array(declared) if declared else None
+        held = (self._tensor(declared) or self._held_array(declared)) if declared else None
         return held._replace(text=type.text) if held else type
 
     def _type(self, variable: Variable, place: Member, nesting: int) -> Type:
@@ -65,7 +73,8 @@ class Shapes:
         declared = self._declaration(type, place) if nesting else None
         if declared and declared.is_concrete:
             if (declared, nesting) not in self._records:
-                self._records[declared, nesting] = self._record(declared, nesting - 1)
+                tensor = self._tensor(declared) if nesting == _MOST_NESTING else None
+                self._records[declared, nesting] = tensor or self._record(declared, nesting - 1)
             type = self._records[declared, nesting] or type
         return type._replace(
             text=" ".join(syntax.text(variable.type).split()) + "[]" * variable.brackets
@@ -110,10 +119,32 @@ class Shapes:
         members = (declared, *creation.members, *_instance_fields(declared))
         return Type(Kind.RECORD, fields=fields, native=Notes(creation=creation, members=members))
 
+    def _tensor(self, declared: Member) -> Type | None:
+        """None unless it holds flat data and a shape, and can be made from those alone."""
+        data = self._held_array(declared)
+        shapes = [
+            field.name
+            for field in self._contents(declared)
+            if field.name in _SHAPE_NAMES and field.type.native.levels == _SHAPE_LEVELS
+        ]
+        if not data or not shapes or data.native.levels[:-1] != ("[]",):
+            return None
+        both = (_SHAPE_LEVELS, data.native.levels)
+        for wanted in (both, both[::-1], both[:1]):
+            for creator in (declared, *declared.all("constructor")):
+                if tuple(levels_of(one, creator) for one in creator.variables) == wanted:
+                    members = (declared, creator, *data.native.members)
+                    notes = {"creation": creation_of(creator), "members": members}
+                    return _noted(data._replace(depth=None), shape_field=shapes[0], **notes)
+        return None
+
+    def _contents(self, declared: Member) -> tuple[Parameter, ...]:
+        """A record's components, or a class's fields."""
+        return (*self.parameters(declared, nesting=0), *self.fields(declared))
+
     def _held_array(self, declared: Member) -> Type | None:
-        """The only array of a returned object, or the only one that is named like a result."""
-        held = (*self.parameters(declared, nesting=0), *self.fields(declared))
-        arrays = [field for field in held if field.type.kind is Kind.ARRAY]
+        """The only array of an object, or the only one that is named like a result."""
+        arrays = [field for field in self._contents(declared) if field.type.kind is Kind.ARRAY]
         named = ([one for one in arrays if known & {*words(one.name)}] for known in _RESULT_WORDS)
         for found in (arrays, *named):
             if len(found) == 1:
@@ -121,6 +152,12 @@ class Shapes:
                     found[0].type, field=found[0].name, members=_instance_fields(declared)
                 )
         return None
+
+
+def _is_idle(parameter: Variable) -> bool:
+    """Whether any value will do: a layer's name, or a Random to fill what is then overwritten."""
+    type = simple_name(parameter.type)
+    return type == "Random" or (type == "String" and "name" in words(parameter.name))
 
 
 def _with_keeper(part: Parameter, fields: Sequence[Parameter]) -> Parameter:

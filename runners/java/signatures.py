@@ -124,7 +124,7 @@ def _owner(callee: Callee, shapes: Shapes) -> Owner:
     if not declared.is_concrete:
         return Owner(())
     written = declared.all("constructor")
-    creators = [declared] * declared.is_record
+    creators = [declared] if declared.is_record else []
     creators += (one for one in written if one.node.child_by_field_name("parameters"))
     creators += (
         one
@@ -146,7 +146,7 @@ def _owner(callee: Callee, shapes: Shapes) -> Owner:
     needless = not declared.superclass and not any(map(needs.is_affected_by, written))
     if not declared.is_record and (not written or needless):
         constructors.insert(0, Constructor(native=Creation()))
-    fields = shapes.fields(declared)
+    fields = shapes.owner_fields(declared)
     sources = sources_of_other_fields(declared, needs) if fields else set()
     return Owner(tuple(constructors), tuple(one for one in fields if one.name not in sources))
 

@@ -84,7 +84,7 @@ template <class Container> void load(int slot, const Container &container) {
 // For the data of a matrix whose other fields stay as its constructor set them.
 template <class Container> void reload(int slot, const Container &container, const char *name) {
     if (container.size() != normcheck_length(slot, 0))
-        normcheck_fail(NORMCHECK_NOT_SET_UP, "keeps %s in a shape that cannot be set. Add a wrapper function.", name);
+        normcheck_fail(NORMCHECK_NOT_SET_UP, "keeps %s in a shape that cannot be set.", name);
     normcheck_harness::load(slot, container);
 }
 
@@ -140,7 +140,7 @@ template <class Tuple> auto read(int slot, const Tuple &tuple, int, Rank<1>) -> 
 template <class Scalar> auto read(int, const Scalar &scalar, int, Rank<1>) -> decltype(void(double(scalar))) {}
 
 template <class Other> void read(int, const Other &, int, Rank<0>) {
-    normcheck_fail(NORMCHECK_NOT_SET_UP, "returns a type that cannot be read as an array. Add a wrapper function.");
+    normcheck_fail(NORMCHECK_NOT_SET_UP, "returns a type that cannot be read as an array.");
 }
 
 template <class Container> void put(int slot, const Container &container) {

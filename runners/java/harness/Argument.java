@@ -12,22 +12,43 @@ abstract class Argument {
     /** Null means that there is no value to give, so that a field keeps its own. */
     abstract Object make(Value[] request) throws ReflectiveOperationException, Failure;
 
+    void assign(Field field, Object owner, Value[] request)
+            throws ReflectiveOperationException, Failure {
+        Object value = make(request);
+        if (value != null) {
+            field.set(owner, value);
+        }
+    }
+
+    /** Tells it of the object that its value went into. */
+    void becamePartOf(Object object) {}
+
     /** Reads one argument of this type, and enters each of its slots in {@code slots}. */
     static Argument read(Plan plan, Class<?> type, Slot[] slots)
             throws ReflectiveOperationException {
         switch (plan.word()) {
             case "slot":
                 return new Slot(plan, slots);
+            case "refill":
+                return new Slot.Refill(plan, slots);
+            case "tensor":
+                return new Slot.Tensor(plan, type, slots);
             case "object":
                 return new Composite(plan, type, slots);
             case "constant":
                 return new Fixed(type.getEnumConstants()[0]);
             case "default":
-                Object zero = Array.get(Array.newInstance(type, 1), 0);
-                return new Fixed(type == Random.class ? new Random(0) : zero);
+                return new Fixed(blank(type));
             default:
                 return new Fixed(null);
         }
+    }
+
+    private static Object blank(Class<?> type) {
+        if (type == Random.class) {
+            return new Random(0);
+        }
+        return type == String.class ? "norm" : Array.get(Array.newInstance(type, 1), 0);
     }
 
     static List<Argument> readAll(Plan plan, Executable executable, Slot[] slots)
@@ -61,52 +82,6 @@ abstract class Argument {
         }
     }
 
-    /** A number or an array of the request. */
-    static final class Slot extends Argument {
-        private final int index;
-        private final String name;
-        private final Packer packer;
-        private final String keeperName;
-        private Object given;
-        private Object holder;
-        private Field keeper;
-
-        private Slot(Plan plan, Slot[] slots) {
-            index = plan.number();
-            name = plan.word();
-            packer = new Packer(plan.list());
-            keeperName = plan.word();
-            slots[index] = this;
-        }
-
-        @Override
-        Object make(Value[] request) throws Failure {
-            Value value = request[index];
-            if (value != null && value.shape.length != packer.depth()) {
-                String levels = packer.depth() + " levels, and its value " + value.shape.length;
-                throw Failure.notSetUp("the type of " + name + " has " + levels + ".");
-            }
-            given = value == null ? null : packer.pack(value);
-            return given;
-        }
-
-        /** The array as the caller now sees it, or null if the slot holds no array. */
-        Object current() throws IllegalAccessException {
-            if (packer.depth() == 0) {
-                return null;
-            }
-            return keeper == null ? given : keeper.get(holder);
-        }
-
-        /** A matrix type may copy its data, or replace it, so the field is what counts. */
-        private void keptBy(Object object) throws NoSuchFieldException {
-            holder = object;
-            if (keeper == null && !keeperName.isEmpty()) {
-                keeper = Members.field(object.getClass(), keeperName);
-            }
-        }
-    }
-
     /** An object: a call of a constructor or a factory, then assignments to fields. */
     private static final class Composite extends Argument {
         private final Executable creator;
@@ -129,15 +104,10 @@ abstract class Argument {
         Object make(Value[] request) throws ReflectiveOperationException, Failure {
             Object object = Members.create(creator, makeAll(arguments, request));
             for (int i = 0; i < fields.size(); i++) {
-                Object value = parts.get(arguments.size() + i).make(request);
-                if (value != null) {
-                    fields.get(i).set(object, value);
-                }
+                parts.get(arguments.size() + i).assign(fields.get(i), object, request);
             }
             for (Argument part : parts) {
-                if (part instanceof Slot) {
-                    ((Slot) part).keptBy(object);
-                }
+                part.becamePartOf(object);
             }
             return object;
         }

@@ -17,17 +17,18 @@ import java.util.stream.Stream;
  * <p>This package has no lambdas, as the first one would double the time to start.
  */
 public final class Harness {
+    static final int NO_VALUE = -1;
     private static final int OK = 0;
-    private static final int NO_VALUE = -1;
     private static final int SAME_AS = -2;
 
     private final String compiledName;
     private final String shownName;
-    private Argument.Slot[] slots;
+    private Slot[] slots;
     private Method method;
     private List<Argument> arguments;
     private Argument maker;
-    private String resultField;
+    private boolean readsResult;
+    private Keeper resultKeeper;
     private Object receiver;
 
     private Harness(Plan plan) {
@@ -53,11 +54,12 @@ public final class Harness {
     }
 
     private void load(Plan plan) throws ReflectiveOperationException {
-        slots = new Argument.Slot[plan.number()];
+        slots = new Slot[plan.number()];
         Class<?> owner = Class.forName(plan.word());
         method = (Method) Members.executable(owner, plan.word(), plan.list());
         arguments = Argument.readAll(plan, method, slots);
-        resultField = plan.word();
+        readsResult = plan.word().equals("read");
+        resultKeeper = new Keeper(plan);
         if (!Modifier.isStatic(method.getModifiers())) {
             maker = Argument.read(plan, owner, slots);
         }
@@ -114,34 +116,22 @@ public final class Harness {
 
     private void write(Object result, Frames reply) throws Failure, ReflectiveOperationException {
         reply.add(OK);
-        if (result == null || resultField.equals("-")) {
-            reply.add(NO_VALUE);
-        } else if (resultField.isEmpty()) {
-            writeResult(result, reply);
-        } else {
-            writeResult(Members.field(result.getClass(), resultField).get(result), reply);
-        }
-        for (Argument.Slot slot : slots) {
-            writeArray(slot.current(), reply);
+        writeResult(readsResult ? result : null, reply);
+        for (Slot slot : slots) {
+            slot.keeper.write(slot.holder, reply);
         }
     }
 
-    private void writeResult(Object result, Frames reply) throws Failure, IllegalAccessException {
-        for (int slot = 0; slot < slots.length; slot++) {
-            if (result != null && result == slots[slot].current()) {
-                reply.add(SAME_AS, slot);
+    private void writeResult(Object result, Frames reply)
+            throws Failure, ReflectiveOperationException {
+        Object data = resultKeeper.data(result);
+        for (Slot slot : slots) {
+            if (data != null && data == slot.keeper.data(slot.holder)) {
+                reply.add(SAME_AS, slot.index);
                 return;
             }
         }
-        writeArray(result, reply);
-    }
-
-    private static void writeArray(Object array, Frames reply) throws Failure {
-        if (array == null) {
-            reply.add(NO_VALUE);
-        } else {
-            Unpacker.write(array, reply);
-        }
+        resultKeeper.write(result, reply);
     }
 
     /** The exception inside any wrappers, and the line of the user's file that it came from. */

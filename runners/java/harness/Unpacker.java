@@ -13,20 +13,37 @@ final class Unpacker {
     private static final int MAX_RANK = 32;
 
     private final Frames reply;
-    private final List<Integer> shape = new ArrayList<>();
+    private final List<Integer> shape;
 
-    private Unpacker(Frames reply) {
+    private Unpacker(Frames reply, List<Integer> shape) {
         this.reply = reply;
+        this.shape = shape;
     }
 
     static void write(Object value, Frames reply) throws Failure {
-        Unpacker unpacker = new Unpacker(reply);
-        unpacker.writeShape(value);
+        Unpacker unpacker = new Unpacker(reply, shapeOf(value));
+        unpacker.writeShape();
         unpacker.writeNumbers(value, 0);
     }
 
+    static void writeTensor(Object data, int[] axes, Frames reply) throws Failure {
+        List<Integer> shape = new ArrayList<>();
+        long count = 1;
+        for (int length : axes) {
+            shape.add(length);
+            count *= length;
+        }
+        if (count != Array.getLength(data)) {
+            String values = Array.getLength(data) + " values";
+            throw Failure.malformed("gave a tensor of " + values + ", whose shape is " + shape);
+        }
+        new Unpacker(reply, shape).writeShape();
+        reply.add(row(data));
+    }
+
     /** The shape is that of the first item at each level. */
-    private void writeShape(Object value) throws Failure {
+    static List<Integer> shapeOf(Object value) throws Failure {
+        List<Integer> shape = new ArrayList<>();
         for (Object items = asArray(value); items != null; items = asArray(Array.get(items, 0))) {
             shape.add(Array.getLength(items));
             if (shape.size() > MAX_RANK) {
@@ -36,6 +53,10 @@ final class Unpacker {
                 break;
             }
         }
+        return shape;
+    }
+
+    private void writeShape() {
         double[] head = new double[1 + shape.size()];
         head[0] = shape.size();
         for (int axis = 0; axis < shape.size(); axis++) {

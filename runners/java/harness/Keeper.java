@@ -1,0 +1,36 @@
+package normcheck.harness;
+
+/** Where an object keeps its array, and the shape if that array is a tensor's flat data. */
+final class Keeper {
+    private final String dataField;
+    private final String shapeField;
+
+    Keeper(Plan plan) {
+        dataField = plan.word();
+        shapeField = plan.word();
+    }
+
+    /** Whether there is no object around the array. */
+    boolean isBare() {
+        return dataField.isEmpty();
+    }
+
+    Object data(Object holder) throws ReflectiveOperationException {
+        return isBare() || holder == null ? holder : read(holder, dataField);
+    }
+
+    void write(Object holder, Frames reply) throws Failure, ReflectiveOperationException {
+        Object data = data(holder);
+        if (data == null) {
+            reply.add(Harness.NO_VALUE);
+        } else if (shapeField.isEmpty()) {
+            Unpacker.write(data, reply);
+        } else {
+            Unpacker.writeTensor(data, (int[]) read(holder, shapeField), reply);
+        }
+    }
+
+    private static Object read(Object holder, String field) throws ReflectiveOperationException {
+        return Members.field(holder.getClass(), field).get(holder);
+    }
+}

@@ -1,0 +1,96 @@
+package normcheck.harness;
+
+import java.lang.reflect.Array;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A number or an array of the request. */
+class Slot extends Argument {
+    final int index;
+    final String name;
+    final Packer packer;
+    final Keeper keeper;
+    Object holder;
+
+    Slot(Plan plan, Slot[] slots) {
+        index = plan.number();
+        name = plan.word();
+        packer = new Packer(plan.list());
+        keeper = new Keeper(plan);
+        slots[index] = this;
+    }
+
+    @Override
+    Object make(Value[] request) throws ReflectiveOperationException, Failure {
+        Value value = request[index];
+        if (value != null && value.shape.length != packer.depth()) {
+            String levels = packer.depth() + " levels, and its value " + value.shape.length;
+            throw Failure.notSetUp("the type of " + name + " has " + levels + ".");
+        }
+        Object given = value == null ? null : packer.pack(value);
+        holder = packer.depth() == 0 ? null : given;
+        return given;
+    }
+
+    /** A matrix type may copy its data, or replace it, so the field is what counts. */
+    @Override
+    void becamePartOf(Object object) {
+        if (!keeper.isBare()) {
+            holder = object;
+        }
+    }
+
+    /** An array whose object, in a field, stays as the field's owner made it. */
+    static final class Refill extends Slot {
+        Refill(Plan plan, Slot[] slots) {
+            super(plan, slots);
+        }
+
+        @Override
+        void assign(Field field, Object owner, Value[] request)
+                throws ReflectiveOperationException, Failure {
+            Object fresh = make(request);
+            holder = field.get(owner);
+            Object kept = keeper.data(holder);
+            if (!Unpacker.shapeOf(kept).equals(Unpacker.shapeOf(fresh))) {
+                throw Failure.notSetUp("keeps " + name + " in a shape that cannot be set.");
+            }
+            System.arraycopy(fresh, 0, kept, 0, Array.getLength(fresh));
+        }
+
+        @Override
+        void becamePartOf(Object owner) {}
+    }
+
+    /** An object of flat data and a shape. Its constructor takes the shape, or both. */
+    static final class Tensor extends Slot {
+        private final Executable creator;
+
+        Tensor(Plan plan, Class<?> type, Slot[] slots) throws NoSuchMethodException {
+            super(plan, slots);
+            creator = Members.executable(type, plan.word(), plan.list());
+        }
+
+        @Override
+        Object make(Value[] request) throws ReflectiveOperationException, Failure {
+            Value value = request[index];
+            Object data = packer.pack(value);
+            List<Object> arguments = new ArrayList<>();
+            for (Class<?> type : Members.parameters(creator)) {
+                arguments.add(type == int[].class ? value.shape.clone() : data);
+            }
+            holder = Members.create(creator, arguments.toArray());
+            Object kept = keeper.data(holder);
+            if (kept == null || Array.getLength(kept) != value.numbers.length) {
+                throw Failure.notSetUp("has no room for the data of " + name + " in its tensor.");
+            }
+            System.arraycopy(data, 0, kept, 0, value.numbers.length);
+            return holder;
+        }
+
+        @Override
+        void becamePartOf(Object owner) {}
+    }
+}
