@@ -30,6 +30,9 @@ def one_fault(evidence: Evidence) -> Diagnosis | None:
     blown_up = [one.trial for one in evidence.numeric if one.error == math.inf][:_WITNESSES]
     if len(fitting) > 1 and blown_up:
         fitting = [one for one in fitting if _blows_up(evidence, one, blown_up)] or fitting
+    # Where the precision hides the difference, a common fault beats a rare one with the same cure.
+    if len({fault.kind.partition("-")[0] for fault in fitting}) == 1:
+        fitting = [fault for fault in fitting if fault.common] or fitting
     return _agreed(evidence, [[fault] for fault in fitting])
 
 
