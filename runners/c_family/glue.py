@@ -105,6 +105,8 @@ class _Call:
         if returns.kind is Kind.UNKNOWN:
             return [*lines, f"{HARNESS}::Result(), {call};"]
         reading: Reading = returns.native
+        if reading.field:
+            call = f"({call}, normcheck_object.object->{reading.field})"
         place, conditions = "normcheck_result", ["1"]
         lines.append(f"{'__auto_type' if self._is_c else 'auto &&'} {place} = {call};")
         for step in reading.steps:

@@ -14,7 +14,8 @@ from .storage import OWNERS, Holding, Passing, Reading, Step, Storage, array_typ
 
 _SCALARS = {Form.REAL: Kind.REAL, Form.INTEGER: Kind.INTEGER, Form.BOOLEAN: Kind.BOOLEAN}
 _DEEPEST_RECORD = 2
-_RESULT_NAMES = ("output", "out", "y", "result", "data", "values", "normalized")
+_OUTPUT_NAMES = ("output", "outputs", "out", "y", "result")
+_RESULT_NAMES = (*_OUTPUT_NAMES, "data", "values", "normalized")
 
 
 class Translator:
@@ -138,6 +139,15 @@ class Translator:
             return array_type(reading.layout, text, reading)
         kinds = {**_SCALARS, Form.VOID: Kind.NOTHING, Form.AUTO: Kind.UNKNOWN}
         return Type(kinds.get(native.form, Kind.OTHER), text)
+
+    def left_in_field(self, owner: Native) -> Type | None:
+        """The result of `void forward(x)`, if it writes a field that is named like one."""
+        written = usage.assigned_names(self.routine.body)
+        for field in self.classes.fields(owner):
+            is_output = field.plain_name in _OUTPUT_NAMES and field.name in written
+            if is_output and (reading := self._reading(field.native, ())):
+                return array_type(reading.layout, field.text, reading._replace(field=field.name))
+        return None
 
     def _reading(self, native: Native, steps: tuple[Step, ...]) -> Reading | None:
         """The way to the array in a result."""

@@ -132,6 +132,9 @@ class OwnerReader:
         read = {field.name for field in self._fields} & reach
         sources = set()
         for method in self._translator.classes.methods(self._owner):
+            if method.name != method.scope[-1] and read & usage.raised_flags(method.body):
+                # As in `bias = given; has_bias = true;`.
+                sources |= usage.assigned_names(method.body)
             if method.name == method.scope[-1] or method.name.lower().startswith(("set", "init")):
                 for left, right in usage.assignments(method.node):
                     names = (one for one in syntax.descendants(left) if not one.child_count)

@@ -62,14 +62,17 @@ def _function(routine: Routine, declarations: Declarations, unit: Unit) -> Funct
     prefix = "" if is_method or declarations.is_c else f"{qualifier}::"
     spelling = with_arguments(prefix + routine.name, arguments)
     returned = resolver.declared(routine.node, routine.node.child_by_field_name("declarator"))
-    # Only what takes an array can be a port, and a large file has much else.
-    takes_arrays = any(one.type.kind in (Kind.ARRAY, Kind.RECORD) for one in parameters)
-    body = routine.body if takes_arrays else None
+    returns = translator.result(returned, syntax.field_text(routine.node, "type"))
+    arrays = [one for one in parameters if one.type.kind in (Kind.ARRAY, Kind.RECORD)]
+    if owner and is_method and returns.kind is Kind.NOTHING and len(arrays) == 1:
+        returns = translator.left_in_field(owner) or returns
+    # Only what takes an array can be a port.
+    body = routine.body if arrays else None
     return Function(
         routine.name,
         unit.line_of([routine.node, *routine.name_parts][-1]),
         parameters,
-        translator.result(returned, syntax.field_text(routine.node, "type")),
+        returns,
         routine.scope,
         OwnerReader(owner, translator).read() if owner and is_method else None,
         declarations.mentions(body) if body else frozenset(),

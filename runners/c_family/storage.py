@@ -86,6 +86,8 @@ class Reading(NamedTuple):
 
     steps: tuple[Step, ...]
     layout: Layout
+    field: str = ""
+    """Where a method that returns nothing leaves it, in its own object."""
 
 
 def layout_of(native: Native) -> Layout | None:

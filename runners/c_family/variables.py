@@ -10,9 +10,9 @@ from normcheck.errors import LoadError
 from .. import syntax
 from .declarations import Declarations, Routine, declared_name
 from .signatures import Callee
+from .usage import FILLING_METHODS
 
 _ZEROS = ("", "0", "NULL", "nullptr", "((void*)0)", "__null")
-_FILLING_METHODS = ("resize", "assign", "push_back")
 
 
 def refuse_unset_variables(binding: Binding) -> None:
@@ -93,6 +93,6 @@ def _target(node: Node) -> Node | None:
             return node.named_children[0]
         case "binary_expression" if operator == ">>":
             return node.named_children[-1]
-        case "field_expression" if syntax.field_text(node, "field") in _FILLING_METHODS:
+        case "field_expression" if syntax.field_text(node, "field") in FILLING_METHODS:
             return node
     return None

@@ -17,6 +17,8 @@ def sources_of_other_fields(declared: Member, needs: Needs) -> set[str]:
     called_when_made = {key for one in declared.all("constructor") for key in one.uses.keys}
     sources: set[str] = set()
     for member in members:
+        if member.sort == "method" and used & member.uses.writes and used & _raised_flags(member):
+            sources |= member.uses.writes  # As in `bias = given; hasBias = true;`.
         runs_at_each_call = member.sort == "method" and member in needs.members
         if member.sort != "type" and not runs_at_each_call and used & member.uses.names:
             flows = list(_flows(member.node, used))
@@ -25,6 +27,12 @@ def sources_of_other_fields(declared: Member, needs: Needs) -> set[str]:
             is_never_run = member.sort == "method" and member.keys.isdisjoint(called_when_made)
             sources |= found - used if is_never_run else found
     return sources
+
+
+def _raised_flags(method: Member) -> set[str]:
+    nodes = syntax.descendants(method.body)
+    assignments = (node for node in nodes if node.type == "assignment_expression")
+    return {written_name(one.children[0]) for one in assignments if children(one, "true")}
 
 
 def _sources(field: str, flows: list[tuple[str, set[str]]]) -> set[str]:

@@ -11,7 +11,7 @@ from normcheck.binding import Binding
 from normcheck.errors import LoadError
 
 from .. import syntax
-from .declarations import File, Member, Variable, children, supertype_names
+from .declarations import File, Member, Variable, children, simple_name, supertype_names
 from .needs import Needs
 
 _BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
@@ -62,6 +62,9 @@ def _named(file: File, names: list[str]) -> list[Member]:
 
 def _refuse_unset_fields(needs: Needs, owners: set[Member], given: set[str]) -> None:
     """A number that only `main` or a setter would have set must not look like the port's fault."""
+    statics = (one for field in needs.fields if field.is_static for one in field.variables)
+    held = {simple_name(one.type) for one in statics}
+    owners = owners | {declared for name, declared in needs.file.types.items() if name in held}
     unset = {
         variable.name
         for field in needs.fields

@@ -39,6 +39,8 @@ class Notes(NamedTuple):
     """Of a tensor, whose `field` is flat."""
     refilled: bool = False
     """Whether its object exists already, in a field, and only gets new numbers."""
+    in_receiver: bool = False
+    """Of a result, whether the method leaves it in a `field` of its own object."""
     creation: Creation = Creation()
     """Of a tensor or a RECORD, whose first fields are its parameters. The rest are assigned."""
     members: tuple[Member, ...] = ()

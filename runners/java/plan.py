@@ -4,7 +4,7 @@
     argument = "slot" slot | "refill" slot | "tensor" slot CREATOR list
              | "object" CREATOR list argument... list argument... | "constant" | "default" | "null"
     slot     = INDEX NAME list keeper
-    result   = "read" keeper | "ignore" keeper
+    result   = "returned" keeper | "receiver" keeper | "nothing" keeper
     keeper   = DATA-FIELD SHAPE-FIELD
     list     = COUNT WORD...
 
@@ -15,7 +15,7 @@ empty for a bare array. The last argument is the object of an instance method.
 from collections.abc import Sequence
 
 from normcheck.binding import Argument, Binding, Instance, Role
-from normcheck.signature import Kind
+from normcheck.signature import Kind, Type
 
 from .notes import Creation, Notes, signature
 from .signatures import ENUM_CONSTANT
@@ -24,7 +24,6 @@ from .signatures import ENUM_CONSTANT
 def plan_of(binding: Binding, shown_name: str) -> bytes:
     (method, declared), returns = binding.function.native, binding.function.returns
     file = method.file
-    readable = returns.kind in (Kind.ARRAY, Kind.UNKNOWN, Kind.REAL, Kind.INTEGER)
     words = [
         f"{file.stem}.java",
         shown_name,
@@ -33,11 +32,18 @@ def plan_of(binding: Binding, shown_name: str) -> bytes:
         method.name,
         *_list(signature(method)),
         *_arguments(binding.arguments),
-        "read" if readable else "ignore",
+        _result_source(returns),
         *_keeper(returns.native),
         *(_instance(binding.instance) if binding.instance else ()),
     ]
     return "\0".join(words).encode(errors="replace")
+
+
+def _result_source(returns: Type) -> str:
+    if returns.native.in_receiver:
+        return "receiver"
+    readable = returns.kind in (Kind.ARRAY, Kind.UNKNOWN, Kind.REAL, Kind.INTEGER)
+    return "returned" if readable else "nothing"
 
 
 def _instance(instance: Instance) -> list[str]:

@@ -33,7 +33,8 @@ class JavaRunner(Runner):
 
     def outline(self, source: Source, bench: Bench) -> Outline:
         file = File(source.path, source.content)
-        return Outline(tuple(functions(file, Shapes(bench.options.max_source))), file.well_formed)
+        found = functions(file, Shapes(bench.options.max_source), bench.may_be_target)
+        return Outline(tuple(found), file.well_formed)
 
     def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
         file = (

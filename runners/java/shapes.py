@@ -64,9 +64,21 @@ class Shapes:
             return type._replace(kind=Kind.UNKNOWN)
         if method.holder and name == method.holder.name and _returns_this(method):
             return type._replace(kind=Kind.NOTHING)
+        if type.kind is Kind.NOTHING:
+            return self._left_in_field(method) or type
         declared = self._declaration(type, method)
         held = (self._tensor(declared) or self._held_array(declared)) if declared else None
         return held._replace(text=type.text) if held else type
+
+    def _left_in_field(self, method: Member) -> Type | None:
+        """The result of `void forward(x)`, if it writes a field that is named like one."""
+        if method.is_static or not method.holder or len(method.variables) != 1:
+            return None
+        for field in self.fields(method.holder):
+            is_output = field.type.kind is Kind.ARRAY and field.name in _RESULT_WORDS[0]
+            if is_output and field.name in method.uses.writes:
+                return _noted(field.type, field=field.name, in_receiver=True)
+        return None
 
     def _type(self, variable: Variable, place: Member, nesting: int) -> Type:
         type = plain_type(levels_of(variable, place))

@@ -1,10 +1,10 @@
 """The methods of a Java file, and the ways to make the objects that they need."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from normcheck.signature import Constructor, Function, Kind, Owner, Parameter
+from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from .. import syntax
 from .declarations import File, Member, children, simple_name
@@ -40,11 +40,17 @@ class _DeferredOwner(Owner):
         return tuple(self.native().fields)
 
 
-def functions(file: File, shapes: Shapes) -> Iterator[Function]:
+def functions(
+    file: File, shapes: Shapes, wanted: Callable[[str, tuple[str, ...]], bool]
+) -> Iterator[Function]:
     for declared in (one for one in file.top.walk() if one.sort == "type"):
+        scope = tuple(one.name for one in declared.enclosing if one.holder or file.is_compact)[::-1]
         for method in (*declared.all("method"), *_inherited(declared)):
             if method.body or "native" in method.modifiers:
-                yield _function(Callee(method, declared), shapes)
+                line = syntax.line(method.node.child_by_field_name("name") or method.node)
+                function = Function(method.name, line, (), Type(Kind.UNKNOWN), scope)
+                is_wanted = wanted(method.name, scope)
+                yield _typed(function, Callee(method, declared), shapes) if is_wanted else function
 
 
 def _inherited(declared: Member) -> Iterator[Member]:
@@ -61,16 +67,13 @@ def _inherited(declared: Member) -> Iterator[Member]:
                 yield method
 
 
-def _function(callee: Callee, shapes: Shapes) -> Function:
-    method, declared = callee
-    scope = (one for one in declared.enclosing if one.holder or one.file.is_compact)
-    function = Function(
-        method.name,
-        syntax.line(method.node.child_by_field_name("name") or method.node),
-        shapes.parameters(method),
-        shapes.result_of(method),
-        tuple(one.name for one in scope)[::-1],
-        None if method.is_static else _DeferredOwner(native=cache(partial(_owner, callee, shapes))),
+def _typed(function: Function, callee: Callee, shapes: Shapes) -> Function:
+    method = callee.method
+    owner = _DeferredOwner(native=cache(partial(_owner, callee, shapes)))
+    function = function._replace(
+        parameters=shapes.parameters(method),
+        returns=shapes.result_of(method),
+        owner=None if method.is_static else owner,
         native=callee,
     )
     parameters = function.parameters

@@ -27,7 +27,7 @@ public final class Harness {
     private Method method;
     private List<Argument> arguments;
     private Argument maker;
-    private boolean readsResult;
+    private String resultSource;
     private Keeper resultKeeper;
     private Object receiver;
 
@@ -58,7 +58,7 @@ public final class Harness {
         Class<?> owner = Class.forName(plan.word());
         method = (Method) Members.executable(owner, plan.word(), plan.list());
         arguments = Argument.readAll(plan, method, slots);
-        readsResult = plan.word().equals("read");
+        resultSource = plan.word();
         resultKeeper = new Keeper(plan);
         if (!Modifier.isStatic(method.getModifiers())) {
             maker = Argument.read(plan, owner, slots);
@@ -116,7 +116,11 @@ public final class Harness {
 
     private void write(Object result, Frames reply) throws Failure, ReflectiveOperationException {
         reply.add(OK);
-        writeResult(readsResult ? result : null, reply);
+        if (resultSource.equals("nothing")) {
+            reply.add(NO_VALUE);
+        } else {
+            writeResult(resultSource.equals("receiver") ? receiver : result, reply);
+        }
         for (Slot slot : slots) {
             slot.keeper.write(slot.holder, reply);
         }

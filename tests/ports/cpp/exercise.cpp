@@ -27,4 +27,24 @@ class RMSNorm {
     void forward(vector<double> &x) { scale_row(x, x, weight, d, eps); }
 };
 
+// expect: pass with --function KeepsOutput.forward --op rms_norm --tier core
+struct KeepsOutput {
+    vector<double> weight, output;
+    void forward(vector<double> &x) {
+        output.resize(x.size());
+        scale_row(output, x, weight, x.size(), 1e-6);
+    }
+};
+
+// expect: error bind with --function Flagged.forward --op rms_norm saying no parameter or field
+struct Flagged {
+    vector<double> weight;
+    bool ready = false;
+    void forward(vector<double> &x) {
+        if (!ready) weight.assign(x.size(), 1);
+        ready = true;
+        scale_row(x, x, weight, x.size(), 1e-6);
+    }
+};
+
 int main() { cin >> d >> eps; }
