@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
 
-from normcheck.checker import Checker, Job
+from normcheck.checker import Checker
 from normcheck.errors import UsageError
+from normcheck.job import Job
 from normcheck.options import Options
 from normcheck.posix import usable_cores
 from normcheck.report import Candidate, Error

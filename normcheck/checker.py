@@ -3,20 +3,17 @@
 Nothing here imports NumPy until a compiler or a port is running, so that the two overlap.
 """
 
-import codecs
 import contextlib
 import functools
-import os
-import shlex
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from normcheck import plugins
 from normcheck.binder.targets import NoFunction, Target, find_targets, may_be_target, mentions_an_op
 from normcheck.errors import BindError, NormcheckError, ReadError, UsageError
-from normcheck.files import read_limited
+from normcheck.job import Job
 from normcheck.language import Language, Runner, Source
 from normcheck.options import Options
 from normcheck.phrases import suggestion
@@ -28,21 +25,6 @@ from normcheck.workshop import Bench, Workshop
 
 if TYPE_CHECKING:
     from normcheck.suite import Suite, Suites
-
-# A syntax tree takes up to 1,000 bytes for each item of a table, however short the item is.
-_ITEMS_PER_MEGABYTE = 30_000
-
-
-class Job(NamedTuple):
-    name: str
-    """The path as it was given, or the command."""
-    options: Options
-    found_in: str | None = None
-    """The folder that was given, which must hold a port, if the file was only found there."""
-    optional: bool = False
-    """Whether the file need not hold a port."""
-    path: Path | None = None
-    """Where the file is, if `name` does not start at the options' folder."""
 
 
 class Checker:
@@ -67,7 +49,12 @@ class Checker:
         language = None if options.command else plugins.language_of(Path(job.name))
         kind = language.name if language else "command" if options.command else None
         entry = Candidate(
-            job.name, "error", options.op, kind, repeat=_repeat(job), options=options.changes()
+            job.name,
+            "error",
+            options.op,
+            kind,
+            repeat=job.repeat_command(),
+            options=options.changes(),
         )
         try:
             with contextlib.closing(Bench(self.workshop, options)) as bench:
@@ -96,7 +83,7 @@ class Checker:
         if not job.optional or language is None:
             return True
         try:
-            source = _read(job)
+            source = job.read()
             if not _may_hold_port(source, specs, options):
                 return False
             with contextlib.closing(Bench(self.workshop, options)) as bench:
@@ -153,7 +140,7 @@ class Checker:
         self, job: Job, language: Language | None, entry: Candidate, bench: Bench
     ) -> list[Candidate]:
         options, specs = job.options, self.specs(job.options)
-        source = _read(job)
+        source = job.read()
         if language is None:
             suffixes = ", ".join(each.suffixes[0] for each in plugins.languages())
             raise ReadError(
@@ -235,18 +222,6 @@ def _may_hold_port(source: Source, specs: Mapping[str, Spec], options: Options) 
     return bool(options.function or options.call) or mentions_an_op(text, specs.values())
 
 
-def _read(job: Job) -> Source:
-    path = job.path or Path(job.options.folder, job.name)
-    cure = "Raise --max-source, or move the function to a smaller file."
-    content = read_limited(path, job.options.max_source, ReadError, cure)
-    most = int(job.options.max_source * _ITEMS_PER_MEGABYTE)
-    if content.count(b",") + content.count(b";") > most:
-        raise ReadError(f"{path} has over {most:,} commas and semicolons, the limit. {cure}")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise ReadError(f"{path} is in UTF-16, which compilers do not read. Save it as UTF-8.")
-    return Source(path.absolute(), job.name, content.removeprefix(codecs.BOM_UTF8))
-
-
 def _named(entry: Candidate, target: Target) -> Candidate:
     function = target.function
     return entry._replace(
@@ -256,15 +231,3 @@ def _named(entry: Candidate, target: Target) -> Candidate:
 
 def _with_error(entry: Candidate, error: NormcheckError) -> Candidate:
     return entry._replace(error=Error(error.stage, str(error)))
-
-
-def _repeat(job: Job) -> str | None:
-    """The command that runs the same fuzzed cases again."""
-    options = job.options
-    if not options.fuzz:
-        return None
-    path = os.path.relpath(job.path, options.folder) if job.path else job.name
-    paths = [] if options.command else [f"./{path}" if path.startswith("-") else path]
-    folder = os.path.relpath(options.folder)
-    move = f"cd {shlex.quote(folder)} && " if folder != "." else ""
-    return move + shlex.join(["normcheck", "check", *paths, *options.words()])

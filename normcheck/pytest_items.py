@@ -9,8 +9,9 @@ from typing import Any
 import pytest
 
 from normcheck.batch import run_jobs
-from normcheck.checker import Checker, Job
+from normcheck.checker import Checker
 from normcheck.errors import NormcheckError
+from normcheck.job import Job
 from normcheck.phrases import printable
 from normcheck.report import Candidate, Report
 from normcheck.reports.text import inert, one_line

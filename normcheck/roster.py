@@ -7,7 +7,7 @@ from typing import Any
 
 from normcheck import plugins
 from normcheck.batch import jobs_for
-from normcheck.checker import Job
+from normcheck.job import Job
 from normcheck.options import Options, amended
 from normcheck.settings import Listing, Settings, anchored
 

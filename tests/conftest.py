@@ -24,8 +24,10 @@ TOOLS = {
 
 def pytest_collection_modifyitems(items):
     """CI sets EVERY_TOOLCHAIN, so that there a missing one fails."""
+    if "EVERY_TOOLCHAIN" in os.environ:
+        return
     missing = {word for word, tool in TOOLS.items() if not shutil.which(tool)}
-    for item in items * ("EVERY_TOOLCHAIN" not in os.environ):
+    for item in items:
         for word in missing.intersection(re.findall("[a-z]+", item.nodeid)):
             item.add_marker(pytest.mark.skip(f"needs {TOOLS[word]}"))
 

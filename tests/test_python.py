@@ -452,3 +452,10 @@ def test_a_failing_report_is_false_and_assert_conforms_says_why():
     with pytest.raises(AssertionError, match="--epsilon 1e-5"):
         normcheck.assert_conforms(faulty)
     assert normcheck.assert_conforms(faulty, epsilon=1e-5).conforms
+
+
+def test_a_layer_that_is_made_already_is_refused():
+    layer = RMSNorm(4)
+    layer.forward = layer.__call__
+    with pytest.raises(normcheck.NormcheckError, match="Pass the class"):
+        normcheck.check(layer)

@@ -12,7 +12,7 @@ from normcheck.options import PRECISIONS, Options
 from normcheck.settings import OWN_FILE, Settings, find_settings, read_settings
 
 if TYPE_CHECKING:
-    from normcheck.checker import Job
+    from normcheck.job import Job
     from normcheck.report import Report
 
 _EPILOG = """exit status:

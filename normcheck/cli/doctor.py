@@ -18,7 +18,7 @@ example:
 def run(arguments: argparse.Namespace) -> int:
     from normcheck import plugins
     from normcheck.batch import run_jobs
-    from normcheck.checker import Job
+    from normcheck.job import Job
     from normcheck.reports.terminal import plain_text, terminal_width, wrapped
 
     languages = plugins.languages()

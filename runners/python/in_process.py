@@ -43,6 +43,9 @@ class Direct:
 
 
 def adopt(target: Callable[..., Any]) -> Adopted:
+    if hasattr(target, "forward") and not isinstance(target, type):
+        kind = type(target).__name__
+        raise UsageError(f"this {kind} is made for one width. Pass the class, {kind}, itself.")
     declared = _behind_decorators(target)
     inner = inspect.unwrap(getattr(declared, "func", declared))
     name = getattr(inner, "__name__", type(inner).__name__)
