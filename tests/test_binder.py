@@ -67,6 +67,7 @@ def bound(*functions, stem="port", **options):
         ("void rms_norm(const X, int ldx, ptr Y, int ldy, const w, int M, int N)", "rms_norm(x, d, out, d, weight, rows, d)"),
         ("void rms_norm(const x, const w, ptr y, ptr rstd_out, int rows, int cols)", "rms_norm(x, weight, out, row_scratch, rows, d)"),
         ("vec layer_norm(vec x, real \u03b5, vec \u03b2, vec \u03b3)", "layer_norm(x, epsilon, beta, gamma)"),
+        ("void rms_norm(int n, ptr x, int incx, const w)", "rms_norm(d, x, 1, weight)"),
         ("vec T5LayerNorm.forward(vec x, vec w)", "forward(x, weight)"),
     ],
 )  # fmt: skip
@@ -109,6 +110,7 @@ def test_exact_names_win_and_other_work_never_counts():
 
 def test_every_overload_is_checked_but_no_helper():
     assert len(bound("vec rms_norm(vec x, vec w)", "mat rms_norm(mat x, vec w)")) == 2
+    assert len(bound("vec rms_norm_f32(vec x, vec w)", "vec rms_norm_f64(vec x, vec w)")) == 2
     entry = function("mat rmsnorm_all(mat x, vec w)", mentions=frozenset(["rmsnorm_row"]))
     assert bound("vec rmsnorm_row(vec x, vec w)", entry) == ["rmsnorm_all(x, weight)"]
 

@@ -14,9 +14,14 @@ FORWARD_METHODS = _set(
     "forward call apply operator normalize normalise norm compute run eval evaluate infer process"
     " transform exec execute fwd invoke predict calculate calc feedforward"
 )
-PLAIN_WORDS = FORWARD_METHODS | _set(
-    "f d f32 f64 f16 fp32 fp64 fp16 bf16 32 64 16 fp bf float double cpu row rows vec matrix batch"
-    " inplace in place into impl kernel naive simple np numpy torch my 1 2 3 fn func op"
+PRECISION_WORDS = _set("f d fp bf 16 32 64 float double half")
+PLAIN_WORDS = (
+    FORWARD_METHODS
+    | PRECISION_WORDS
+    | _set(
+        "cpu row rows vec matrix batch inplace in place into impl kernel naive simple np numpy torch my"
+        " 1 2 3 fn func op"
+    )
 )
 """Words beside an op's name that leave it the plain op."""
 OTHER_WORK = _set(
@@ -59,6 +64,7 @@ ROWS = _set(
 )
 OBJECT_WIDTHS = _set("inputsize insize vectorsize layersize modelsize units")
 STRIDES = _set("stride pitch ld ldx ldy lda ldo")
+INCREMENTS = _set("inc incx incy")
 COUNTS = _set("total numel nelem nelements elements elems")
 EITHER_SIZE = _set("n m k h l size sz len length count cnt num")
 OFFSETS = _set("offset off ofs start pos begin base")

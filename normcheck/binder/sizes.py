@@ -48,6 +48,8 @@ def _name(draft: Draft, arrays: list[Draft], call: CallDraft) -> None:
         return  # An axis, or a size that the port works out for itself.
     elif whole in names.AXES:
         draft.fix(-1, Kind.INTEGER)
+    elif whole in names.INCREMENTS:
+        draft.fix(1, Kind.INTEGER)
     elif whole in names.SHAPES and draft.type.kind is Kind.UNKNOWN:
         draft.role = Role.SHAPE
     elif about and parts[-1] in _LENGTHS and not names.size_role(draft.name):

@@ -91,10 +91,7 @@ def _targets_of(
         tried = [_bind(function, spec, options) for rank, function in ranked if rank is nearness]
         plausible = [one for one in tried if one.bindings or isinstance(one.error, _Unclear)]
         bound = _entry_points(plausible, spec)
-        if (
-            len({one.function.qualified_name for one in bound}) > 1
-            and nearness is not Nearness.EXACT
-        ):
+        if nearness is not Nearness.EXACT and len({_overload_name(one) for one in bound}) > 1:
             return [_offer(bound)]
         if bound:
             return [one for one in bound if one.bindings] or bound[:1]
@@ -103,6 +100,12 @@ def _targets_of(
     # The function with most parameters is most likely the op, and not a shorthand for it.
     plain = [one for one in failures if _is_plainly_named(one)] or failures
     return sorted(plain, key=lambda one: -len(one.function.parameters))[:1]
+
+
+def _overload_name(target: Target) -> tuple[str, ...]:
+    """rms_norm_f32 and rms_norm_f64 are overloads, as C has to spell them."""
+    parts = names.words(target.function.qualified_name)
+    return tuple(part for part in parts if part not in names.PRECISION_WORDS)
 
 
 def _entry_points(targets: list[Target], spec: Spec) -> list[Target]:
