@@ -459,3 +459,12 @@ def test_a_layer_that_is_made_already_is_refused():
     layer.forward = layer.__call__
     with pytest.raises(normcheck.NormcheckError, match="Pass the class"):
         normcheck.check(layer)
+
+
+def test_a_method_with_no_state_needs_no_constructor(tmp_path):
+    source = f"""{NP}class Model:
+    def __init__(self, path): self.weights = np.load(path)
+    def scaled(self, x, w, eps): return {RMS}
+    def rms_norm(self, x, w, eps): return self.scaled(x, w, eps)"""
+    entry = checked(tmp_path, source)
+    assert (entry.verdict, entry.call) == ("pass", "Model().rms_norm(x, weight, epsilon)")

@@ -19,8 +19,8 @@ PLAIN_WORDS = (
     FORWARD_METHODS
     | PRECISION_WORDS
     | _set(
-        "cpu row rows vec matrix batch inplace in place into impl kernel naive simple np numpy torch my"
-        " 1 2 3 fn func op"
+        "cpu row rows vec matrix batch inplace in place into impl kernel naive simple np numpy"
+        " torch my 1 2 3 fn func op"
     )
 )
 """Words beside an op's name that leave it the plain op."""

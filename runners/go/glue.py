@@ -104,10 +104,10 @@ def _arguments(arguments: Sequence[Argument]) -> tuple[list[str], list[str]]:
     for at, argument in enumerate(arguments):
         native, variable = argument.type.native, f"normcheckArgument{at}"
         if argument.role in (Role.DEFAULT, Role.NULL) and argument.type.kind is not Kind.RECORD:
-            passed += ["nil"] * (not native.variadic)
+            passed += ["nil"] if not native.variadic else []
             continue
         declarations += (f"var {variable} {native.spelling}", *_filled(variable, argument))
-        passed.append(variable + "..." * native.variadic)
+        passed.append(variable + ("..." if native.variadic else ""))
     return declarations, passed
 
 

@@ -105,7 +105,7 @@ class _Build:
         place = self._place
         names = [name for name in self._files if name.endswith(".go") and "/" not in name]
         # A -mod=mod among the user's settings would let it rewrite go.mod.
-        readonly = ["-mod=readonly"] * ("-mod=mod" in self._toolchain.settings.GOFLAGS)
+        readonly = ["-mod=readonly"] if "-mod=mod" in self._toolchain.settings.GOFLAGS else []
         # Files that are named on the command line would get the newest language, not go.mod's.
         language = f"-gcflags=-lang=go{place.module.version}"
         argv = [command, f"-overlay={overlay}", language, *readonly, *words, *self._flags, *names]
@@ -175,7 +175,7 @@ def _messages(output: str, source: Source, path: Path, folder: Path) -> list[str
         name, separator, rest = line.partition(f"{path.name}:")
         if separator and (folder / name).resolve() == path.parent.resolve():
             line = f"{source.name}:{rest}"
-        lines += [line] * (not line.startswith(("# ", "go: downloading")))
+        lines += [line] if not line.startswith(("# ", "go: downloading")) else []
     return lines
 
 

@@ -103,7 +103,7 @@ class Signatures:
     def _find_type(self, name: str) -> Node | None:
         own = name in self._package.port.keys
         unknown = not own and name not in PREDECLARED
-        for file in (self._package.port, *self._package.siblings([name] * unknown)):
+        for file in (self._package.port, *self._package.siblings([name] if unknown else [])):
             for one in file.declarations:
                 if one.names == (name,) and one.node.type in ("type_spec", "type_alias"):
                     return one.node

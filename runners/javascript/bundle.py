@@ -173,7 +173,7 @@ class Excerpt:
 
         stand_ins = self._stand_ins - {"globalThis", *self._blocks[module.root].binders}
         prologue = [
-            '"use strict";' * module.is_es_module,
+            ('"use strict";' if module.is_es_module else ""),
             f"$normcheck.publish({getters(module.exports)});",
             *(f"const {name} = globalThis;" for name in sorted(stand_ins)),
             *(f"const {one.name or '{}'} = {load(one)};" for one in self._imports),

@@ -85,7 +85,7 @@ def _export(node: Node, edits: Edits) -> None:
         edits.splice(node.start_byte, inner.start_byte, ";")
     elif has_token(node, "default", "="):
         value = parts(node)[-1]
-        also = "module.exports = " * has_token(node, "=")
+        also = "module.exports = " if has_token(node, "=") else ""
         edits.splice(node.start_byte, value.start_byte, f";const {DEFAULT} = {also}")
         edits.insert(value.end_byte, ";")
     else:
@@ -121,7 +121,7 @@ def _parameter_properties(constructor: Node, fields: list[Node], edits: Edits) -
             and part(field, "name").type.endswith("identifier")
         ):
             method, name = f"#$initial{field.start_byte}", key(field)
-            private = f"{name};" * name.startswith("#")
+            private = f"{name};" if name.startswith("#") else ""
             edits.splice(
                 field.start_byte, value.start_byte, f"{private}{method}() {{ this.{name} = "
             )

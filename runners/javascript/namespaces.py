@@ -23,7 +23,7 @@ def lower_enum(node: Node, edits: Edits) -> None:
     following = "0"
     for member in parts(body):
         name = json.dumps(key(member))
-        start = f"const {key(member)} = " * (key(member) in used)
+        start = f"const {key(member)} = " if key(member) in used else ""
         start += f"$normcheck.enumerate($members, {name}, "
         if value := member.child_by_field_name("value"):
             edits.splice(member.start_byte, value.start_byte, start)

@@ -60,7 +60,7 @@ class Block:
         self.units = [unit for statement in parts(block) for unit in _units(statement)]
         self.binders: dict[str, list[Node]] = defaultdict(list)
         for unit in self.units:
-            for name in declared(unit) or [DEFAULT] * _is_default_export(unit):
+            for name in declared(unit) or ([DEFAULT] if _is_default_export(unit) else []):
                 self.binders[name].append(unit)
         functions = {
             name: value

@@ -110,7 +110,7 @@ class Typer:
         # Without a sure sign, a matrix goes first: code for a matrix can leave a row untouched,
         # which looks like a result, but code for a row makes nothing of a matrix.
         if depths != [usage.depth] or usage.inspections or usage.replaced:
-            tried = [usage.depth] * (usage.depth > 2) + [2, 1]
+            tried = ([usage.depth] if usage.depth > 2 else []) + [2, 1]
             return containers[0]._replace(guesses=_guesses(containers, tried))
         guesses = _guesses(containers, depths)
         return guesses[0]._replace(guesses=guesses if usage.depth == 1 else ())

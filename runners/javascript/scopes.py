@@ -63,7 +63,7 @@ def bound_by(scope: Node) -> set[str]:
     """The names that exist only inside a function, a block, a loop or a catch clause."""
     if scope.type in FUNCTIONS:
         names = {name for formal in formals(scope) for name in pattern_names(formal.pattern)}
-        own_name = [field_text(scope, "name")] * (scope.type == "function_expression")
+        own_name = [field_text(scope, "name")] if scope.type == "function_expression" else []
         return names.union(own_name, _hoisted(part(scope, "body")))
     if scope.type == "for_in_statement":
         declares = scope.child_by_field_name("kind")

@@ -63,13 +63,17 @@ class Reader:
     def _function(self, definition: Definition, signature: Node) -> Function:
         body = part(definition.function, "body")
         named = mentions(body)
+        # A model's constructor may load weights that a method without `this` has no use for.
+        uses_object = any(node.type in ("this", "super") for node in descendants(body))
+        is_shared = definition.function.type == "method_definition" and "#" not in definition.name
+        is_plain = is_shared and not uses_object and len(parts(part(signature, "parameters"))) > 1
         return Function(
             definition.name,
             definition.line,
             self._parameters(definition.function, signature, named),
             self._returns(signature, body),
             definition.scope,
-            self._owner(definition.classes) if definition.classes else None,
+            self._owner(definition.classes) if definition.classes and not is_plain else None,
             named,
             divisors(body),
             definition,

@@ -218,11 +218,11 @@ class _Trace:
         if path[:1] == ("Math",):
             self._usage.numbers.add(level)
         elif path in (("Array", "isArray"), ("ArrayBuffer", "isView")):
-            self._usage.inspections += [node] * bool(level)
+            self._usage.inspections += [node] if level else []
             self._usage.classes |= {"Array"} if path[0] == "Array" and not level else set()
         elif path[1:] == ("from",) and path[0].endswith("Array") and node == given[0]:
             self._visit(given[1:2], 0, level)
-            self._follow([call] * (len(given) == 1), level)
+            self._follow(([call] if len(given) == 1 else []), level)
         elif path in (("structuredClone",), ("Object", "assign")):
             self._follow([call], level)
         else:

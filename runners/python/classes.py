@@ -32,6 +32,26 @@ def library_members(lineage: list[ast.ClassDef], imports: Mapping[str, str]) -> 
     return next(one for one in ast.parse(_LIBRARY_LAYER).body if isinstance(one, ast.ClassDef)).body
 
 
+def needs_no_state(name: str, methods: Mapping[str, ast.FunctionDef]) -> bool:
+    """Whether the method uses its object only to call other such methods."""
+    reached = [name]
+    for method in (methods[each] for each in reached):
+        receiver = "".join(argument.arg for argument in method.args.args[:1])
+        nodes = list(ast.walk(method))
+        calls = {
+            node.value: node.attr
+            for node in nodes
+            if isinstance(node, ast.Attribute) and node.attr in methods
+        }
+        for node in nodes:
+            if isinstance(node, ast.Name) and node.id in (receiver, "super"):
+                if node not in calls:
+                    return False
+                if calls[node] not in reached:
+                    reached.append(calls[node])
+    return True
+
+
 def own_fields(body: list[ast.stmt]) -> list[str]:
     """The attributes that the class assigns."""
     names = [name for statement in body for name, _ in assignments(statement)]

@@ -16,6 +16,7 @@ def plan_of(binding: Binding) -> dict[str, Any]:
         "name": function.native.through or function.name,
         "call": _call(binding.arguments, function.native),
         "constructor": instance and _call(instance.arguments, instance.constructor.native),
+        "blank": bool(instance and instance.constructor.native.through),
         "assignments": _given(assignments),
         "held": [one.parameter.name for one in assignments if one.parameter.type.native == HELD],
         "slots": [

@@ -13,6 +13,7 @@ from .classes import (
     held_fields,
     library_members,
     lineage_of,
+    needs_no_state,
     own_fields,
 )
 from .configurations import parameter_type
@@ -34,6 +35,9 @@ class Passing(NamedTuple):
     """The parameters that can be given by position, in order. Some decorators take no others."""
     through: str = ""
     """The method to call in its place."""
+
+
+_BLANK = Owner((Constructor((), Passing(through="__new__")),))
 
 
 class Reader:
@@ -110,7 +114,10 @@ class Reader:
             if applied:
                 function = function._replace(native=function.native._replace(through="apply"))
             static = decorators & {"staticmethod", "classmethod"}
-            yield function._replace(scope=(node.name,), owner=None if static else owner)
+            # A model's constructor may load weights that such a method has no use for.
+            is_plain = "__init__" in methods and needs_no_state(name, methods)
+            made = _BLANK if is_plain and len(function.parameters) > 1 else owner
+            yield function._replace(scope=(node.name,), owner=None if static else made)
 
 
 def _function(name: str, node: Definition, annotations: Annotations, skip: int) -> Function:

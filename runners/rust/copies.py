@@ -23,13 +23,13 @@ Contents = dict[Path, bytes]
 def whole(crate: Crate, unstable: bool) -> Contents:
     """Without what would make the crate anything but our program: its main, #![no_std] and such."""
     contents = dict(crate.contents)
-    kept = ("recursion_limit", "type_length_limit", "cfg", *["feature"] * unstable)
+    kept = ("recursion_limit", "type_length_limit", "cfg", *(["feature"] if unstable else []))
     for module in crate.modules:
         nodes = [one.node for one in module.declarations]
         inner = (node for node in nodes if node.type == "inner_attribute_item")
         dropped = (node.byte_range for node in inner if attribute_name(node) not in kept)
         content = bytearray(blanked(contents[module.file], dropped))
-        for node in nodes * (not module.path):
+        for node in nodes if not module.path else []:
             if (name := node.child_by_field_name("name")) and name.text == b"main":
                 content[name.start_byte : name.end_byte] = b"ma1n"  # As long, so no offset moves.
         contents[module.file] = bytes(content)

@@ -83,7 +83,7 @@ def _object(binding: Binding, instance: Instance) -> Iterator[str]:
     if factory := instance.constructor.native:
         made = f"{factory.path}({', '.join(map(_value, instance.arguments))})"
         for wrapper in factory.returns.native.wrappers:
-            made += '.ok_or("None")' * (wrapper == "Option")
+            made += '.ok_or("None")' if wrapper == "Option" else ""
             made = f"{HARNESS}::succeeded!({made})"
     else:
         made = _literal(binding.function.owner.native, instance.arguments)
@@ -119,7 +119,7 @@ def _wrap(value: str, wrappers: Sequence[str]) -> str:
 def _literal(struct: Struct, fields: Sequence[Argument]) -> str:
     given = (one for one in fields if one.role is not Role.DEFAULT or not struct.has_default)
     parts = [f"{field.parameter.name}: {_value(field)}" for field in given]
-    parts += [f"..{_DEFAULT}"] * struct.has_default
+    parts += [f"..{_DEFAULT}"] if struct.has_default else []
     return f"{struct.path}{struct.arguments} {{ {', '.join(parts)} }}"
 
 

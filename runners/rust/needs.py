@@ -89,7 +89,7 @@ class Needs:
             inner = [one.name for one in members] * has_functions
             defines = _spellings(module, *filter(None, [name]), *inner) | {f".{n}" for n in inner}
             yield Item(*span, defines, self.mentions(module, node, f"<{name}>"))
-            for member in members * (node.type in _TYPES):
+            for member in members if node.type in _TYPES else []:
                 yield from _foreign_attributes(member)
 
     def _implemented(self, module: Module, declaration: Declaration) -> Iterator[Item]:

@@ -89,8 +89,10 @@ class _Build:
         argv = [self._toolchain.rustc, str(copies.mirrored(self._mirror, self._crate.root))]
         argv += ["--crate-name=port", "--cap-lints=allow", "-o", str(folder / "port")]
         argv += ["--extern", f"{glue.HARNESS}={harness}", "-Cstrip=symbols", "-Ccodegen-units=1"]
-        argv += ["-Copt-level=3"] * ("-O" not in self._flags)
-        argv += [f"--edition={edition}"] * all("--edition" not in flag for flag in self._flags)
+        argv += ["-Copt-level=3"] if "-O" not in self._flags else []
+        argv += (
+            [f"--edition={edition}"] if all("--edition" not in flag for flag in self._flags) else []
+        )
         # Panics name the user's files. rustc cannot map to a name that has an equals sign.
         names = {self._mirror: "/", self._copy: self._source.name}
         argv += [f"--remap-path-prefix={old}={new}" for old, new in names.items() if "=" not in new]
@@ -110,7 +112,7 @@ class _Build:
             heading = f"the inferred call, {call}, does not compile. {WRAPPER_CURE}"
             return BuildError(f"{heading}\n{message}")
         if missing or any(code in output for code in _UNRESOLVED):
-            imports = f"It imports {', '.join(missing)}. " * bool(missing)
+            imports = f"It imports {', '.join(missing)}. " if missing else ""
             message += f"\n{imports}{_CRATE_CURE}"
         # rustc points to where the brackets run out, which may be far from the mistake.
         if "delimiter" in output and (line := self._crate.first_mistake()):

@@ -31,21 +31,26 @@ function convert(value, slot) {
   return slot.axes ? [numbers[0]] : numbers[0];
 }
 
-function nest(numbers, [length, ...inner], element) {
-  if (!inner.length) return row(numbers, element);
-  const size = count(inner);
-  return Array.from({ length }, (_, at) =>
-    nest(numbers.subarray(at * size, (at + 1) * size), inner, element),
-  );
+function nest(numbers, shape, element) {
+  let next = 0;
+  function build(level) {
+    if (level === shape.length - 1) return row(numbers, next, (next += shape[level]), element);
+    const parts = [];
+    for (let at = 0; at < shape[level]; at++) parts.push(build(level + 1));
+    return parts;
+  }
+  return build(0);
 }
 
-function row(numbers, element) {
-  if (element === "float64") return numbers.slice();
+function row(numbers, start, end, element) {
+  if (element === "float64") return numbers.slice(start, end);
   // A Float32Array holds the 16-bit formats exactly.
-  if (element)
-    return new ((element === "float16" && globalThis.Float16Array) || Float32Array)(numbers);
+  if (element) {
+    const Typed = (element === "float16" && globalThis.Float16Array) || Float32Array;
+    return new Typed(numbers.subarray(start, end));
+  }
   const plain = [];
-  for (let at = 0; at < numbers.length; at++) plain.push(numbers[at]);
+  for (let at = start; at < end; at++) plain.push(numbers[at]);
   return plain;
 }
 

@@ -98,6 +98,9 @@ class Server:
     def make_object(self, values: list[Any]) -> dict[str, Any]:
         """Returns the attributes that were set."""
         self.function = None
+        if self.plan["blank"]:
+            self.function = getattr(object.__new__(self.target), self.plan["name"])
+            return {}
         self.made = call(self.target, self.plan["constructor"], values)
         torch = sys.modules.get("torch")
         x = values[self.plan["x"]]
