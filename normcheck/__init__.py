@@ -1,6 +1,7 @@
 """The conformance suite for LayerNorm and RMSNorm."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -10,6 +11,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["NormcheckError", "Report", "assert_conforms", "check"]
+
+# In a checkout, spec, cases, runners and the rest stand beside this folder, not in it. Python finds
+# this copy first when it is started there, whatever is installed.
+if not os.path.isdir(os.path.join(__path__[0], "spec")):
+    __path__.append(os.path.dirname(__path__[0]))
 
 _HOMES = {"NormcheckError": "errors", "Report": "report", "assert_conforms": "api", "check": "api"}
 

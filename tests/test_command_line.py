@@ -4,11 +4,13 @@ import json
 import os
 import signal
 import subprocess
+import sys
+import sysconfig
 import time
 
 import psutil
 import pytest
-from support import EXAMPLES, NORMCHECK, cli, survivors, write
+from support import EXAMPLES, NORMCHECK, ROOT, cli, survivors, write
 
 import normcheck
 
@@ -217,3 +219,10 @@ def test_doctor_finds_every_language_working():
     states = [line.split()[0] for line in result.stdout.splitlines()[1:] if line[0] != " "]
     assert states.count("ok") >= (8 if "EVERY_TOOLCHAIN" in os.environ else 1)
     assert len(states) == 8
+
+
+def test_a_checkout_runs_without_the_editable_install():
+    """-S leaves out the hook that an editable install adds, as an ordinary install has none."""
+    packages = {"PYTHONPATH": sysconfig.get_path("purelib")}
+    words = [sys.executable, "-S", "-m", "normcheck", "check", RIGHT, "--select", "example"]
+    assert subprocess.run(words, cwd=ROOT, env={**os.environ, **packages}).returncode == 0
