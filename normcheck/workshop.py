@@ -104,6 +104,8 @@ class Bench:
         self.may_be_target: Callable[[str, tuple[str, ...]], bool] = lambda name, scope: True
         """Of any other function, an outline need give only the name, the line and the scope."""
         self.scratch = Path(tempfile.mkdtemp(dir=workshop.scratch))
+        # Huge pages spare a short-lived process most of its page faults (glibc 2.35 and later).
+        self.environment.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
         self.environment["TMPDIR"] = str(self.scratch)
 
     def close(self) -> None:

@@ -38,11 +38,13 @@ template <class T> struct Held {
 };
 
 // An odd capacity is none that a vector grows to by itself, so it marks the buffer as ours.
-inline Size with_guard(Size length) { return length ? (length + 16) | 1 : 0; }
+inline Size with_guard(Size length, Size guard = 16) { return length ? (length + guard) | 1 : 0; }
 
 template <class Vector>
 auto fill(int slot, Vector &row, int level, Rank<4>) -> decltype(element_of(row.data()), row.pop_back()) {
-    Size length = normcheck_length(slot, level), capacity = with_guard(length);
+    // In a very tall input, full guards would be most of the memory. Smaller cases have them.
+    const bool is_tall = level > 0 && normcheck_length(slot, level - 1) > 4096;
+    Size length = normcheck_length(slot, level), capacity = with_guard(length, is_tall ? 1 : 16);
     Vector(capacity).swap(row);
     for (Size spare = length; spare < capacity; spare++) row.pop_back();
     normcheck_fill_row(slot, element_of(row.data()), row.data(), capacity);
