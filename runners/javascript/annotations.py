@@ -7,8 +7,9 @@ from tree_sitter import Node
 
 from normcheck.signature import Kind, Parameter, Type
 
-from ..syntax import field_text, text
+from ..syntax import descendants, field_text, text
 from .containers import NUMBER, OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN, Container
+from .expected import expected_signature
 from .module import EVERYTHING, Module
 from .nodes import (
     CLASSES,
@@ -82,7 +83,10 @@ class Annotations:
             fields = (Parameter(name, _one(read(type)), default) for name, type, default in members)
             return [RECORD._replace(fields=tuple(fields))]
         if kind == "generic_type":
-            values = [read(one) for one in parts(part(node, "type_arguments"))]
+            written = parts(part(node, "type_arguments"))
+            values = [read(one) for one in written]
+            if field_text(node, "name") == "Record" and (keys := _strings(written[0])):
+                return [RECORD._replace(fields=tuple(Parameter(k, _one(values[-1])) for k in keys))]
             return self._named(field_text(node, "name"), values, node, depth)
         if text(node) in given:
             return given[text(node)]
@@ -171,12 +175,8 @@ class Annotations:
                 )
 
     def function_type(self, function: Node) -> Node | None:
-        """The signature in `const name: Type = function`, if it is written in this file."""
-        node = function.parent.child_by_field_name("type") if function.parent else None
-        node = parts(node)[0] if node else None
-        if alias := self._declarations(self._module.root).get(text(node)):
-            node = alias.child_by_field_name("value")
-        return node if node and node.type == "function_type" else None
+        """The signature that its place gives a function, if that is written in this file."""
+        return expected_signature(function, self._declarations(self._module.root))
 
 
 def _declarations(block: Node) -> Iterator[tuple[str, Node]]:
@@ -197,6 +197,11 @@ def _members(body: Node) -> Iterator[tuple[str, Node | None, str | None]]:
         elif key(member) == "constructor":
             properties = (formal for formal in formals(member) if formal.is_property)
             yield from ((text(one.pattern), one.annotation, None) for one in properties)
+
+
+def _strings(type: Node) -> list[str]:
+    """Those of `"a" | "b"`."""
+    return [text(one) for one in descendants(type) if one.type == "string_fragment"]
 
 
 def _one(options: list[Type]) -> Type:

@@ -22,7 +22,11 @@ from .nodes import (
     NAMESPACES,
     VARIABLES,
     ancestors,
+    arguments,
     declaration,
+    enclosing,
+    formals,
+    is_called,
     key,
     parts,
 )
@@ -76,6 +80,8 @@ class Excerpt:
         """The innermost first."""
         self._kept: set[Node] = set()
         self._stand_ins: set[str] = set()
+        self._passed: dict[Node, dict[str, str]] = defaultdict(dict)
+        """For the body of each wrapper, the parameters that it needs and their arguments."""
         self._imports: list[Link] = []
         self._forwards: list[Link] = []
 
@@ -143,20 +149,25 @@ class Excerpt:
         return [] if declaration(target.statement).type in VARIABLES else [target.statement]
 
     def _leave(self, inner: Node, outer: Node, names: set[str]) -> set[str]:
-        """Go out to the next block. A function between them is not called, so gives nothing."""
+        """Go out to the next block. A function between them gives only the variables passed it."""
         assert self._target
         between = _between(inner, outer)
         if between and between[0].type in NAMESPACES:
             return names | declared(between[0]) if names & inherited(between[0]) else names
         lost = set().union(*map(bound_by, between), *map(declared, between[-1:])) & names
+        passed = self._passed[inner] = {
+            name: given
+            for name, given in _arguments_of(inner.parent)
+            if name in lost and given in self._blocks[outer].binders
+        }
         # The parameter that a wrapper exports through, as `root` in `root.name = function`.
-        self._stand_ins |= lost & {self._target.path[0]}
-        if missing := lost - self._stand_ins:
+        self._stand_ins |= (lost - passed.keys()) & {self._target.path[0]}
+        if missing := lost - passed.keys() - self._stand_ins:
             raise BuildError(
                 f"{self._target.name} needs {min(missing)}, which it has only while the code"
                 " around it runs. Move it to the top level, or add a wrapper function there."
             )
-        return names - lost
+        return (names - lost).union(passed.values())
 
     def written(self, order: list[Module]) -> str:
         module = self._module
@@ -197,8 +208,11 @@ class Excerpt:
         for inner, outer in itertools.pairwise(self._blocks):
             between = _between(inner, outer)
             if between and between[0].type not in NAMESPACES:
-                edits.splice(between[-1].start_byte, inner.start_byte, ";await (async () => ")
-                edits.splice(inner.end_byte, between[-1].end_byte, ")();")
+                passed = self._passed[inner]
+                opening = f";await (async ({', '.join(passed)}) => "
+                edits.splice(between[-1].start_byte, inner.start_byte, opening)
+                given = ", ".join(f"{one} ??= {{}}" for one in passed.values())
+                edits.splice(inner.end_byte, between[-1].end_byte, f")({given});")
         return dropped
 
     def _expose(self, target: Definition, edits: Edits) -> None:
@@ -209,6 +223,18 @@ class Excerpt:
             edits.replace(statement.children[0], f"{hook}const {DEFAULT} =")
         else:
             edits.insert(statement.start_byte, hook)
+
+
+def _arguments_of(function: Node | None) -> list[tuple[str, str]]:
+    """Each parameter of a function that is called where it stands, and what it is given."""
+    call = enclosing(function, {"call_expression"}) if function and is_called(function) else None
+    if not (function and call):
+        return []
+    pairs = zip(formals(function), arguments(call), strict=False)
+    # TypeScript compiles a namespace to a function that is given `name || (name = {})`.
+    return [
+        (text(formal.pattern), text(given).partition("||")[0].strip()) for formal, given in pairs
+    ]
 
 
 def _between(inner: Node, outer: Node) -> list[Node]:

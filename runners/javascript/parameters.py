@@ -57,9 +57,9 @@ class Typer:
         kinds = {option.kind: option for option in options}
         arrays = [option for option in options if option.kind is Kind.ARRAY]
         if names.squashed(name) in names.SHAPES and (arrays or usage.depth):
-            return _shape(
-                name, 0 if Kind.REAL in kinds or "Array" in usage.classes else max(usage.length, 1)
-            )
+            if Kind.REAL in kinds or "Array" in usage.classes:
+                return _shape(name, 0)
+            return _shape(name, max(usage.length, 2 if usage.reads_last and name == "shape" else 1))
         if arrays:
             return self._declared_array(arrays, usage)
         if Kind.REAL in kinds:

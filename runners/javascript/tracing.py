@@ -184,6 +184,7 @@ class _Trace:
         else:
             self._indexed(level, int(text(index)) + 1 if text(index).isdecimal() else 0)
             self._follow([access], level + 1)
+            self._usage.reads_last |= "".join(text(index).split()).endswith(".length-1")
 
     def _member(self, access: Node, name: str, level: int) -> None:
         usage = self._usage
@@ -196,6 +197,8 @@ class _Trace:
                 self._indexed(level)
             if call and name in VISITORS:
                 self._visit(arguments(call)[:1], VISITORS[name], level)
+            if call and name == "at":
+                usage.reads_last |= list(map(text, arguments(call))) == ["-1"]
             if call and name in COPIERS:
                 self._follow([call], level)
         elif name in _NUMBER_METHODS:

@@ -32,6 +32,8 @@ class Usage:
         """The levels of nesting that it has at least."""
         self.length = 0
         """The elements that it has at least, by the indices that are written out."""
+        self.reads_last = False
+        """Whether its last element is read, whatever its length."""
         self.methods: set[str] = set()
         """The members of arrays that are used, at any level."""
         self.fields: dict[str, list[Node]] = defaultdict(list)

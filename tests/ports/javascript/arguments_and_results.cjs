@@ -1,3 +1,4 @@
+// expect: pass with --function lastAxis --op rms_norm saying {rows: rows, d: d}
 // expect: pass with --function destructured --op rms_norm saying {eps: epsilon}
 // expect: pass with --function read --op rms_norm saying {weight: weight, epsilon: epsilon}
 // expect: pass with --function merged --op rms_norm saying {eps: epsilon}
@@ -91,3 +92,10 @@ function autograd(x, weight) {
   const squares = x.reduce((total, value) => total.add(value.mul(value)));
   return x.map((value, i) => value.mul(squares.div(x.length).add(1e-6).pow(-0.5)).mul(weight[i]));
 }
+
+exports.lastAxis = (x, shape, weight, eps) => {
+  const d = shape[shape.length - 1];
+  const y = [];
+  for (let at = 0; at < x.length; at += d) y.push(...plain(x.slice(at, at + d), weight, eps));
+  return y;
+};

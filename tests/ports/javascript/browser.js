@@ -1,3 +1,5 @@
+// expect: pass rms_norm with --function extending --op rms_norm
+// expect: pass rms_norm with --function compiled --op rms_norm
 // expect: pass rms_norm with --function rmsNorm
 // expect: pass rms_norm with --function exported --op rms_norm
 // expect: pass rms_norm with --function returned --op rms_norm
@@ -51,3 +53,17 @@ function make(eps) {
   const closure = (x, weight) => plain(x, weight, eps);
   return closure;
 }
+
+const App = {};
+App.maths = { plain };
+(function (app) {
+  app.extending = (x, weight, eps) => app.maths.plain(x, weight, eps);
+})(App);
+
+var Namespace;
+(function (Namespace) {
+  Namespace.TINY = 1e-6;
+  function compiled(x, weight) {
+    return plain(x, weight, Namespace.TINY);
+  }
+})(Namespace || (Namespace = {}));

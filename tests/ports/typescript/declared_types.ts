@@ -1,3 +1,6 @@
+// expect: pass float32 with --function typedByObject --op rms_norm
+// expect: pass float32 with --function typedByCast --op rms_norm
+// expect: pass float64 with --function keyed --op rms_norm
 // expect: pass float32 with --function single --op rms_norm saying single(out, x, weight, d
 // expect: pass float32 with --function rowsOfSingles --op rms_norm
 // expect: pass float64 with --function generic --op rms_norm
@@ -103,4 +106,22 @@ function ignoresOption(x: number[], weight: number[], options: Tolerant = {}): n
 
 function foreign(x: tf.Tensor, weight: tf.Tensor): tf.Tensor {
   return tf.mul(tf.div(x, tf.sqrt(tf.add(tf.mean(tf.square(x), -1), 1e-6))), weight);
+}
+
+interface Backend {
+  typedByObject(x: Float32Array, weight: Float32Array, eps: number): Float32Array;
+}
+const backend: Backend = {
+  typedByObject(x, weight, eps) {
+    return new Float32Array(plain(x, weight, eps));
+  },
+};
+
+interface Callable {
+  (x: Float32Array, weight: Float32Array, eps: number): Float32Array;
+}
+const typedByCast = ((x, weight, eps) => new Float32Array(plain(x, weight, eps))) satisfies Callable;
+
+function keyed({ x, weight }: Record<"x" | "weight", number[]>, eps: number): number[] {
+  return plain(x, weight, eps);
 }
