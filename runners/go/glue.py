@@ -12,7 +12,7 @@ from normcheck.signature import Kind
 
 from ..aggregates import tensors_of
 from .signatures import Callee
-from .types import FLOAT, output_of
+from .types import CONTEXT, FLOAT, output_of
 
 FILE = "normcheck_glue.go"
 _HARNESS = "normcheckHarness"
@@ -39,7 +39,8 @@ def roots(bindings: Sequence[Binding]) -> Iterator[str]:
     """The names that the glue calls."""
     for binding in bindings:
         function = binding.function
-        yield from (*function.scope, "." * len(function.scope) + function.name)
+        yield from function.scope
+        yield f".{function.name}" if function.scope else function.name
         if binding.instance and binding.instance.constructor.native:
             yield binding.instance.constructor.native.name
 
@@ -103,11 +104,13 @@ def _arguments(arguments: Sequence[Argument]) -> tuple[list[str], list[str]]:
     passed = []
     for at, argument in enumerate(arguments):
         native, variable = argument.type.native, f"normcheckArgument{at}"
-        if argument.role in (Role.DEFAULT, Role.NULL) and argument.type.kind is not Kind.RECORD:
-            passed += ["nil"] if not native.variadic else []
-            continue
-        declarations += (f"var {variable} {native.spelling}", *_filled(variable, argument))
-        passed.append(variable + ("..." if native.variadic else ""))
+        if argument.role not in (Role.DEFAULT, Role.NULL) or argument.type.kind is Kind.RECORD:
+            declarations += (f"var {variable} {native.spelling}", *_filled(variable, argument))
+            passed.append(f"{variable}..." if native.variadic else variable)
+        elif native.spelling == CONTEXT:
+            passed.append(f"{_HARNESS}.Background")
+        elif not native.variadic:
+            passed.append("nil")
     return declarations, passed
 
 

@@ -15,8 +15,6 @@ from .names import PREDECLARED
 from .package import Declaration, Package, base_name
 from .types import Reader, output_of
 
-_FUNCTIONS = ("function_declaration", "method_declaration")
-
 
 class Callee(NamedTuple):
     """The notes on a function, or on a factory."""
@@ -33,18 +31,21 @@ class Callee(NamedTuple):
 class Signatures:
     def __init__(self, package: Package) -> None:
         self._package = package
-        self._functions = [one for one in package.port.declarations if one.node.type in _FUNCTIONS]
-        self._graph = CallGraph((one.node for one in self._functions), _body)
+        self._functions = {
+            node: one for one in package.port.declarations if (node := _function_in(one.node))
+        }
+        self._graph = CallGraph(self._functions, _body)
         self._declared = functools.cache(self._find_type)
         self._concerning = functools.cache(lambda name: list(self._find_concerning(name)))
 
     def functions(self) -> list[Function]:
-        return [self._function(declaration) for declaration in self._functions]
+        return list(map(self._function, self._functions))
 
-    def _function(self, declaration: Declaration) -> Function:
-        node = declaration.node
+    def _function(self, node: Node) -> Function:
+        declaration = self._functions[node]
         reader = Reader(self._declared, functools.cache(lambda: self._graph.read(node)))
         reader, callee = self._callee(reader, node)
+        callee = callee._replace(name=field_text(declaration.node, "name"))
         parameters = reader.parameters(node.child_by_field_name("parameters"))
         owner = None
         for receiver in reader.parameters(node.child_by_field_name("receiver")):
@@ -108,6 +109,15 @@ class Signatures:
                 if one.names == (name,) and one.node.type in ("type_spec", "type_alias"):
                     return one.node
         return None
+
+
+def _function_in(declaration: Node) -> Node | None:
+    """The declaration itself, or the literal in `var f = func() {}`."""
+    if declaration.type in ("function_declaration", "method_declaration"):
+        return declaration
+    values = declaration.child_by_field_name("value")
+    is_literal = values and [one.type for one in values.named_children] == ["func_literal"]
+    return values.named_children[0] if values and is_literal else None
 
 
 def _body(function: Node) -> Body:

@@ -13,6 +13,7 @@ from .package import base_name
 
 FLOAT = "$float"
 """Stands for float32 or float64 in a spelling, until the precision is known."""
+CONTEXT = "context.Context"
 
 _FLOATS = ("float64", "float32")
 _INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in ("", 8, 16, 32, 64)}
@@ -85,7 +86,7 @@ class Reader(NamedTuple):
             native = Native(f"[]{type.native.spelling}", variadic=True)
             scalar = type.kind in (Kind.REAL, Kind.INTEGER, Kind.BOOLEAN)
             return Parameter(name, (type if scalar else _OTHER)._replace(native=native), "nil")
-        return Parameter(name, type)
+        return Parameter(name, type, "context.Background()" if type.text == CONTEXT else None)
 
     def _type(self, node: Node) -> Type | None:
         match node.type:
@@ -123,12 +124,17 @@ class Reader(NamedTuple):
         return _OTHER._replace(kind=Kind.BOOLEAN) if name == "bool" else None
 
     def _struct(self, node: Node) -> Type:
-        fields = []
+        fields: list[Parameter] = []
+        promoted: list[Parameter] = []
         for name, member in _members(node.named_children[0]):
             type = self.type(member.child_by_field_name("type"))
             if name not in ("", "_"):
                 may_stay = name not in self.read() or type.text.startswith(("sync.", "atomic."))
                 fields.append(Parameter(name, type, "" if may_stay else None))
+            elif not name and member.children[0].type != "*":
+                promoted += type.fields
+        hiding = {field.name for field in fields}
+        fields += (field for field in promoted if field.name not in hiding)
         if tensor := as_tensor(fields):
             return tensor.data.type._replace(depth=tensor.depth, native=Native("", tensor))
         return _OTHER._replace(kind=Kind.RECORD, fields=tuple(fields))

@@ -86,7 +86,7 @@ class Needs:
         elif name or node.type == "foreign_mod_item":
             members = list(declarations(node.child_by_field_name("body")))
             has_functions = node.type in ("trait_item", "foreign_mod_item")
-            inner = [one.name for one in members] * has_functions
+            inner = [one.name for one in members] if has_functions else []
             defines = _spellings(module, *filter(None, [name]), *inner) | {f".{n}" for n in inner}
             yield Item(*span, defines, self.mentions(module, node, f"<{name}>"))
             for member in members if node.type in _TYPES else []:

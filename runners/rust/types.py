@@ -52,6 +52,8 @@ class Reader(NamedTuple):
 
     def result(self, node: Node | None) -> Type:
         """Of the array inside. Its wrappers lead there."""
+        if node and (items := self._iterated(node)):
+            return wrapped(items, "{}", ".collect::<::std::vec::Vec<_>>()")
         type = self.type(node)
         at = output_among(type.fields, ordered=False)
         if at is None:
@@ -72,7 +74,8 @@ class Reader(NamedTuple):
         bounds = _bounds(item)
         reader = self.binding(**{name: self._float(ones) for name, ones in bounds.items()})
         for name, traits in bounds.items():
-            if fitting := next(filter(None, map(reader._satisfying, traits)), None):
+            fitting = next(filter(None, map(reader._satisfying, traits)), None)
+            if fitting and fitting.kind is not Kind.REAL:
                 reader = reader.binding(**{name: fitting})
         return reader
 
@@ -177,8 +180,15 @@ class Reader(NamedTuple):
         element = "float32" if implementors == {"f32"} else "float64"
         return Type(Kind.REAL, element=element, generic=True, native=Native(FLOAT))
 
+    def _iterated(self, node: Node) -> Type | None:
+        """A list of what `impl Iterator<Item = f32>` gives."""
+        if not text(node).startswith("impl Iterator"):
+            return None
+        items = (one for one in descendants(node) if one.type == "type_binding")
+        return next((listed(self.type(one.children[-1]), "_") for one in items), None)
+
     def _satisfying(self, trait: Node) -> Type | None:
-        """A list that has the trait, such as `AsRef<[f32]>` or `IntoIterator<Item = f32>`."""
+        """A type that has the trait, such as `AsRef<[f32]>` or `Into<f64>`."""
         if trait.type != "generic_type" or not (arguments := _arguments(trait)):
             return None
         name, first = base_name(trait), arguments[0]
@@ -190,7 +200,7 @@ class Reader(NamedTuple):
             return listed(item, "&[{}]" if borrows else _LISTS["Vec"] + "<{}>")
         if name in ("AsRef", "AsMut", "Borrow", "Deref") and target.kind is Kind.ARRAY:
             return borrowed(target, mutable=name == "AsMut")
-        return target if name == "Into" and target.kind is Kind.ARRAY else None
+        return target if name == "Into" and target.kind in (Kind.ARRAY, Kind.REAL) else None
 
 
 def _arguments(node: Node) -> list[Node]:

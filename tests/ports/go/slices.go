@@ -1,3 +1,6 @@
+// expect: pass rms_norm with --function rmsNormCancellable
+// expect: pass rms_norm with --function rmsNormLiteral
+// expect: pass rms_norm with --function Embedding.RMSNorm
 // expect: pass rms_norm float64 with --function Solution.rmsNorm
 // expect: pass rms_norm with --function rmsNormNamed
 // expect: pass rms_norm with --function rmsNormBatch
@@ -12,6 +15,7 @@
 package shapes
 
 import (
+	"context"
 	"errors"
 	. "math"
 )
@@ -91,4 +95,18 @@ func rmsNormCached(x, weight []float64, eps float64) *forward {
 
 func (v Vector) RMSNorm(weight Vector, eps float64) {
 	copy(v, scaled(v, weight, eps))
+}
+
+func rmsNormCancellable(ctx context.Context, x, weight []float64, eps float64) ([]float64, error) {
+	return scaled(x, weight, eps), ctx.Err()
+}
+
+var rmsNormLiteral = func(x, weight []float64, eps float64) []float64 {
+	return scaled(x, weight, eps)
+}
+
+type Embedding struct{ Options }
+
+func (e Embedding) RMSNorm(x []float64) []float64 {
+	return scaled(x, e.Weight, e.Epsilon)
 }

@@ -56,3 +56,9 @@ mod with_options {
         Ok(())
     }
 }
+
+mod as_an_iterator {
+    fn layer_norm(x: &[f64], g: &[f64], b: &[f64], eps: impl Into<f64>) -> impl Iterator<Item = f64> {
+        super::layer_norm(x, g, b, eps.into()).unwrap().0.into_iter()
+    }
+}
