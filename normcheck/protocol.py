@@ -1,5 +1,6 @@
 """The content of the frames that a port exchanges with us. See docs/protocol.md."""
 
+import functools
 import math
 import struct
 from collections.abc import Sequence
@@ -46,8 +47,12 @@ def scalar(value: float) -> bytes:
 
 
 def array(values: Array) -> bytes:
-    head = struct.pack(f"<{values.ndim + 1}d", values.ndim, *values.shape)
-    return head + values.astype("<f8", copy=False).tobytes()
+    return _heading(values.shape) + values.astype("<f8", copy=False).tobytes()
+
+
+@functools.lru_cache(1024)
+def _heading(shape: tuple[int, ...]) -> bytes:
+    return struct.pack(f"<{len(shape) + 1}d", len(shape), *shape)
 
 
 def read_reply(reply: bytes, sent: Sequence[bytes]) -> Reply:

@@ -48,6 +48,7 @@ class Jdk(NamedTuple):
             str(self.home / "bin" / "java"),
             "-XX:+IgnoreUnrecognizedVMOptions",
             "-XX:-UsePerfData",
+            "-XX:+UseTransparentHugePages",  # Page faults are a tenth of so short a run.
             *([] if has_collector else ["-XX:+UseSerialGC"]),
             f"-XX:ErrorFile={bench.workshop.scratch}/crash-%p.log",
             f"-Djava.io.tmpdir={bench.workshop.scratch}",

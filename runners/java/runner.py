@@ -69,7 +69,6 @@ def _jvm_options(kit: Path, built: Path, flags: Flags, megabytes: int) -> list[s
         # Room to pass the limit, so that it is the core that stops a port, and says why.
         f"-Xmx{megabytes * 3 // 2 + 64}m",
         "-Xms64m",
-        "-XX:+UseTransparentHugePages",  # Page faults are a tenth of so short a run.
         "-XX:+ExitOnOutOfMemoryError",
         *(["--module-path", joined(flags.modules)] if flags.modules else []),
         "-cp",
