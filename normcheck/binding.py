@@ -91,11 +91,6 @@ class Binding(NamedTuple):
         """A scalar after the arguments: 1 to make the object afresh, 0 to keep it if it exists."""
         return len(self.values())
 
-    @property
-    def strides_slot(self) -> int:
-        """The last scalar: 0 for contiguous arrays, 1 for strided ones, 2 for column-major."""
-        return self.renew_slot + 1
-
 
 def leaves(arguments: tuple[Argument, ...]) -> Iterator[Argument]:
     """The arguments that carry a value, with records opened."""

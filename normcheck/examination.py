@@ -81,6 +81,19 @@ class Examination:
         with self._worker() as worker:
             return worker.run(form or self.form, trials)
 
+    def rejudged(self, outcomes: Sequence[Outcome], conditions: Conditions) -> list[Outcome]:
+        """The same outputs under other conditions, less the cases that those do not admit."""
+        by_id = {outcome.trial.case.id: outcome for outcome in outcomes}
+        again = []
+        for trial in self.suite.trials((one.trial.case for one in outcomes), conditions):
+            old = by_id[trial.case.id]
+            if old.got is None:
+                again.append(old._replace(trial=trial))
+            else:
+                problem = None if old.problem == "wrong" else old.problem
+                again.append(judge(trial, Answer(old.got, problem, old.message, old.in_place)))
+        return again
+
     def _worker(self) -> Worker:
         started, self._started = self._started, None
         return Worker(self.port, self.spec, self.form.serial, started)
@@ -95,8 +108,8 @@ class Examination:
             self.outcomes = worker.run(self.form, first)
             probes = worker.run(self.form, self._probes())
             fatal = any(outcome.problem in FATAL for outcome in (*self.outcomes, *probes))
-            if not fatal and probing.fitness(probes) < needed:
-                return probing.fitness(probes)
+            if not fatal and (fitness := probing.fitness(probes)) < needed:
+                return fitness
             if worker.stopped:
                 self.outcomes += [outcome for outcome in probes if outcome.problem][-1:]
             self.form = probing.narrowed(self.form, probes)
@@ -109,8 +122,9 @@ class Examination:
         flat = probing.flat_twin(self.form, self.options)
         if flat is None or worker.stopped:
             return
-        by_row = worker.run(self.form, self._probes())
-        at_once = worker.run(flat, self._probes(), seconds=_FLAT_PROBE_SECONDS)
+        probes = self._probes()
+        by_row = worker.run(self.form, probes)
+        at_once = worker.run(flat, probes, seconds=_FLAT_PROBE_SECONDS)
         if by_row and at_once and probing.takes_many_rows(flat.binding, by_row[0], at_once[0]):
             self.form = flat
             with self._worker() as fresh:
@@ -149,12 +163,6 @@ class Examination:
             return
         single = self.spec.tolerance.precisions["float32"]
         rounded = float(round_to(np.array(conditions.own_epsilon), single))
-        cases = [outcome.trial.case for outcome in self.outcomes]
-        trials = self.suite.trials(cases, conditions._replace(own_epsilon=rounded))
-        if len(trials) == len(cases):
-            again = [
-                judge(trial, Answer(old.got, in_place=old.in_place)) if old.got is not None else old
-                for trial, old in zip(trials, self.outcomes, strict=True)
-            ]
-            if not any(outcome.problem for outcome in again):
-                self.outcomes = again
+        again = self.rejudged(self.outcomes, conditions._replace(own_epsilon=rounded))
+        if len(again) == len(self.outcomes) and not any(outcome.problem for outcome in again):
+            self.outcomes = again

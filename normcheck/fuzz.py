@@ -13,6 +13,7 @@ from normcheck.case import Case
 from normcheck.judge import Outcome
 from normcheck.operation import Array
 from normcheck.options import Options
+from normcheck.phrases import significant
 from normcheck.recipes import tier_of
 from normcheck.specs import Precision, Spec
 from normcheck.tolerance import round_to
@@ -132,7 +133,7 @@ def _rounder(values: Array, plain: float, precision: Precision) -> Iterator[Arra
         return sum(len(repr(float(value))) + (value != plain) for value in array.flat)
 
     def to_digits(digits: int) -> Array:
-        rounded = [float(f"{value:.{digits}g}") for value in values.flat]
+        rounded = [significant(value, digits) for value in values.flat]
         return round_to(np.reshape(rounded, values.shape), precision)
 
     def to_bits(bits: int) -> Array:

@@ -8,6 +8,10 @@ def number(value: float, digits: int = 6) -> str:
     return f"{value:.{digits}g}".replace("e-0", "e-")
 
 
+def significant(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
+
+
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 

@@ -120,6 +120,11 @@ def choose_spec(specs: Mapping[str, Spec], op: str) -> Spec:
     return specs[op]
 
 
+def is_about_another_op(pattern: str, spec: Spec) -> bool:
+    """One file may hold several ops, and then one list of patterns serves them all."""
+    return pattern.partition("/")[0] in load_specs().keys() - {spec.op}
+
+
 @functools.cache
 def _our_spec(path: Path) -> Spec:
     """Without the stored families, which are most of the file and which a check has as JSON."""

@@ -13,7 +13,7 @@ from normcheck.errors import NoCasesError
 from normcheck.options import Options
 from normcheck.phrases import suggestion
 from normcheck.recipes import run_time_cases, stored_cases, tier_of
-from normcheck.specs import Spec, load_specs
+from normcheck.specs import Spec, is_about_another_op
 from normcheck.trials import Conditions, Trial, prepare
 
 _KEPT_PLANS = 6
@@ -56,9 +56,9 @@ class Suite:
     def _make_plan(
         self, conditions: Conditions, tier: str, select: Sequence[str], skip: Sequence[str]
     ) -> list[Trial]:
-        other_ops = load_specs().keys() - {self.spec.op}
         for pattern in select:
-            ours = pattern.partition("/")[0] not in (*other_ops, "fuzz")
+            is_fuzz = pattern.partition("/")[0] == "fuzz"
+            ours = not (is_fuzz or is_about_another_op(pattern, self.spec))
             if ours and not any(case.matches(pattern) for case in self.cases):
                 cure = suggestion(pattern, dict.fromkeys(case.family for case in self.cases))
                 raise NoCasesError(f"no {self.spec.op} case is left for --select {pattern}. {cure}")
@@ -82,15 +82,15 @@ class Suites:
     """Loads each suite once for a run. Our own never change, so they are kept between runs."""
 
     def __init__(self) -> None:
-        self.used: dict[tuple[Spec, Path | None], Suite] = {}
+        self._loaded: dict[tuple[Spec, Path | None], Suite] = {}
 
     def get(self, spec: Spec, options: Options) -> Suite:
         folder = Path(options.folder, options.cases) if options.cases else None
         with _loading:
-            if (spec, folder) not in self.used:
+            if (spec, folder) not in self._loaded:
                 ours = spec.is_ours and folder is None
-                self.used[spec, folder] = _our_suite(spec) if ours else Suite(spec, folder)
-            return self.used[spec, folder]
+                self._loaded[spec, folder] = _our_suite(spec) if ours else Suite(spec, folder)
+            return self._loaded[spec, folder]
 
 
 @functools.cache

@@ -10,9 +10,9 @@ from normcheck.binder.calls import spell
 from normcheck.examination import Examination
 from normcheck.judge import Outcome, shares
 from normcheck.operation import Array
-from normcheck.phrases import counted, listing, number
+from normcheck.phrases import counted, listing, number, significant
 from normcheck.report import Candidate, Failure, Tally
-from normcheck.specs import load_specs
+from normcheck.specs import is_about_another_op
 
 _QUOTED_VALUES = 160
 _HEAT_MAP_SHAPE = (16, 48)
@@ -84,10 +84,9 @@ def _stale_entries(examination: Examination, excused: set[str]) -> list[str]:
     """A list of known failures is strict both ways."""
     passing = [one.trial.case.id for one in examination.outcomes if not one.problem]
     mended = [case for case in passing if case in excused]
-    other_ops = load_specs().keys() - {examination.spec.op}  # One file may hold several.
     patterns = (one for known in examination.options.known_failures for one in known.cases)
     cases = (*examination.suite.cases, *(trial.case for trial in examination.trials))
-    ours = (one for one in patterns if one.partition("/")[0] not in other_ops)
+    ours = (one for one in patterns if not is_about_another_op(one, examination.spec))
     idle = [one for one in ours if not any(case.matches(one) for case in cases)]
     return [
         f"Listed as known failures, but {why}: {listing(names)}. Remove them from known_failures."
@@ -109,7 +108,7 @@ def _by_width(outcomes: list[Outcome]) -> tuple[tuple[int, float], ...]:
         width = outcome.trial.width
         group = width if width <= 33 else 33 + int(4 * math.log2(width))
         worst[group] = max(worst.get(group, (0.0, 0)), (outcome.used, width))
-    return tuple(sorted((width, float(f"{used:.3g}")) for used, width in worst.values()))
+    return tuple(sorted((width, significant(used, 3)) for used, width in worst.values()))
 
 
 def _smallest(examination: Examination, failures: list[Outcome]) -> Outcome:
@@ -155,15 +154,11 @@ def _worst_element(outcome: Outcome) -> str:
         return f"gave {'NaN' if math.isnan(got) else 'infinity'} for {expected:.7g} at {place}"
     allowed = np.broadcast_to(trial.allowed, trial.x.shape).flat[flat]
     values = f"{got:.9g} for {expected:.9g}, allowed {number(allowed, 2)}"
-    return f"is off by {number(_two_digits(abs(got - expected)))} at {place}: {values}"
-
-
-def _two_digits(value: float) -> float:
-    return float(f"{value:.2g}")
+    return f"is off by {number(significant(abs(got - expected), 2))} at {place}: {values}"
 
 
 def _heat_map(used: Array) -> list[list[float]]:
     for axis, most in enumerate(_HEAT_MAP_SHAPE):
         cells = min(most, used.shape[axis])
         used = np.maximum.reduceat(used, np.arange(cells) * used.shape[axis] // cells, axis)
-    return [[float(f"{cell:.3g}") for cell in row] for row in used.tolist()]
+    return [[significant(cell, 3) for cell in row] for row in used.tolist()]

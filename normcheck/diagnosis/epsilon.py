@@ -11,7 +11,7 @@ from normcheck.diagnosis.evidence import Evidence
 from normcheck.diagnosis.formulas import common_faults, describe, matching
 from normcheck.judge import Outcome
 from normcheck.operation import Model
-from normcheck.phrases import number
+from normcheck.phrases import number, significant
 from normcheck.report import Diagnosis
 from normcheck.trials import Trial
 
@@ -119,7 +119,7 @@ def _fitted(evidence: Evidence, model: Model, rule: Rule, own: bool) -> float | 
 
 
 def _roundings(value: float) -> Iterator[float]:
-    return iter(dict.fromkeys(float(f"{value:.{digits}g}") for digits in range(1, 10)))
+    return iter(dict.fromkeys(significant(value, digits) for digits in range(1, 10)))
 
 
 def _measure(evidence: Evidence, model: Model, own: bool) -> tuple[Trial, float] | None:

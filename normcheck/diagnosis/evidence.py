@@ -6,10 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from normcheck.courier import Answer
 from normcheck.examination import Examination
 from normcheck.form import Form
-from normcheck.judge import Outcome, judge
+from normcheck.judge import Outcome
 from normcheck.operation import Array, Inputs, Model, Terms
 from normcheck.tolerance import accumulator
 from normcheck.trials import Conditions, Trial, terms_of
@@ -44,6 +43,8 @@ class Evidence:
         self.outcomes = [one for one in outcomes if one.problem or one.got is not None]
         """In the order that they ran, less NaN rows that were refused."""
         self.failures = [outcome for outcome in self.outcomes if outcome.problem]
+        self.has_fatal = any(failure.problem in FATAL for failure in self.failures)
+        """Whether the port hung or the like, which makes each further run costly."""
         self.numeric = [one for one in self.outcomes if one.trial.case.staging.nan_row is None]
         # A wrong model is mostly refuted by the first small failure.
         self._telling = sorted(self.outcomes, key=lambda one: (not one.problem, one.trial.x.size))
@@ -51,16 +52,8 @@ class Evidence:
 
     def under(self, conditions: Conditions) -> "Evidence":
         """The same outputs, judged as other options would have them."""
-        by_id = {outcome.trial.case.id: outcome for outcome in self.outcomes}
-        trials = self.examination.suite.trials(
-            (one.trial.case for one in self.outcomes), conditions
-        )
-
-        def again(trial: Trial) -> Outcome:
-            old = by_id[trial.case.id]
-            return judge(trial, Answer(old.got, None if old.problem == "wrong" else old.problem))
-
-        return Evidence(self.examination, list(map(again, trials)), conditions, self.form)
+        outcomes = self.examination.rejudged(self.outcomes, conditions)
+        return Evidence(self.examination, outcomes, conditions, self.form)
 
     def terms(self, trial: Trial) -> Terms:
         if trial.case.id not in self._terms:

@@ -170,8 +170,12 @@ def _narrowed(evidence: Evidence, measure: Measure, below: int, start: int) -> t
     rounds = [2**n for n in range(17)] + [m * 10**n for n in range(1, 5) for m in (1, 2, 3, 5)]
     near = sorted({size for n in rounds for size in (n - 1, n, n + 1) if below < size < start})
     sizes = range(below + 1, start) if start - below <= _SWEPT else near
-    fatal = any(failure.problem in FATAL for failure in evidence.failures)
-    if measure is _ELEMENTS or examination.options.width_multiple or fatal or not sizes:
+    if (
+        measure is _ELEMENTS
+        or examination.options.width_multiple
+        or evidence.has_fatal
+        or not sizes
+    ):
         return below, start
     if start > _COSTLY_SIZE and len(sizes) > 6:
         sizes = [*sizes[:3], *sizes[-3:]]

@@ -14,7 +14,6 @@ from normcheck.operation import Array
 from normcheck.report import Diagnosis
 from normcheck.specs import Precision
 from normcheck.tolerance import is_exact
-from normcheck.worker import FATAL
 
 _MOST_DECIMALS = 9
 _LARGE_MEAN = 10
@@ -70,8 +69,9 @@ def sixteen_bits_inside(evidence: Evidence) -> Diagnosis | None:
 
 
 def _is_about_numbers(evidence: Evidence) -> bool:
-    fatal = any(failure.problem in FATAL for failure in evidence.failures)
-    return not fatal and any(outcome.problem == "wrong" for outcome in evidence.numeric)
+    return not evidence.has_fatal and any(
+        outcome.problem == "wrong" for outcome in evidence.numeric
+    )
 
 
 def _one_pass(evidence: Evidence, precision: Precision) -> Diagnosis | None:

@@ -3,7 +3,6 @@
 from normcheck.diagnosis import epsilon, formulas
 from normcheck.diagnosis.evidence import Evidence
 from normcheck.report import Diagnosis
-from normcheck.worker import FATAL
 
 _RANKS = {2: "matrices", 1: "single rows", 3: "rank 3"}
 
@@ -34,7 +33,7 @@ def fault_at_one_rank(evidence: Evidence) -> Diagnosis | None:
 
 def _candidates(evidence: Evidence) -> list[int]:
     """The ranks at which it gives an output of the right shape, as a rule."""
-    if evidence.form.rank is not None or any(one.problem in FATAL for one in evidence.failures):
+    if evidence.form.rank is not None or evidence.has_fatal:
         return []
 
     def answers(rank: int) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from normcheck.options import Options
-from normcheck.phrases import counted, number, printable
+from normcheck.phrases import counted, number, printable, significant
 from normcheck.report import Candidate, Failure, Verdict
 
 OUTCOMES: dict[Verdict, str] = {"pass": "passed", "fail": "failed", "error": "not judged"}
@@ -57,7 +57,7 @@ def summary(entry: Candidate) -> str:
     if not math.isfinite(used):
         return f"{text}, some not finite"
     if entry.tolerance:
-        worst = number(float(f"{entry.worst_error:.2g}"))
+        worst = number(significant(entry.worst_error, 2))
         return f"{text}, worst error {worst} (allowed {number(entry.tolerance)})"
     return f"{text}, worst error {share(used)} the bound"
 
@@ -66,7 +66,7 @@ def share(used: float) -> str:
     if used > 1000:
         return "over 1,000 times"
     if used > 1:
-        return f"{number(float(f'{used:.3g}'))} times"
+        return f"{number(significant(used, 3))} times"
     return "under 1% of" if used < 0.01 else f"{used:.0%} of"
 
 
