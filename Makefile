@@ -15,6 +15,7 @@ test: .venv/installed-dev
 lint: .venv/installed-dev
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
+	.venv/bin/lint-imports --no-logo
 	.venv/bin/mypy --strict normcheck generators runners benchmarks
 
 test-peers: .venv-peers/installed .venv-onnxruntime-1.20/installed

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.timing import EXAMPLES, NORMCHECK, Lab, Row, Task
-from normcheck.documents import SPEC_FOLDER
+from normcheck.common.documents import SPEC_FOLDER
 
 _OTHER_PORTS = {
     "C": "rms_norm.c",

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks.single import PORTS
 from benchmarks.timing import NORMCHECK, Lab, Row, Words
-from normcheck.specs import load_specs
-from normcheck.vectors import load_cases
+from normcheck.suite.specs import load_specs
+from normcheck.suite.vectors import load_cases
 
 _DRIVERS = Path(__file__).with_name("drivers")
 _ROUNDS = 3

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from normcheck.operation import Array, Model, Operation, Terms
+from normcheck.toolkit.operation import Array, Model, Operation, Terms
 
 from . import inputs, reference
 

@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 
-from normcheck.operation import Array
+from normcheck.toolkit.operation import Array
 
 
 def draw(random: Random, count: int) -> Array:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from normcheck.operation import Array
+from normcheck.toolkit.operation import Array
 
 
 def mean(rows: Array) -> Array:

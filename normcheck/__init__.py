@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from normcheck.api import assert_conforms, check
-    from normcheck.errors import NormcheckError
-    from normcheck.report import Report
+    from normcheck.common.errors import NormcheckError
+    from normcheck.reports.report import Report
 
 __version__ = "0.1.0"
 __all__ = ["NormcheckError", "Report", "assert_conforms", "check"]
@@ -17,7 +17,12 @@ __all__ = ["NormcheckError", "Report", "assert_conforms", "check"]
 if not os.path.isdir(os.path.join(__path__[0], "spec")):
     __path__.append(os.path.dirname(__path__[0]))
 
-_HOMES = {"NormcheckError": "errors", "Report": "report", "assert_conforms": "api", "check": "api"}
+_HOMES = {
+    "NormcheckError": "common.errors",
+    "Report": "reports.report",
+    "assert_conforms": "api",
+    "check": "api",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -5,11 +5,11 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from normcheck.batch import jobs_for, run_jobs
-from normcheck.checker import Checker
-from normcheck.errors import UsageError
-from normcheck.options import Options, amended
-from normcheck.report import Report
+from normcheck.common.errors import UsageError
+from normcheck.config.options import Options, amended
+from normcheck.pipeline.batch import jobs_for, run_jobs
+from normcheck.pipeline.checker import Checker
+from normcheck.reports.report import Report
 
 PathLike = str | os.PathLike[str]
 Subject = PathLike | Iterable[PathLike] | Callable[..., Any]

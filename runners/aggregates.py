@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.binder.names import squashed, words
-from normcheck.binding import Binding
-from normcheck.signature import Constructor, Kind, Parameter
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.naming import squashed, words
+from normcheck.toolkit.signature import Constructor, Kind, Parameter
 
 from .pruning import Item, needed_names
 from .syntax import field_text

@@ -6,8 +6,8 @@ import pytest
 from normcheck.generators.faults import FAULTS
 from support import ROOT, cli
 
-from normcheck.catalogue import faults_of
-from normcheck.specs import load_specs
+from normcheck.suite.catalogue import faults_of
+from normcheck.suite.specs import load_specs
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import pytest
 
 from normcheck.binder.calls import spell
 from normcheck.binder.targets import find_targets
-from normcheck.errors import BindError
-from normcheck.options import Options
-from normcheck.signature import Function, Kind, Parameter, Type
-from normcheck.specs import load_specs
+from normcheck.common.errors import BindError
+from normcheck.config.options import Options
+from normcheck.suite.specs import load_specs
+from normcheck.toolkit.signature import Function, Kind, Parameter, Type
 
 POINTER = Type(Kind.ARRAY, element="float32", sized=False, writable=True)
 TYPES = {

@@ -15,7 +15,7 @@ import yaml
 from support import EXAMPLES, PORTS, check_one, cli, said, survivors, write
 
 import normcheck
-from normcheck import plugins
+from normcheck.toolkit import plugins
 
 LANGUAGES = plugins.languages()
 FEW = ["example", "rows/n2"]

@@ -3,7 +3,7 @@ from gate_support import NO_PORT, RIGHT, project
 from support import EXAMPLES, write
 
 import normcheck
-from normcheck.discovery import source_files
+from normcheck.pipeline.discovery import source_files
 
 
 def found(folder):

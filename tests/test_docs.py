@@ -7,9 +7,9 @@ import pytest
 from gate_support import run, samples
 from support import EXAMPLES, ROOT, check_one, cli, write
 
-from normcheck.catalogue import faults_of
-from normcheck.documents import SPEC_FOLDER
-from normcheck.specs import load_specs
+from normcheck.common.documents import SPEC_FOLDER
+from normcheck.suite.catalogue import faults_of
+from normcheck.suite.specs import load_specs
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -9,7 +9,7 @@ from gate_support import run, samples
 from support import EXAMPLES, ROOT, check_one, write
 
 from normcheck.cli import main
-from normcheck.documents import load_schema
+from normcheck.common.documents import load_schema
 
 TYPES = {
     "float64": np.float64,

@@ -11,9 +11,9 @@ import pytest
 from support import EXAMPLES, NORMCHECK, ROOT, check_one, cli, write
 
 import normcheck
-from normcheck.documents import SPEC_FOLDER, load_schema, read_yaml
-from normcheck.specs import load_specs
-from normcheck.vectors import load_cases
+from normcheck.common.documents import SPEC_FOLDER, load_schema, read_yaml
+from normcheck.suite.specs import load_specs
+from normcheck.suite.vectors import load_cases
 
 SMALL_FAMILY = """families:
   - name: mine

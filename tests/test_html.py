@@ -10,8 +10,8 @@ from gate_support import RIGHT, WRONG, hostile_project, project
 from support import write
 
 import normcheck
-from normcheck.report import Report
 from normcheck.reports import charts, html
+from normcheck.reports.report import Report
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking

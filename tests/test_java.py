@@ -10,7 +10,7 @@ import pytest
 from support import EXAMPLES, check_one, cli, said, survivors, write
 
 import normcheck
-from normcheck.workshop import Workshop
+from normcheck.toolkit.workspace import Workspace
 
 FEW = ["example", "rows/n2"]
 JDK = Path(os.environ.get("JAVA_HOME") or Path(shutil.which("javac") or "").resolve().parent.parent)
@@ -46,13 +46,13 @@ def verdict(path, **options):
 @pytest.fixture
 def started(monkeypatch):
     """The main class of each JVM that is started."""
-    classes, start = [], Workshop.start
+    classes, start = [], Workspace.start
 
     def recording(self, argv, *rest):
         classes.extend(word for word in argv if word and word.startswith("normcheck.harness."))
         return start(self, argv, *rest)
 
-    monkeypatch.setattr(Workshop, "start", recording)
+    monkeypatch.setattr(Workspace, "start", recording)
     return classes
 
 

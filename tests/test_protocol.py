@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLES, check_one, said, write
 
-from normcheck import protocol
-from normcheck.process import Stopped
-from normcheck.workshop import Workshop
+from normcheck.execution import protocol
+from normcheck.process.watched import Stopped
+from normcheck.toolkit.workspace import Workspace
 
 SENT = [protocol.array(np.ones((2, 3))), protocol.scalar(1e-5)]
 GOOD = protocol.scalar(0)[:8] + protocol.array(np.arange(6.0).reshape(2, 3))
@@ -101,7 +101,7 @@ def test_a_program_that_leaks_between_prompt_replies_meets_the_memory_limit(tmp_
         "    time.sleep(0.001)\n"
         "    os.write(1, frame)"
     )
-    with contextlib.closing(Workshop()) as workshop:
-        process = workshop.start([sys.executable, "-c", source], tmp_path, {}, "standard", 50)
+    with contextlib.closing(Workspace()) as workspace:
+        process = workspace.start([sys.executable, "-c", source], tmp_path, {}, "standard", 50)
         with pytest.raises(Stopped, match="memory limit of 50 MB"):
             list(process.exchange([b""] * 1000, 60, 0))

@@ -4,8 +4,8 @@ import mpmath
 import numpy as np
 import pytest
 
-from normcheck.specs import load_specs
-from normcheck.vectors import load_cases
+from normcheck.suite.specs import load_specs
+from normcheck.suite.vectors import load_cases
 
 SPECS = load_specs()
 

@@ -13,10 +13,11 @@ from support import EXAMPLES, check_one, cli, write
 
 import normcheck
 from normcheck.cli import main
-from normcheck.documents import load_schema
-from normcheck.report import Candidate, Error, Failure, Report
+from normcheck.common.documents import load_schema
+from normcheck.common.entries import Candidate, Error, Failure
 from normcheck.reports import github
 from normcheck.reports.json_text import json_pieces
+from normcheck.reports.report import Report
 
 
 @pytest.fixture(scope="module")

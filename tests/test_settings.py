@@ -20,11 +20,11 @@ from hypothesis import strategies as st
 from support import EXAMPLES, cli, write
 
 from normcheck.cli import main
-from normcheck.documents import load_schema
-from normcheck.errors import UsageError
-from normcheck.options import Options
-from normcheck.roster import Roster
-from normcheck.settings import find_settings, surely_fits
+from normcheck.common.documents import load_schema
+from normcheck.common.errors import UsageError
+from normcheck.config.options import Options
+from normcheck.config.settings import find_settings, surely_fits
+from normcheck.pipeline.selection import Selection
 
 SCHEMA = load_schema("settings")
 LISTED = """timeout = 5
@@ -48,9 +48,9 @@ def here(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def roster(here):
+def selection(here):
     project(here, {"normcheck.toml": LISTED, **dict.fromkeys(SOURCES, RIGHT)})
-    return Roster(find_settings())
+    return Selection(find_settings())
 
 
 def ranks(jobs):
@@ -149,44 +149,44 @@ def test_a_broken_pyproject_with_our_table_is_an_error(here):
         find_settings()
 
 
-def test_a_file_listed_on_its_own_wins_over_its_folder(roster):
+def test_a_file_listed_on_its_own_wins_over_its_folder(selection):
     wanted = [
         ("src/a.py", 1),
         ("src/build/made.py", 3),
         ("src/deep/b.py", 1),
         ("src/deep/own.py", 2),
     ]
-    assert ranks(roster.listed()) == wanted
-    assert ranks(roster.named(["src"])) == wanted
-    assert ranks(roster.named(["."])) == [("loose.py", None), *wanted]
-    assert ranks(roster.named(["src/deep"])) == wanted[2:]
+    assert ranks(selection.listed()) == wanted
+    assert ranks(selection.named(["src"])) == wanted
+    assert ranks(selection.named(["."])) == [("loose.py", None), *wanted]
+    assert ranks(selection.named(["src/deep"])) == wanted[2:]
 
 
-def test_a_named_file_keeps_its_options_however_it_is_spelled(here, roster):
+def test_a_named_file_keeps_its_options_however_it_is_spelled(here, selection):
     (here / "link").symlink_to("src")
     for name in ("./src/deep/own.py", str(here / "src/deep/own.py"), "link/deep/own.py"):
-        assert ranks(roster.named([name])) == [(name, 2)]
-    assert roster.named(["loose.py"])[0].options == Options(timeout=5)
+        assert ranks(selection.named([name])) == [(name, 2)]
+    assert selection.named(["loose.py"])[0].options == Options(timeout=5)
 
 
-def test_of_changed_files_only_listed_ports_count(roster):
-    changed = roster.changed(["README.md", "loose.py", "src/a.py", "src/deep/own.py"])
+def test_of_changed_files_only_listed_ports_count(selection):
+    changed = selection.changed(["README.md", "loose.py", "src/a.py", "src/deep/own.py"])
     assert [(job.name, job.optional) for job in changed] == [
         ("src/a.py", True),
         ("src/deep/own.py", False),
     ]
-    assert roster.changed(["normcheck.toml"]) == roster.listed()
+    assert selection.changed(["normcheck.toml"]) == selection.listed()
 
 
 def test_the_command_line_overrides_and_its_paths_start_at_the_current_folder(here, monkeypatch):
     text = 'rank = 1\ncases = "mine"\npython = "python3"\n[[port]]\npath = "a/p.py"\nflags = "-Ia"'
     project(here, {"normcheck.toml": text, "a/p.py": RIGHT})
     monkeypatch.chdir(here / "a")
-    (job,) = Roster(find_settings(), {"rank": 2, "spec": "specs", "flags": None}).listed()
+    (job,) = Selection(find_settings(), {"rank": 2, "spec": "specs", "flags": None}).listed()
     paths = {"cases": str(here / "mine"), "spec": str(here / "a/specs"), "python": "python3"}
     assert job.name == "p.py"
     assert job.options == Options(rank=2, flags=("-Ia",), folder="..", **paths)
-    (job,) = Roster(find_settings(), {"flags": "-I."}).listed()
+    (job,) = Selection(find_settings(), {"flags": "-I."}).listed()
     assert (job.options.folder, job.options.cases) == (".", paths["cases"])
 
 

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import NORMCHECK, cli
 
-from normcheck.report import Candidate, Diagnosis, Error, Failure, Report
+from normcheck.common.entries import Candidate, Diagnosis, Error, Failure
+from normcheck.reports.report import Report
 from normcheck.reports.text import summary
 
 SLOW = "import time\nPAUSES = [2.5]\n" + RIGHT.replace(

@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 from normcheck.generators.algorithms import in_order, summing
 from normcheck.generators.steps import assemble
 
-from normcheck import plugins
-from normcheck.audit import simulate
-from normcheck.fuzz import fuzz_trials
-from normcheck.options import PRECISIONS, Options
-from normcheck.specs import load_specs
-from normcheck.tolerance import round_to
-from normcheck.trials import Conditions, ad_hoc, prepare
+from normcheck.config.options import PRECISIONS, Options
+from normcheck.diagnosis.audit import simulate
+from normcheck.suite.fuzz import fuzz_trials
+from normcheck.suite.specs import load_specs
+from normcheck.suite.tolerance import round_to
+from normcheck.suite.trials import Conditions, ad_hoc, prepare
 
 SPECS = load_specs()
 LAYER_NORM = SPECS["layer_norm"]
@@ -39,7 +38,7 @@ def right_ports(spec, seed):
     }
     centred = spec.op == "layer_norm"
     models = {name: assemble(centred, [summing(order)]) for name, order in orders.items()}
-    return {**plugins.operation(spec).algorithms(), **models}
+    return {**spec.operation.algorithms(), **models}
 
 
 def assert_all_pass(spec, precision, trials, seed):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from normcheck.operation import Array
+from normcheck.toolkit.operation import Array
 
 from ..steps import Fault, Step, Work, total
 

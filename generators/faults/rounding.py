@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from normcheck.operation import Array
+from normcheck.toolkit.operation import Array
 
 from ..algorithms import in_order, summing
 from ..steps import Fault, Work, total

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from normcheck.operation import Array
+from normcheck.toolkit.operation import Array
 
 from ..steps import Fault, Work, total
 

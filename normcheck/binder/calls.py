@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from normcheck.binder import names
 from normcheck.binder.draft import CallDraft, Draft, Unbindable, opened
-from normcheck.binding import Argument, Binding, Role
-from normcheck.errors import UsageError
-from normcheck.signature import Function, Kind
-from normcheck.specs import Spec
+from normcheck.common.errors import UsageError
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.binding import Argument, Binding, Role
+from normcheck.toolkit.signature import Function, Kind
 
 _ROLE_WORDS = {role.value: role for role in Role if role not in (Role.RECORD, Role.CONSTANT)}
 _ROLE_WORDS |= {"nullptr": Role.NULL, "NULL": Role.NULL, "nil": Role.NULL, "None": Role.NULL}

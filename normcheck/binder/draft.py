@@ -4,12 +4,10 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from normcheck.binder import names
-from normcheck.binding import Argument, Binding, Instance, Role
-from normcheck.options import PRECISIONS, Options
-from normcheck.signature import BITS16, Constructor, Function, Kind, Parameter, Type
-from normcheck.specs import Spec
-
-ARRAY_ROLES = (Role.X, Role.OUT, Role.WEIGHT, Role.ROW_SCRATCH, Role.SCRATCH)
+from normcheck.config.options import PRECISIONS, Options
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.binding import ARRAY_ROLES, Argument, Binding, Instance, Role
+from normcheck.toolkit.signature import BITS16, Constructor, Function, Kind, Parameter, Type
 
 
 class Unbindable(Exception):

@@ -1,9 +1,8 @@
 """What the names in real ports mean. The names of ops and of their weights are in the specs."""
 
-import re
-
-from normcheck.binding import Role
-from normcheck.specs import Spec
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.binding import Role
+from normcheck.toolkit.naming import squashed, words
 
 
 def _set(text: str) -> frozenset[str]:
@@ -75,17 +74,6 @@ SWITCHES_ON = _set(
     " withscale center"
 )
 SWITCHES_OFF = _set("training train istraining inplace verbose debug addunitoffset")
-
-_GREEK = {0x3B3: " gamma ", 0x3B2: " beta ", 0x3B5: " eps ", 0x3F5: " eps "}
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-
-
-def words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name.translate(_GREEK))]
-
-
-def squashed(name: str) -> str:
-    return "".join(words(name))
 
 
 def is_epsilon(name: str) -> bool:

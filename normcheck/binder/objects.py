@@ -3,9 +3,10 @@
 from normcheck.binder import names
 from normcheck.binder.draft import CallDraft, Draft, Unbindable, opened
 from normcheck.binder.parameters import leave_the_rest, name_all, settle_epsilon
-from normcheck.binding import Role
-from normcheck.signature import Constructor, Kind
-from normcheck.specs import Spec
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.binding import Role
+from normcheck.toolkit.naming import squashed, words
+from normcheck.toolkit.signature import Constructor, Kind
 
 
 def make_object(call: CallDraft, spec: Spec) -> None:
@@ -39,14 +40,14 @@ def _assign_weights(call: CallDraft, spec: Spec) -> None:
             for field in fields
             if field.kind in (Kind.ARRAY, Kind.UNKNOWN)
             and names.array_role(field.name, spec) == (Role.WEIGHT, weight.name)
-            and names.OTHER_WORK.isdisjoint(names.words(field.name))
-            and names.squashed(field.name) not in names.SWITCHES_ON - {"bias", "scale"}
+            and names.OTHER_WORK.isdisjoint(words(field.name))
+            and squashed(field.name) not in names.SWITCHES_ON - {"bias", "scale"}
         ]
         # Of weight, weight_decay and scale, the one that the method uses, then the plainest name.
         holders = [field for field in holders if field.name in call.function.mentions] or holders
-        order = [weight.name, *map(names.squashed, weight.aliases)]
-        plain = [field for field in holders if names.squashed(field.name) in order]
-        plain.sort(key=lambda field: order.index(names.squashed(field.name)))
+        order = [weight.name, *map(squashed, weight.aliases)]
+        plain = [field for field in holders if squashed(field.name) in order]
+        plain.sort(key=lambda field: order.index(squashed(field.name)))
         if plain or len(holders) == 1:
             holder = (plain or holders)[0]
             holder.role, holder.weight = Role.WEIGHT, weight.name

@@ -4,9 +4,10 @@ import itertools
 
 from normcheck.binder import names
 from normcheck.binder.draft import Draft, cannot_fill, opened
-from normcheck.binding import Role
-from normcheck.signature import Kind
-from normcheck.specs import Spec
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.binding import Role
+from normcheck.toolkit.naming import squashed, words
+from normcheck.toolkit.signature import Kind
 
 _NEEDED = {Role.X, Role.WEIGHT}
 _MATRIX_SIZES = (Role.WIDTH, Role.ROWS, Role.COUNT)
@@ -41,7 +42,7 @@ def split_rows(drafts: list[Draft]) -> None:
 
 def _kind_by_name(draft: Draft, siblings: set[str], spec: Spec, describes_object: bool) -> Kind:
     """For a parameter with no annotation, or a weight that is annotated as a number."""
-    name, array = names.squashed(draft.name), names.array_role(draft.name, spec)
+    name, array = squashed(draft.name), names.array_role(draft.name, spec)
     others = [names.array_role(other, spec) for other in siblings - {draft.name}]
     other_roles = {other[0] for other in others if other}
     is_weight = array is not None and array[0] is Role.WEIGHT
@@ -80,7 +81,7 @@ def _is_size(name: str) -> bool:
 
 
 def _is_offset(name: str) -> bool:
-    return not names.OFFSETS.isdisjoint(names.words(name)[-1:])
+    return not names.OFFSETS.isdisjoint(words(name)[-1:])
 
 
 def _name_array(draft: Draft, name: str, spec: Spec) -> None:
@@ -129,7 +130,7 @@ def _name_matrix(matrix: Draft, data: Draft, spec: Spec) -> None:
 
 
 def _name_switch(draft: Draft, spec: Spec) -> None:
-    name = names.squashed(draft.name)
+    name = squashed(draft.name)
     if name in names.SWITCHES_ON:
         unwanted = "bias" in name and not names.array_role("bias", spec)
         already = (draft.parameter.default or "").lower() == str(not unwanted).lower()
@@ -143,7 +144,7 @@ def _name_switch(draft: Draft, spec: Spec) -> None:
 
 def _name_object_size(draft: Draft) -> None:
     """In a constructor or a configuration, a size is the width unless it is named as rows."""
-    name = names.squashed(draft.name)
+    name = squashed(draft.name)
     if (draft.parameter.default or "").startswith("-"):
         return
     if name in names.AXES and not draft.has_default:
@@ -168,7 +169,7 @@ def settle_epsilon(drafts: list[Draft]) -> None:
 
 
 def _could_be_epsilon(draft: Draft) -> bool:
-    if not names.NOT_EPSILON.isdisjoint(names.words(draft.name)):
+    if not names.NOT_EPSILON.isdisjoint(words(draft.name)):
         return False
     if draft.has_default:
         try:

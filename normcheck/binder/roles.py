@@ -15,10 +15,11 @@ from normcheck.binder.draft import (
 from normcheck.binder.objects import make_object
 from normcheck.binder.parameters import leave_the_rest, name_all, settle_epsilon
 from normcheck.binder.sizes import settle_sizes
-from normcheck.binding import Role
-from normcheck.options import Options
-from normcheck.signature import Function, Kind
-from normcheck.specs import Spec
+from normcheck.config.options import Options
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.binding import Role
+from normcheck.toolkit.naming import squashed
+from normcheck.toolkit.signature import Function, Kind
 
 
 def infer_call(function: Function, spec: Spec, options: Options) -> CallDraft:
@@ -62,7 +63,7 @@ def _settle_clashes(call: CallDraft, spec: Spec) -> None:
     for label in ("x", "out", *spec.weight_names):
         rivals = [draft for draft in drafts if draft.label == label]
         required = [draft for draft in rivals if not draft.has_default]
-        sure = [one for one in rivals if names.squashed(one.name) in (label, "input", "output")]
+        sure = [one for one in rivals if squashed(one.name) in (label, "input", "output")]
         kept = next((group for group in (rivals, required, sure) if len(group) == 1), [])
         for draft in rivals:
             if draft not in kept:

@@ -3,8 +3,9 @@
 from normcheck.binder import names
 from normcheck.binder.draft import Alternatives, CallDraft, Draft, opened
 from normcheck.binder.parameters import split_rows
-from normcheck.binding import Role
-from normcheck.signature import Kind
+from normcheck.toolkit.binding import Role
+from normcheck.toolkit.naming import squashed, words
+from normcheck.toolkit.signature import Kind
 
 _LENGTHS = ("len", "length", "size", "count")
 _LARGEST_AXIS = 4
@@ -26,7 +27,7 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
     has_rows = call.has(Role.ROWS, Role.BATCH)
     # Rows lie end to end. In a port for one row, a bare stride could mean either, so it is left.
     for draft in (draft for draft in strides if not draft.parameter.default):
-        by_name = {"row", "col", "column"}.intersection(names.words(draft.name))
+        by_name = {"row", "col", "column"}.intersection(words(draft.name))
         if "row" in by_name or (not by_name and (has_rows or not call.has(Role.WIDTH))):
             draft.role = Role.WIDTH
         elif by_name:
@@ -35,7 +36,7 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
 
 
 def _name(draft: Draft, arrays: list[Draft], call: CallDraft) -> None:
-    whole, parts = names.squashed(draft.name), names.words(draft.name)
+    whole, parts = squashed(draft.name), words(draft.name)
     about = [array for array in arrays if _is_about(parts, array)]
     default = draft.parameter.default
     # In x[rows][d] and weight[d], the type says what each size is. In x[n], it does not.
@@ -71,7 +72,7 @@ def _length_of(array: Draft, word: str) -> Role | None:
 def _is_about(parts: list[str], array: Draft) -> bool:
     """Whether the name is like x_offset or outLen, for that array."""
     rest = "".join(part for part in parts if part not in (*names.OFFSETS, *_LENGTHS))
-    name = names.squashed(array.name)
+    name = squashed(array.name)
     return bool(rest) and (rest in (name, array.label) or name.startswith(rest))
 
 
@@ -105,7 +106,7 @@ def _share_out(free: list[Draft], x: Draft, call: CallDraft) -> list[Alternative
             free[0].role, free[0].may_be_count = Role.ROWS, x.type.depth == 1
     for draft in free:
         if draft.role is None and names.is_either_size(draft.name):
-            total = call.has(Role.ROWS) and names.words(draft.name)[-1] in _LENGTHS
+            total = call.has(Role.ROWS) and words(draft.name)[-1] in _LENGTHS
             draft.role = Role.COUNT if total else Role.ROWS
             draft.may_be_count = x.type.depth == 1 and not total
     return []
@@ -114,7 +115,7 @@ def _share_out(free: list[Draft], x: Draft, call: CallDraft) -> list[Alternative
 def _must_be_width(draft: Draft, x: Draft, call: CallDraft) -> bool:
     if not x.type.sized:
         return True
-    flat = x.type.depth == 1 and names.squashed(draft.name) != "dim"
+    flat = x.type.depth == 1 and squashed(draft.name) != "dim"
     return names.is_either_size(draft.name) and (flat or call.has(Role.ROWS))
 
 
@@ -122,7 +123,7 @@ def _offer(free: list[Draft]) -> list[Alternatives]:
     width, rows = (Role.WIDTH, ""), (Role.ROWS, "")
     if len(free) == 2:
         return [[{free[0]: rows, free[1]: width}, {free[0]: width, free[1]: rows}]]
-    if len(free) == 1 and names.squashed(free[0].name) == "dim":
+    if len(free) == 1 and squashed(free[0].name) == "dim":
         free[0].constant = -1
         return [[{free[0]: (Role.CONSTANT, "")}, {free[0]: width}]]
     if len(free) == 1 and names.is_either_size(free[0].name):

@@ -11,12 +11,13 @@ from normcheck.binder.calls import follow_call, parse_call, spell
 from normcheck.binder.draft import Choice, Unbindable, freeze
 from normcheck.binder.objects import make_object
 from normcheck.binder.roles import infer_call
-from normcheck.binding import Binding
-from normcheck.errors import BindError
-from normcheck.options import Options
-from normcheck.phrases import listing
-from normcheck.signature import Function, Kind, Type
-from normcheck.specs import Spec
+from normcheck.common.errors import BindError
+from normcheck.common.phrases import listing
+from normcheck.config.options import Options
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.naming import squashed, words
+from normcheck.toolkit.signature import Function, Kind, Type
 
 WRAPPER_CURE = "Give the roles with --call, or add a small wrapper function (docs/ports.md)."
 _MOST_LISTED = 12
@@ -104,17 +105,17 @@ def _targets_of(
 
 def _overload_name(target: Target) -> tuple[str, ...]:
     """rms_norm_f32 and rms_norm_f64 are overloads, as C has to spell them."""
-    parts = names.words(target.function.qualified_name)
+    parts = words(target.function.qualified_name)
     return tuple(part for part in parts if part not in names.PRECISION_WORDS)
 
 
 def _entry_points(targets: list[Target], spec: Spec) -> list[Target]:
     """Without those that only help another, unless they bear the op's very name."""
-    exact = set(map(names.squashed, spec.names))
+    exact = set(map(squashed, spec.names))
 
     def is_helper(function: Function) -> bool:
         callers = (other.function for other in targets if other.function.name != function.name)
-        return names.squashed(function.name) not in exact and any(
+        return squashed(function.name) not in exact and any(
             function.name in caller.mentions for caller in callers
         )
 
@@ -202,18 +203,18 @@ def _is_called(function: Function, path: list[str]) -> bool:
 
 
 def _is_forward(function: Function) -> bool:
-    parts = names.words(function.name)
+    parts = words(function.name)
     return not names.FORWARD_METHODS.isdisjoint(("".join(parts), *parts[:1]))
 
 
 @functools.cache
 def _all_names(spec: Spec) -> list[str]:
-    return [names.squashed(name) for name in (*spec.names, *spec.near_names)]
+    return [squashed(name) for name in (*spec.names, *spec.near_names)]
 
 
 def _naming(function: Function, stem: str, specs: Iterable[Spec]) -> tuple[Spec, Nearness] | None:
     specs = list(specs)
-    parts = names.words(function.name)
+    parts = words(function.name)
     if found := _op_in(function.name, specs):
         return found
     if not names.OTHER_WORK.isdisjoint(parts):
@@ -231,24 +232,22 @@ def _naming(function: Function, stem: str, specs: Iterable[Spec]) -> tuple[Spec,
 
 def _op_in(name: str, specs: list[Spec]) -> tuple[Spec, Nearness] | None:
     """The op whose name takes up most of this one, so that rms_layer_norm is no layer_norm."""
-    whole = names.squashed(name)
+    whole = squashed(name)
     matches = [(known, spec) for spec in specs for known in _all_names(spec) if known in whole]
-    if not matches or not names.OTHER_WORK.isdisjoint(names.words(name)):
+    if not matches or not names.OTHER_WORK.isdisjoint(words(name)):
         return None
     _, spec = max(matches, key=lambda match: len(match[0]))
-    exact = whole in map(names.squashed, spec.names)
+    exact = whole in map(squashed, spec.names)
     return spec, Nearness.EXACT if exact else Nearness.NEAR
 
 
 def _is_plainly_named(target: Target) -> bool:
     """Whether its name has no word but the op's and such as `forward` or `f32`."""
     function = target.function
-    own = {
-        word for name in (*target.spec.names, *target.spec.near_names) for word in names.words(name)
-    }
+    own = {word for name in (*target.spec.names, *target.spec.near_names) for word in words(name)}
     own.update(_all_names(target.spec))
     return isinstance(target.error, _Unclear) or (
-        bool(function.parameters) and set(names.words(function.name)) <= own | names.PLAIN_WORDS
+        bool(function.parameters) and set(words(function.name)) <= own | names.PLAIN_WORDS
     )
 
 

@@ -10,9 +10,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from normcheck import __version__, posix
-from normcheck.errors import NormcheckError
-from normcheck.phrases import printable
+from normcheck import __version__
+from normcheck.common.errors import NormcheckError
+from normcheck.common.phrases import printable
+from normcheck.process import posix
 
 COMMANDS = {
     "check": "judge ports, and say why one fails",

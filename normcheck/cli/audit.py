@@ -5,12 +5,12 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from normcheck.errors import NoCasesError
-from normcheck.options import PRECISIONS, Options, amended
-from normcheck.phrases import counted, printable
+from normcheck.common.errors import NoCasesError
+from normcheck.common.phrases import counted, printable
+from normcheck.config.options import PRECISIONS, Options, amended
 
 if TYPE_CHECKING:
-    from normcheck.audit import Finding, Rating
+    from normcheck.diagnosis.audit import Finding, Rating
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,10 +30,10 @@ examples:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from normcheck.audit import rate
-    from normcheck.specs import choose_spec, load_specs
-    from normcheck.suite import Suites
-    from normcheck.trials import Conditions
+    from normcheck.diagnosis.audit import rate
+    from normcheck.suite.specs import choose_spec, load_specs
+    from normcheck.suite.suites import Suites
+    from normcheck.suite.trials import Conditions
 
     options = amended(Options(), vars(arguments))
     specs = load_specs(Path(options.spec) if options.spec else None)
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _table(rating: "Rating", whole: bool) -> str:
     """Every fault at an op's first precision. At the others, those that are not caught by far."""
-    from normcheck.audit import CLEAR_MARGIN
+    from normcheck.diagnosis.audit import CLEAR_MARGIN
 
     def row(state: str, finding: "Finding") -> str:
         margin = f"{finding.margin:.3g}x" if finding.margin < math.inf else "outright"

@@ -7,13 +7,13 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from normcheck.errors import UsageError
-from normcheck.options import PRECISIONS, Options
-from normcheck.settings import OWN_FILE, Settings, find_settings, read_settings
+from normcheck.common.errors import UsageError
+from normcheck.config.options import PRECISIONS, Options
+from normcheck.config.settings import OWN_FILE, Settings, find_settings, read_settings
 
 if TYPE_CHECKING:
-    from normcheck.job import Job
-    from normcheck.report import Report
+    from normcheck.pipeline.job import Job
+    from normcheck.reports.report import Report
 
 _EPILOG = """exit status:
   0 all conform, 1 one does not, 2 one could not be judged
@@ -95,9 +95,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from normcheck.batch import run_jobs
-    from normcheck.report import Candidate, Report
+    from normcheck.common.entries import Candidate
+    from normcheck.pipeline.batch import run_jobs
     from normcheck.reports import destinations
+    from normcheck.reports.report import Report
     from normcheck.reports.terminal import Terminal
 
     if arguments.jobs is not None and arguments.jobs < 1:
@@ -138,26 +139,26 @@ def _settings(arguments: argparse.Namespace) -> Settings:
 
 
 def _jobs(arguments: argparse.Namespace, settings: Settings) -> "list[Job]":
-    from normcheck.roster import Roster
+    from normcheck.pipeline.selection import Selection
 
     changes = {name: value for name, value in vars(arguments).items() if name in Options._fields}
     changes["flags"] = arguments.flags and " ".join(arguments.flags)
-    roster = Roster(settings, changes)
+    selection = Selection(settings, changes)
     if arguments.command is not None:
         if arguments.paths:
             raise UsageError("--command stands in place of a path. Give one or the other.")
-        return roster.command()
+        return selection.command()
     if arguments.changed:
-        return roster.changed(arguments.paths)
+        return selection.changed(arguments.paths)
     if arguments.paths:
-        return roster.named(arguments.paths)
+        return selection.named(arguments.paths)
     if not settings.listings:
         raise UsageError(
             "there is nothing to check. Give a file or a folder, as in `normcheck check .`, or "
             f"list the ports in {settings.file or OWN_FILE}:\n\n"
             f'  [[{settings.port_table}]]\n  path = "src/layer_norm.cpp"'
         )
-    return roster.listed()
+    return selection.listed()
 
 
 def _offer_known_failures(

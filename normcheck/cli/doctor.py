@@ -3,7 +3,7 @@
 import argparse
 
 from normcheck import __version__
-from normcheck.options import Options
+from normcheck.config.options import Options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,10 +16,10 @@ example:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from normcheck import plugins
-    from normcheck.batch import run_jobs
-    from normcheck.job import Job
-    from normcheck.reports.terminal import plain_text, terminal_width, wrapped
+    from normcheck.pipeline.batch import run_jobs
+    from normcheck.pipeline.job import Job
+    from normcheck.reports.layout import plain_text, terminal_width, wrapped
+    from normcheck.toolkit import plugins
 
     languages = plugins.languages()
     jobs = [Job(str(plugins.folder("examples") / one.example), Options()) for one in languages]

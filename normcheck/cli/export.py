@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from normcheck.errors import UsageError
-from normcheck.options import PRECISIONS, Options, amended
-from normcheck.phrases import printable
+from normcheck.common.errors import UsageError
+from normcheck.common.phrases import printable
+from normcheck.config.options import PRECISIONS, Options, amended
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,9 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from normcheck.export import exported_files
-    from normcheck.generate import write_files
-    from normcheck.specs import choose_spec, load_specs
+    from normcheck.suite.export import exported_files
+    from normcheck.suite.generate import write_files
+    from normcheck.suite.specs import choose_spec, load_specs
 
     changes = {name: value for name, value in vars(arguments).items() if name in Options._fields}
     options, folder = amended(Options(), changes), arguments.out

@@ -4,7 +4,7 @@ import argparse
 import shlex
 from pathlib import Path
 
-from normcheck.phrases import counted, printable
+from normcheck.common.phrases import counted, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from normcheck.generate import canonical_files, differences, write_files
-    from normcheck.specs import load_specs
-    from normcheck.vectors import our_folder
+    from normcheck.suite.generate import canonical_files, differences, write_files
+    from normcheck.suite.specs import load_specs
+    from normcheck.suite.vectors import our_folder
 
     files = canonical_files(load_specs(arguments.spec))
     folder = arguments.out or (

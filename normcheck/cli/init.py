@@ -5,8 +5,8 @@ import os
 import shlex
 from pathlib import Path
 
-from normcheck.errors import UsageError
-from normcheck.phrases import printable
+from normcheck.common.errors import UsageError
+from normcheck.common.phrases import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,9 +19,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from normcheck import literals, plugins
-    from normcheck.files import write_atomically
-    from normcheck.specs import choose_spec, load_specs
+    from normcheck.common.files import write_atomically
+    from normcheck.reports import literals
+    from normcheck.suite.specs import choose_spec, load_specs
+    from normcheck.toolkit import plugins
 
     spec = choose_spec(load_specs(), arguments.op)
     language = plugins.language_of(arguments.out) if arguments.out else None

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from normcheck.errors import UsageError
-from normcheck.options import Options
-from normcheck.phrases import suggestion
+from normcheck.common.errors import UsageError
+from normcheck.common.phrases import suggestion
+from normcheck.config.options import Options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +17,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from normcheck import plugins
-    from normcheck.literals import literals
-    from normcheck.specs import choose_spec, load_specs
-    from normcheck.suite import Suites
-    from normcheck.trials import Conditions
+    from normcheck.reports.literals import literals
+    from normcheck.suite.specs import choose_spec, load_specs
+    from normcheck.suite.suites import Suites
+    from normcheck.suite.trials import Conditions
+    from normcheck.toolkit import plugins
 
     language = plugins.language_named(arguments.lang)
     spec = choose_spec(load_specs(arguments.spec), arguments.case.partition("/")[0])

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from normcheck.common.entries import Diagnosis
 from normcheck.diagnosis import advice, epsilon, formulas, handling, patterns, precision, ranks
 from normcheck.diagnosis.evidence import gather
-from normcheck.examination import Examination
-from normcheck.report import Diagnosis
+from normcheck.execution.port_run import PortRun
 
 # The most exact explanations come first. Those that need another process come late.
 _EXPLANATIONS = (
@@ -21,7 +21,7 @@ _EXPLANATIONS = (
     handling.buffers,
     formulas.two_faults,
     epsilon.with_other_faults,
-    formulas.in_float32,
+    precision.in_float32,
     precision.sixteen_bits_inside,
     formulas.weights_misapplied,
     ranks.fault_at_one_rank,
@@ -37,11 +37,9 @@ _WITHOUT_NUMBERS = (
 _FEWEST_OUTPUTS = 10
 
 
-def explain(
-    examination: Examination, excused: Collection[str]
-) -> tuple[Diagnosis | None, list[str]]:
+def explain(port_run: PortRun, excused: Collection[str]) -> tuple[Diagnosis | None, list[str]]:
     """The diagnosis, if there is one, and further notes."""
-    evidence = gather(examination, excused)
+    evidence = gather(port_run, excused)
     has_numbers = sum(one.got is not None for one in evidence.outcomes) >= _FEWEST_OUTPUTS
     attempts = _EXPLANATIONS if has_numbers else _WITHOUT_NUMBERS
     diagnosis = next(filter(None, (attempt(evidence) for attempt in attempts)), None)

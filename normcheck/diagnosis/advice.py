@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from normcheck.common.phrases import listing
 from normcheck.diagnosis import ranks
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.judge import Outcome
-from normcheck.phrases import listing
+from normcheck.execution.judge import Outcome
 
 _FEW_FAMILIES = 4
 _FEATURES: dict[str, Callable[[Outcome], object]] = {
@@ -52,14 +52,14 @@ def in_common(evidence: Evidence) -> list[str]:
 
 
 def ways_to_pass(evidence: Evidence) -> list[str]:
-    examination = evidence.examination
+    port_run = evidence.port_run
     notes = []
-    ran = len(examination.outcomes)
-    if ran < len(examination.trials):
-        how = "a hang" if examination.outcomes[-1].problem == "hang" else "this"
+    ran = len(port_run.outcomes)
+    if ran < len(port_run.trials):
+        how = "a hang" if port_run.outcomes[-1].problem == "hang" else "this"
         notes.append(f"After {how}, the remaining cases were not run.")
     in_core = [one for one in evidence.outcomes if "core" in one.trial.case.tags]
-    all_ran = not any("core" in trial.case.tags for trial in examination.trials[ran:])
+    all_ran = not any("core" in trial.case.tags for trial in port_run.trials[ran:])
     if in_core and all_ran and not any(outcome.problem for outcome in in_core):
         notes.append("It fails only outside the core tier: it passes with `--tier core`.")
     if note := ranks.offer(evidence):

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.judge import Outcome, errors
-from normcheck.operation import Array
-from normcheck.specs import Precision
-from normcheck.tolerance import bound, bound_holds
+from normcheck.execution.judge import Outcome, errors
+from normcheck.suite.specs import Precision
+from normcheck.suite.tolerance import bound, bound_holds
+from normcheck.toolkit.operation import Array
 
 _SAMPLE = 40
 

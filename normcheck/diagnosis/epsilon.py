@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from normcheck import plugins
+from normcheck.common.entries import Diagnosis
+from normcheck.common.phrases import number, significant
 from normcheck.diagnosis.evidence import Evidence
 from normcheck.diagnosis.formulas import common_faults, describe, matching
-from normcheck.judge import Outcome
-from normcheck.operation import Model
-from normcheck.phrases import number, significant
-from normcheck.report import Diagnosis
-from normcheck.trials import Trial
+from normcheck.execution.judge import Outcome
+from normcheck.suite.trials import Trial
+from normcheck.toolkit.operation import Model
 
 _EXPONENTS = (-70.0, 10.0)
 _HALVINGS = 40
@@ -69,9 +68,9 @@ def other_epsilon(evidence: Evidence) -> Diagnosis | None:
 def _is_remembered(evidence: Evidence, value: float) -> bool:
     """An epsilon that is kept from the first call looks like a fixed one, but in a new process."""
     first = evidence.outcomes[0].trial.epsilon
-    if not (math.isclose(value, first, rel_tol=0.01) and evidence.examination.port.isolated):
+    if not (math.isclose(value, first, rel_tol=0.01) and evidence.port_run.port.isolated):
         return False
-    return not evidence.examination.afresh([evidence.failures[0].trial])[0].problem
+    return not evidence.port_run.afresh([evidence.failures[0].trial])[0].problem
 
 
 def with_other_faults(evidence: Evidence) -> Diagnosis | None:
@@ -95,13 +94,13 @@ def with_other_faults(evidence: Evidence) -> Diagnosis | None:
 
 
 def _right(evidence: Evidence) -> Model:
-    model = plugins.operation(evidence.spec).model([])
+    model = evidence.spec.operation.model([])
     assert model is not None
     return model
 
 
 def _against_expected(evidence: Evidence, value: float) -> str:
-    source = "--epsilon says" if evidence.examination.options.epsilon else "the spec has"
+    source = "--epsilon says" if evidence.port_run.options.epsilon else "the spec has"
     return f"{number(value)} where {source} {number(evidence.conditions.own_epsilon)}"
 
 

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from normcheck.examination import Examination
-from normcheck.form import Form
-from normcheck.judge import Outcome
-from normcheck.operation import Array, Inputs, Model, Terms
-from normcheck.tolerance import accumulator
-from normcheck.trials import Conditions, Trial, terms_of
-from normcheck.worker import FATAL
+from normcheck.execution.input_form import InputForm
+from normcheck.execution.judge import Outcome
+from normcheck.execution.port_run import PortRun
+from normcheck.execution.worker import FATAL
+from normcheck.suite.tolerance import accumulator
+from normcheck.suite.trials import Conditions, Trial, terms_of
+from normcheck.toolkit.operation import Array, Inputs, Model, Terms
 
 # A few cases fit many faults, so a narrow selection is filled up from the suite.
 _ENOUGH_CASES = 150
@@ -31,13 +31,13 @@ def as_given(trial: Trial) -> float:
 class Evidence:
     def __init__(
         self,
-        examination: Examination,
+        port_run: PortRun,
         outcomes: Sequence[Outcome],
         conditions: Conditions,
-        form: Form | None = None,
+        form: InputForm | None = None,
     ) -> None:
-        self.examination, self.conditions = examination, conditions
-        self.spec, self.form = examination.spec, form or examination.form
+        self.port_run, self.conditions = port_run, conditions
+        self.spec, self.form = port_run.spec, form or port_run.form
         self.precision = self.spec.tolerance.precisions[conditions.precision]
         self.inner = accumulator(self.spec.tolerance, self.precision)
         self.outcomes = [one for one in outcomes if one.problem or one.got is not None]
@@ -52,8 +52,8 @@ class Evidence:
 
     def under(self, conditions: Conditions) -> "Evidence":
         """The same outputs, judged as other options would have them."""
-        outcomes = self.examination.rejudged(self.outcomes, conditions)
-        return Evidence(self.examination, outcomes, conditions, self.form)
+        outcomes = self.port_run.rejudged(self.outcomes, conditions)
+        return Evidence(self.port_run, outcomes, conditions, self.form)
 
     def terms(self, trial: Trial) -> Terms:
         if trial.case.id not in self._terms:
@@ -134,17 +134,17 @@ class Evidence:
         return np.where(sound, 4 * moved, math.inf)
 
 
-def gather(examination: Examination, excused: Collection[str]) -> Evidence:
-    outcomes = [one for one in examination.outcomes if one.trial.case.id not in excused]
+def gather(port_run: PortRun, excused: Collection[str]) -> Evidence:
+    outcomes = [one for one in port_run.outcomes if one.trial.case.id not in excused]
     stored = [one for one in outcomes if one.trial.case.family != "fuzz"]
-    complete = len(examination.outcomes) >= len(examination.trials)
+    complete = len(port_run.outcomes) >= len(port_run.trials)
     if (
         len(stored) < _ENOUGH_CASES
         and complete
         and not any(one.problem in FATAL for one in outcomes)
     ):
-        seen = {trial.case.id for trial in examination.trials}
-        core = examination.options._replace(tier="core", select=())
-        plan = examination.suite.plan(examination.conditions, core)
-        outcomes += examination.afresh([trial for trial in plan if trial.case.id not in seen])
-    return Evidence(examination, outcomes, examination.conditions)
+        seen = {trial.case.id for trial in port_run.trials}
+        core = port_run.options._replace(tier="core", select=())
+        plan = port_run.suite.plan(port_run.conditions, core)
+        outcomes += port_run.afresh([trial for trial in plan if trial.case.id not in seen])
+    return Evidence(port_run, outcomes, port_run.conditions)

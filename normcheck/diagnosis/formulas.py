@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from normcheck import plugins
-from normcheck.catalogue import Fault, faults_of
+from normcheck.common.entries import Diagnosis
+from normcheck.common.phrases import counted
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.operation import Model
-from normcheck.phrases import counted
-from normcheck.report import Diagnosis
-from normcheck.trials import Trial
+from normcheck.suite.catalogue import Fault, faults_of
+from normcheck.suite.trials import Trial
+from normcheck.toolkit.operation import Model
 
 _PLAIN_CASES = 8
 _WITNESSES = 3
@@ -45,27 +44,13 @@ def common_faults(evidence: Evidence, count: int) -> Iterator[tuple[Sequence[Fau
     """Each set of so many that can occur together, with its model."""
     common = [fault for fault in exact_faults(evidence) if fault.common]
     for faults in itertools.combinations(common, count):
-        if model := plugins.operation(evidence.spec).model([fault.name for fault in faults]):
+        if model := evidence.spec.operation.model([fault.name for fault in faults]):
             yield faults, model
 
 
 def two_faults(evidence: Evidence) -> Diagnosis | None:
     pairs = common_faults(evidence, 2)
     return _agreed(evidence, [pair for pair, model in pairs if evidence.fits(model)])
-
-
-def in_float32(evidence: Evidence) -> Diagnosis | None:
-    """A fault that shows only once float32's rounding is allowed for."""
-    from normcheck.diagnosis.epsilon import own_epsilon
-
-    if evidence.precision.name != "float64" or evidence.conditions.tolerance:
-        return None
-    narrower = evidence.under(evidence.conditions._replace(precision="float32"))
-    found = narrower.failures and (own_epsilon(narrower, "--dtype float32 ") or one_fault(narrower))
-    if not found:
-        return None
-    also = "It also has only float32's precision, which `--dtype float32` accepts."
-    return found._replace(evidence=f"{found.evidence} {also}")
 
 
 def weights_misapplied(evidence: Evidence) -> Diagnosis | None:

@@ -4,12 +4,12 @@ from collections import Counter
 
 import numpy as np
 
-from normcheck.binding import Role
-from normcheck.case import Staging
-from normcheck.courier import UNWRITTEN, Problem
+from normcheck.common.entries import Diagnosis
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.judge import Outcome, shares
-from normcheck.report import Diagnosis
+from normcheck.execution.judge import Outcome, shares
+from normcheck.execution.marshalling import UNWRITTEN, Problem
+from normcheck.suite.case import Staging
+from normcheck.toolkit.binding import Role
 
 
 def _first(evidence: Evidence, problem: Problem) -> Outcome | None:
@@ -54,7 +54,7 @@ def buffers(evidence: Evidence) -> Diagnosis | None:
     trials = [failure.trial for failure in evidence.failures]
 
     def refilled(fill: float) -> list[Outcome]:
-        return evidence.examination.afresh(trials, evidence.form._replace(fill=fill))
+        return evidence.port_run.afresh(trials, evidence.form._replace(fill=fill))
 
     marked = [one for one in refilled(UNWRITTEN) if one.trial.case.staging.nan_row is None]
     if all(

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from normcheck.case import Staging
+from normcheck.common.entries import Diagnosis
+from normcheck.common.phrases import listing
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.judge import Outcome, shares
-from normcheck.operation import Array
-from normcheck.phrases import listing
-from normcheck.probing import ordinary_case
-from normcheck.report import Diagnosis
-from normcheck.trials import Trial
-from normcheck.worker import FATAL
+from normcheck.execution.judge import Outcome, shares
+from normcheck.execution.probing import ordinary_case
+from normcheck.execution.worker import FATAL
+from normcheck.suite.case import Staging
+from normcheck.suite.trials import Trial
+from normcheck.toolkit.operation import Array
 
 _BLOCKS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 64, 128, 256, 512, 1024)
 _LARGEST_WITH_ANY_REMAINDER = 32
@@ -40,11 +40,11 @@ _ELEMENTS = Measure("elements", "the count of elements", lambda trial: int(trial
 def state_or_size(evidence: Evidence) -> Diagnosis | None:
     """The first failure is tried again alone, as later ones may only be its aftermath."""
     first = evidence.failures[0]
-    examination = evidence.examination
-    can_retry = examination.port.isolated and first.problem not in FATAL
+    port_run = evidence.port_run
+    can_retry = port_run.port.isolated and first.problem not in FATAL
     row = _row_alone(evidence, first) if can_retry else None
     if can_retry and row is not False and first is not evidence.outcomes[0]:
-        (alone,) = examination.afresh([first.trial])
+        (alone,) = port_run.afresh([first.trial])
         if not alone.problem:
             suspects = "a static, global or cached value, or a buffer that is reused"
             if first.problem == "crash":
@@ -84,7 +84,7 @@ def _row_alone(evidence: Evidence, failure: Outcome) -> bool | None:
         expected=part(trial.expected),
         allowed=part(trial.allowed) if isinstance(trial.allowed, np.ndarray) else trial.allowed,
     )
-    return not evidence.examination.afresh([alone])[0].problem
+    return not evidence.port_run.afresh([alone])[0].problem
 
 
 def _between_rows(evidence: Evidence, first: Outcome) -> Diagnosis | None:
@@ -166,16 +166,11 @@ def _limit(evidence: Evidence, measure: Measure) -> Diagnosis | None:
 
 def _narrowed(evidence: Evidence, measure: Measure, below: int, start: int) -> tuple[int, int]:
     """Tries sizes between the last that passed and the first that failed: all, or round ones."""
-    examination = evidence.examination
+    port_run = evidence.port_run
     rounds = [2**n for n in range(17)] + [m * 10**n for n in range(1, 5) for m in (1, 2, 3, 5)]
     near = sorted({size for n in rounds for size in (n - 1, n, n + 1) if below < size < start})
     sizes = range(below + 1, start) if start - below <= _SWEPT else near
-    if (
-        measure is _ELEMENTS
-        or examination.options.width_multiple
-        or evidence.has_fatal
-        or not sizes
-    ):
+    if measure is _ELEMENTS or port_run.options.width_multiple or evidence.has_fatal or not sizes:
         return below, start
     if start > _COSTLY_SIZE and len(sizes) > 6:
         sizes = [*sizes[:3], *sizes[-3:]]
@@ -186,7 +181,7 @@ def _narrowed(evidence: Evidence, measure: Measure, below: int, start: int) -> t
         else tall._replace(staging=Staging(repeat_rows_to=size))
         for size in sizes
     ]
-    for outcome in examination.afresh(examination.prepare(cases)):
+    for outcome in port_run.afresh(port_run.prepare(cases)):
         if outcome.problem:
             return below, measure.of(outcome.trial)
         below = measure.of(outcome.trial)

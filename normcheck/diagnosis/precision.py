@@ -5,15 +5,16 @@ from functools import partial
 
 import numpy as np
 
-from normcheck.catalogue import faults_of
+from normcheck.common.entries import Diagnosis
 from normcheck.diagnosis.envelopes import covers, exceeds, ordinary_sample, rounding, row_factors
+from normcheck.diagnosis.epsilon import own_epsilon
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.diagnosis.formulas import describe
-from normcheck.judge import Outcome, errors
-from normcheck.operation import Array
-from normcheck.report import Diagnosis
-from normcheck.specs import Precision
-from normcheck.tolerance import is_exact
+from normcheck.diagnosis.formulas import describe, one_fault
+from normcheck.execution.judge import Outcome, errors
+from normcheck.suite.catalogue import faults_of
+from normcheck.suite.specs import Precision
+from normcheck.suite.tolerance import is_exact
+from normcheck.toolkit.operation import Array
 
 _MOST_DECIMALS = 9
 _LARGE_MEAN = 10
@@ -66,6 +67,18 @@ def sixteen_bits_inside(evidence: Evidence) -> Diagnosis | None:
     cure = f"Widen to {evidence.inner.name} before summing and squaring."
     seen = "Every error is within what a 16-bit type would lose."
     return Diagnosis("low-precision", f"sums or squares are kept in 16 bits. {cure}", seen)
+
+
+def in_float32(evidence: Evidence) -> Diagnosis | None:
+    """A fault that shows only once float32's rounding is allowed for."""
+    if evidence.precision.name != "float64" or evidence.conditions.tolerance:
+        return None
+    narrower = evidence.under(evidence.conditions._replace(precision="float32"))
+    found = narrower.failures and (own_epsilon(narrower, "--dtype float32 ") or one_fault(narrower))
+    if not found:
+        return None
+    also = "It also has only float32's precision, which `--dtype float32` accepts."
+    return found._replace(evidence=f"{found.evidence} {also}")
 
 
 def _is_about_numbers(evidence: Evidence) -> bool:

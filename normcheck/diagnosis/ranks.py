@@ -1,8 +1,8 @@
 """Array ports that are meant for one rank: the option that says so, and their faults at it."""
 
+from normcheck.common.entries import Diagnosis
 from normcheck.diagnosis import epsilon, formulas
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.report import Diagnosis
 
 _RANKS = {2: "matrices", 1: "single rows", 3: "rank 3"}
 
@@ -21,7 +21,7 @@ def fault_at_one_rank(evidence: Evidence) -> Diagnosis | None:
     for rank in _candidates(evidence)[:1]:
         own = [one for one in evidence.outcomes if one.trial.x.ndim == rank]
         if rank == 2:  # There are enough of these to go by.
-            narrowed = Evidence(evidence.examination, own, evidence.conditions)
+            narrowed = Evidence(evidence.port_run, own, evidence.conditions)
         else:
             narrowed = _at_rank(evidence, rank)
         for attempt in (epsilon.own_epsilon, formulas.one_fault, epsilon.other_epsilon):
@@ -44,7 +44,7 @@ def _candidates(evidence: Evidence) -> list[int]:
 
 
 def _at_rank(evidence: Evidence, rank: int) -> Evidence:
-    examination, form = evidence.examination, evidence.form._replace(rank=rank)
-    conditions = form.conditions(evidence.spec, examination.options)
-    outcomes = examination.afresh(examination.suite.plan(conditions, examination.options), form)
-    return Evidence(examination, outcomes, conditions, form)
+    port_run, form = evidence.port_run, evidence.form._replace(rank=rank)
+    conditions = form.conditions(evidence.spec, port_run.options)
+    outcomes = port_run.afresh(port_run.suite.plan(conditions, port_run.options), form)
+    return Evidence(port_run, outcomes, conditions, form)

@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from normcheck import plugins
-from normcheck.errors import UsageError
-from normcheck.files import write_atomically
-from normcheck.report import Report
+from normcheck.common.errors import UsageError
+from normcheck.common.files import write_atomically
+from normcheck.reports.report import Report
+from normcheck.toolkit import plugins
 
 FORMATS = ("junit", "html")
 """Each is an option of `check`, and a module here with a `render`."""

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from normcheck.report import Candidate, Report
+from normcheck.common.entries import Candidate
+from normcheck.reports.report import Report
 from normcheck.reports.text import OUTCOMES, headline, inert, kind, one_line, summary, unwrapped
 
 _DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})

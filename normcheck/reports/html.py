@@ -6,11 +6,13 @@ from pathlib import Path
 
 import jinja2
 
-from normcheck import __version__, plugins
-from normcheck.literals import literals
-from normcheck.phrases import printable
-from normcheck.report import Candidate, Report
+from normcheck import __version__
+from normcheck.common.entries import Candidate
+from normcheck.common.phrases import printable
 from normcheck.reports import charts, text
+from normcheck.reports.literals import literals
+from normcheck.reports.report import Report
+from normcheck.toolkit import plugins
 
 
 def render(report: Report) -> bytes:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from normcheck.report import Report
+from normcheck.reports.report import Report
 
 
 def json_pieces(report: Report, exit_status: int) -> Iterator[str]:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from normcheck import __version__
-from normcheck.report import Candidate, Report
+from normcheck.common.entries import Candidate
+from normcheck.reports.report import Report
 from normcheck.reports.text import gist, kind, one_line, provenance, unwrapped
 
 

@@ -3,7 +3,8 @@
 import json
 from collections import defaultdict
 
-from normcheck.report import Candidate, Report
+from normcheck.common.entries import Candidate
+from normcheck.reports.report import Report
 from normcheck.reports.text import gist, inert, one_line
 
 

@@ -1,113 +1,25 @@
-"""The report in a terminal, or as plain text in a pipe."""
+"""Prints the report as it comes, to a terminal or a pipe."""
 
 import os
-import re
-import shutil
 import sys
-import textwrap
 import threading
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, TextIO
 
-from normcheck.phrases import printable
-from normcheck.report import Candidate, Report, Verdict
+from normcheck.common.entries import Candidate
+from normcheck.reports.layout import COLOURS, entry_text, painted, recap, table, terminal_width
+from normcheck.reports.report import Report
 from normcheck.reports.text import (
     OUTCOMES,
-    Paragraph,
-    details,
     headline,
-    inert,
-    kind,
-    one_line,
-    summary,
 )
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_WIDEST = 100
-_INDENT = " " * 6
 _TABLE_FROM = 6
-_MOST_RECAPPED = 20
 _PROGRESS_AFTER_SECONDS = 1.5
-_COLOURS: dict[Verdict, str] = {"pass": "1;32", "fail": "1;31", "error": "1;33"}
-_STYLES = {"cause": "1", "call": "2"}
-# An option and its value, or a name and its value, stay on one line so that they can be copied.
-_UNBROKEN = re.compile(r"`[^`]*`|--[a-z-]+ [^\s.,]+|\b\w+ = (\[[^][]{,60}\])?")
-
-
-def plain_text(entries: Sequence[Candidate]) -> str:
-    return "\n".join(_entry(entry, _WIDEST, colour=False) for entry in entries)
-
-
-def wrapped(text: str, width: int, indent: str = _INDENT) -> str:
-    glued = _UNBROKEN.sub(lambda match: match[0].replace(" ", "\0"), printable(text))
-    lines = textwrap.wrap(
-        glued,
-        width,
-        initial_indent=indent,
-        subsequent_indent=indent + "  ",
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-    return "\n".join(lines).replace("\0", " ")
-
-
-def terminal_width() -> int:
-    return max(40, min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns))
-
-
-def _painted(text: str, style: str, colour: bool) -> str:
-    return f"\x1b[{style}m{text}\x1b[0m" if colour else text
-
-
-def _label(verdict: Verdict, colour: bool) -> str:
-    return _painted(verdict.upper().ljust(5), _COLOURS[verdict], colour)
-
-
-def _entry(entry: Candidate, width: int, colour: bool, has_twin: bool = False) -> str:
-    place = f"{entry.file}:{entry.line}" if has_twin and entry.line else entry.place
-    head = "  ".join(one_line(part) for part in (place, entry.op, entry.dtype) if part)
-    result = summary(entry)
-    fits = len(_INDENT) + len(head) + 2 + len(result) <= width
-    head += f"  {result}" if fits else f"\n{wrapped(result, width)}"
-    lines = [f"{_label(entry.verdict, colour)} {inert(head)}"]
-    for paragraph in details(entry):
-        text = inert(_paragraph(paragraph, width))
-        style = _STYLES.get(paragraph.text.partition(":")[0])
-        lines.append(_painted(text, style, colour) if style else text)
-    return "\n".join(lines)
-
-
-def _paragraph(paragraph: Paragraph, width: int) -> str:
-    if paragraph.style == "prose":
-        return wrapped(paragraph.text, width)
-    if paragraph.style == "code":
-        return _INDENT + one_line(paragraph.text)
-    # The bar keeps a port's own lines from passing for ours.
-    return "\n".join(f"{_INDENT}| {line}" for line in printable(paragraph.text).splitlines())
-
-
-def _table(entries: Sequence[Candidate]) -> list[str]:
-    counts = Counter((one.op or "-", one.language or "-", one.verdict) for one in entries)
-    rows = [("op", "language", *OUTCOMES)]
-    for op, language in sorted({key[:2] for key in counts}):
-        rows.append((op, language, *(str(counts[op, language, one] or "-") for one in OUTCOMES)))
-    longest = max(len(row[0]) for row in rows)
-    return ["{:{longest}}  {:12}{:>6}{:>6}{:>7}".format(*row, longest=longest) for row in rows]
-
-
-def _recap(entries: Sequence[Candidate], colour: bool) -> list[str]:
-    places = [inert(one_line(entry.place)) for entry in entries[:_MOST_RECAPPED]]
-    column = min(_WIDEST // 2, max(map(len, places)))
-    lines = [
-        f"{_label(entry.verdict, colour)} {place:{column}}  {kind(entry)}".rstrip()
-        for entry, place in zip(entries, places, strict=False)
-    ]
-    if more := len(entries) - len(lines):
-        lines.append(f"{_INDENT}and {more:,} more")
-    return lines
 
 
 class Terminal:
@@ -147,7 +59,9 @@ class Terminal:
             if self._progress:
                 self._progress.stop()
             ops = Counter(entry.op for entry in entries)
-            self.say(*(_entry(one, self._width, self._colour, ops[one.op] > 1) for one in entries))
+            self.say(
+                *(entry_text(one, self._width, self._colour, ops[one.op] > 1) for one in entries)
+            )
             if self._progress:
                 self._progress.start()
 
@@ -160,11 +74,11 @@ class Terminal:
         entries = report.candidates
         if len(entries) < _TABLE_FROM:
             return
-        self.say("", *_table(entries), "")
+        self.say("", *table(entries), "")
         if others := [entry for entry in entries if entry.verdict != "pass"]:
-            self.say(*_recap(others, self._colour), "")
+            self.say(*recap(others, self._colour), "")
         worst = list(OUTCOMES)[report.exit_status]
-        self.say(_painted(headline(entries), _COLOURS[worst], self._colour))
+        self.say(painted(headline(entries), COLOURS[worst], self._colour))
 
     def _start_progress(self) -> None:
         from rich.console import Console

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from normcheck.options import Options
-from normcheck.phrases import counted, number, printable, significant
-from normcheck.report import Candidate, Failure, Verdict
+from normcheck.common.entries import Candidate, Failure, Verdict
+from normcheck.common.phrases import counted, number, printable, significant
+from normcheck.config.options import Options
 
 OUTCOMES: dict[Verdict, str] = {"pass": "passed", "fail": "failed", "error": "not judged"}
 _SHOWN_VALUES, _SHOWN_COLUMNS = 6, 5

@@ -1,3 +1,3 @@
-from normcheck.language import Language
+from normcheck.toolkit.runner import Language
 
 LANGUAGE = Language("c", "C", (".c",), "rms_norm.c")

@@ -4,10 +4,10 @@ import platform
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from normcheck.binding import Binding
-from normcheck.language import Program, Runner, Source
-from normcheck.signature import Outline
-from normcheck.workshop import Bench
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.context import BuildContext
+from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.signature import Outline
 
 from . import glue, prebuilt
 from .build import PROGRAM, Build
@@ -31,21 +31,21 @@ class FamilyRunner(Runner):
     @abstractmethod
     def dialect(self, source: Source) -> Dialect: ...
 
-    def outline(self, source: Source, bench: Bench) -> Outline:
-        toolchain = Toolchain(self.dialect(source), bench)
+    def outline(self, source: Source, context: BuildContext) -> Outline:
+        toolchain = Toolchain(self.dialect(source), context)
         unit = read_unit(source, toolchain)
-        functions = tuple(functions_in(unit, toolchain.dialect is C, bench.may_be_target))
+        functions = tuple(functions_in(unit, toolchain.dialect is C, context.may_be_target))
         return Outline(functions, not unit.root.has_error)
 
-    def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
-        toolchain = Toolchain(self.dialect(source), bench)
+    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+        toolchain = Toolchain(self.dialect(source), context)
         if not bindings:
             Build(source, read_unit(source, toolchain), bindings, "", toolchain).check()
             return Program((), toolchain.version)
         for binding in bindings:
             refuse_unset_variables(binding)
         unit = bindings[0].function.native.unit
-        calls = glue.render(bindings, bench.options)
+        calls = glue.render(bindings, context.options)
         key: list[str | bytes] = [
             *toolchain.configuration,
             *(str(source.path), source.name, source.content, calls, prebuilt.harness_text()),
@@ -54,7 +54,7 @@ class FamilyRunner(Runner):
         folder = toolchain.cache.entry(
             key, lambda empty: Build(source, unit, bindings, calls, toolchain).into(empty)
         )
-        own = bench.environment
+        own = context.environment
         environment = {name: own.get(name, value) for name, value in _OPENMP.items()}
         environment |= {name: f"{ours}:{own.get(name, '')}" for name, ours in _SANITIZERS.items()}
         return Program((str(folder / PROGRAM),), toolchain.version, environment)

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from normcheck.binding import Binding
-from normcheck.errors import BuildError
-from normcheck.language import Source
-from normcheck.workshop import Finished
+from normcheck.common.errors import BuildError
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.context import Finished
+from normcheck.toolkit.runner import Source
 
 from . import dialects, includes, messages, prebuilt
 from .assembly import RENAMED_MAIN, whole_text
@@ -37,7 +37,7 @@ class Build:
         self._toolchain, self._flags = toolchain, toolchain.flags
         self._dialect = toolchain.dialect
         self._is_cpp = toolchain.dialect is dialects.CPP
-        self._scratch = toolchain.bench.scratch
+        self._scratch = toolchain.context.scratch
         self._object = self._scratch / "normcheck-port.o"
         self._harness = functools.cache(lambda: prebuilt.harness_objects(toolchain))
         self._inputs = {*unit.header_places(source, toolchain), *toolchain.linked_files()}
@@ -89,7 +89,7 @@ class Build:
             # A brace that the port leaves open shows only in what follows it.
             alone = self._attempt(content, "")
             if not alone.status:
-                raise messages.call_error(result.output, missing, self._bindings)
+                raise messages.call_error(result.output, missing)
             result = alone
         if result.status:
             raise messages.compile_error(result.output, missing)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from .. import syntax
 from .declarations import Routine, declared_name, has_word, layers, routine_in
-from .native import Form, Native
+from .native import InputForm, Native
 from .resolver import Resolver
 from .storage import Layout, Tensor, layout_of
 
-_NUMBERS = (Form.REAL, Form.INTEGER, Form.BOOLEAN)
+_NUMBERS = (InputForm.REAL, InputForm.INTEGER, InputForm.BOOLEAN)
 _DATA_NAMES = ("data", "values")
 _SHAPE_NAMES = ("shape", "dims", "dimensions", "sizes")
 
@@ -73,7 +73,7 @@ class Classes(NamedTuple):
 
     def tensor_layout(self, native: Native) -> Layout | None:
         """None unless it is a class of flat data and a shape, and can be made from those alone."""
-        fields = list(self.fields(native)) if native.form is Form.CLASS else []
+        fields = list(self.fields(native)) if native.form is InputForm.CLASS else []
         shapes = [one for one in fields if one.plain_name in _SHAPE_NAMES and _is_shape(one.native)]
         data = [one for one in fields if one.is_data]
         layout = layout_of(data[0].native) if data and shapes else None
@@ -97,7 +97,7 @@ class Classes(NamedTuple):
 
 
 def _is_shape(native: Native) -> bool:
-    return native.template == "vector" and native.inner.form is Form.INTEGER
+    return native.template == "vector" and native.inner.form is InputForm.INTEGER
 
 
 def _is_deleted(routine: Routine) -> bool:

@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Sequence
 
-from normcheck.binding import Argument, Binding, Instance, Role
-from normcheck.errors import BindError
-from normcheck.options import Options
-from normcheck.signature import Kind
+from normcheck.common.errors import BindError
+from normcheck.config.options import Options
+from normcheck.toolkit.binding import Argument, Binding, Instance, Role
+from normcheck.toolkit.signature import Kind
 
 from .native import FIXED_WIDTH, GENERIC, real_named
 from .owners import Making

@@ -2,11 +2,8 @@
 
 from collections.abc import Sequence
 
-from normcheck.binder.calls import spell
-from normcheck.binder.targets import WRAPPER_CURE
-from normcheck.binding import Binding
-from normcheck.errors import BuildError
-from normcheck.workshop import Finished
+from normcheck.common.errors import BuildError, CallBuildError
+from normcheck.toolkit.context import Finished
 
 from .assembly import GLUE
 
@@ -30,10 +27,8 @@ def compile_error(output: str, missing: Sequence[str] = ()) -> BuildError:
     return BuildError(f"it does not compile:{_excerpt(shown)}{_not_found(missing)}")
 
 
-def call_error(output: str, missing: Sequence[str], bindings: Sequence[Binding]) -> BuildError:
-    calls = " or ".join(dict.fromkeys(map(spell, bindings)))
-    opening = f"the inferred call, {calls}, does not compile. {WRAPPER_CURE}"
-    return BuildError(f"{opening}{_excerpt(output)}{_not_found(missing)}")
+def call_error(output: str, missing: Sequence[str]) -> BuildError:
+    return CallBuildError(f"{_excerpt(output)}{_not_found(missing)}".lstrip("\n"))
 
 
 def link_error(output: str, missing: Sequence[str]) -> BuildError:

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from normcheck.signature import BITS16
+from normcheck.toolkit.signature import BITS16
 
 from .declarations import Class
 
 
-class Form(Enum):
+class InputForm(Enum):
     REAL = auto()
     INTEGER = auto()
     BOOLEAN = auto()
@@ -26,7 +26,7 @@ class Form(Enum):
 
 
 class Native(NamedTuple):
-    form: Form
+    form: InputForm
     name: str = ""
     parts: tuple["Native", ...] = ()
     """What it points to or holds, or its template arguments."""
@@ -45,11 +45,11 @@ class Native(NamedTuple):
     @property
     def template(self) -> str:
         """The vector of std::vector<double>."""
-        return self.name.rpartition("::")[2] if self.form is Form.OTHER and self.parts else ""
+        return self.name.rpartition("::")[2] if self.form is InputForm.OTHER and self.parts else ""
 
     @property
     def referent(self) -> "Native":
-        return self.inner if self.form in (Form.REFERENCE, Form.RVALUE) else self
+        return self.inner if self.form in (InputForm.REFERENCE, InputForm.RVALUE) else self
 
     @property
     def mutable(self) -> "Native":
@@ -58,25 +58,25 @@ class Native(NamedTuple):
     def __str__(self) -> str:
         """A spelling that a name or a `*` can follow."""
         match self.form:
-            case Form.POINTER | Form.REFERENCE | Form.RVALUE:
+            case InputForm.POINTER | InputForm.REFERENCE | InputForm.RVALUE:
                 text = f"{self.inner} {_SIGNS[self.form]}"
-            case Form.ARRAY if self.name:
+            case InputForm.ARRAY if self.name:
                 text = f"{self.name}<{self.inner}, ({self.extent})>"
-            case Form.ARRAY:
+            case InputForm.ARRAY:
                 text = f"__typeof__({self.inner}[{self.extent}])"
-            case Form.CLASS if self.definition and self.definition.template:
+            case InputForm.CLASS if self.definition and self.definition.template:
                 text = f"{self.name}<{', '.join(map(str, self.parts))}>"
             case _:
                 text = with_arguments(self.name, self.parts)
         return f"{text} const" if self.const else text
 
 
-_SIGNS = {Form.POINTER: "*", Form.REFERENCE: "&", Form.RVALUE: "&&"}
+_SIGNS = {InputForm.POINTER: "*", InputForm.REFERENCE: "&", InputForm.RVALUE: "&&"}
 
-DEDUCED = Native(Form.AUTO, "auto")
-GENERIC = Native(Form.REAL, "normcheck_real", element="float64")
+DEDUCED = Native(InputForm.AUTO, "auto")
+GENERIC = Native(InputForm.REAL, "normcheck_real", element="float64")
 """A template's element type. The glue defines it, by the precision that is judged."""
-FIXED_WIDTH = Native(Form.OTHER, "normcheck_width")
+FIXED_WIDTH = Native(InputForm.OTHER, "normcheck_width")
 """A template's size. The glue defines it, by the width that the user declared."""
 
 _REALS = {
@@ -90,7 +90,7 @@ _INTEGER_WORDS = frozenset((
     "int", "long", "short", "signed", "unsigned", "char", "size_t", "ssize_t", "ptrdiff_t", "uint",
     "ulong", "ushort",
 ))  # fmt: skip
-_PLAIN = {"void": Form.VOID, "bool": Form.BOOLEAN, "_Bool": Form.BOOLEAN}
+_PLAIN = {"void": InputForm.VOID, "bool": InputForm.BOOLEAN, "_Bool": InputForm.BOOLEAN}
 
 
 def with_arguments(name: str, arguments: Sequence[Native]) -> str:
@@ -99,7 +99,7 @@ def with_arguments(name: str, arguments: Sequence[Native]) -> str:
 
 def vector_of(depth: int) -> Native:
     """What a template that takes any container is given."""
-    return Native(Form.OTHER, "::std::vector", (vector_of(depth - 1),)) if depth else GENERIC
+    return Native(InputForm.OTHER, "::std::vector", (vector_of(depth - 1),)) if depth else GENERIC
 
 
 def real_named(element: str) -> str:
@@ -111,9 +111,9 @@ def built_in(name: str) -> Native:
     last = name.rpartition("::")[2]
     words = set(last.split())
     if last in _ELEMENTS:
-        return Native(Form.REAL, name, element=_ELEMENTS[last])
+        return Native(InputForm.REAL, name, element=_ELEMENTS[last])
     is_sized = last.startswith(("int", "uint")) and last.endswith("_t")
     if is_sized or (words and words <= _INTEGER_WORDS):
         is_16_bit = "short" in last or last.endswith("int16_t")
-        return Native(Form.INTEGER, name, element=BITS16 if is_16_bit else "")
-    return Native(_PLAIN.get(last, Form.OTHER), name)
+        return Native(InputForm.INTEGER, name, element=BITS16 if is_16_bit else "")
+    return Native(_PLAIN.get(last, InputForm.OTHER), name)

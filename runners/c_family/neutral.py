@@ -3,16 +3,20 @@
 import functools
 from collections.abc import Collection
 
-from normcheck.signature import Kind, Parameter, Type
+from normcheck.toolkit.signature import Kind, Parameter, Type
 
 from . import usage
 from .classes import Classes, Field
 from .declarations import Routine
-from .native import GENERIC, Form, Native
+from .native import GENERIC, InputForm, Native
 from .resolver import Resolver
 from .storage import OWNERS, Holding, Passing, Reading, Step, Storage, array_type, layout_of
 
-_SCALARS = {Form.REAL: Kind.REAL, Form.INTEGER: Kind.INTEGER, Form.BOOLEAN: Kind.BOOLEAN}
+_SCALARS = {
+    InputForm.REAL: Kind.REAL,
+    InputForm.INTEGER: Kind.INTEGER,
+    InputForm.BOOLEAN: Kind.BOOLEAN,
+}
 _DEEPEST_RECORD = 2
 _OUTPUT_NAMES = ("output", "outputs", "out", "y", "result")
 _RESULT_NAMES = (*_OUTPUT_NAMES, "data", "values", "normalized")
@@ -29,8 +33,8 @@ class Translator:
 
     def parameter(self, name: str, declared: Native, text: str, siblings: Collection[str]) -> Type:
         extents = _extents(declared)
-        if declared.form is Form.ARRAY and not declared.name:
-            declared = Native(Form.POINTER, "", declared.parts)
+        if declared.form is InputForm.ARRAY and not declared.name:
+            declared = Native(InputForm.POINTER, "", declared.parts)
         holding = self._holding(name, declared)
         found = self.held(holding, text)
         if not (layout := found.native.layout):
@@ -38,11 +42,13 @@ class Translator:
         # The extents of a variable-length array are those of the request.
         fixed = tuple(one if _is_constant(one, siblings) else "" for one in layout.extents)
         target = declared.inner if holding.passing is Passing.ADDRESS else declared.referent
-        shared = declared.form is Form.REFERENCE or holding.passing is Passing.ADDRESS
+        shared = declared.form is InputForm.REFERENCE or holding.passing is Passing.ADDRESS
         changeable = shared and not target.const and not layout.number.const
         return found._replace(
             writable=changeable or (layout.shares and not layout.number.const),
-            declared_mutable=changeable and declared.form is Form.REFERENCE and not layout.shares,
+            declared_mutable=changeable
+            and declared.form is InputForm.REFERENCE
+            and not layout.shares,
             growable=changeable and layout.growable,
             extents=extents if any(extents) else (),
             native=found.native._replace(layout=layout._replace(extents=fixed)),
@@ -52,20 +58,24 @@ class Translator:
         value, body = declared.referent, self.routine.body
         if value.template == "optional":
             return Holding(declared, value.inner.mutable, Passing.MOVED)
-        is_output = value.form is Form.REAL and declared.form is Form.REFERENCE and not value.const
-        if value.form is Form.ARRAY or (is_output and usage.is_assigned(name, body)):
-            pointer = Native(Form.POINTER, "", (value,))
+        is_output = (
+            value.form is InputForm.REAL
+            and declared.form is InputForm.REFERENCE
+            and not value.const
+        )
+        if value.form is InputForm.ARRAY or (is_output and usage.is_assigned(name, body)):
+            pointer = Native(InputForm.POINTER, "", (value,))
             layout = layout_of(pointer if is_output else value)
             return Holding(declared, pointer, Passing.POINTEE, layout)
-        if value.form is Form.POINTER:
+        if value.form is InputForm.POINTER:
             target = value.inner
             if target.name == "int" and name.lower().endswith(("colsize", "colsizes")):
                 return Holding(declared, target.mutable, Passing.PER_ROW)
-            is_reseated = target.form is Form.POINTER and usage.is_assigned(f"*{name}", body)
-            if is_reseated or target.form is Form.CLASS or target.template:
+            is_reseated = target.form is InputForm.POINTER and usage.is_assigned(f"*{name}", body)
+            if is_reseated or target.form is InputForm.CLASS or target.template:
                 return Holding(declared, target.mutable, Passing.ADDRESS, loose=is_reseated)
-        is_moved = declared.form is not Form.REFERENCE and value.template not in ("", "span")
-        passing = Passing.MOVED if is_moved or declared.form is Form.RVALUE else Passing.PLAIN
+        is_moved = declared.form is not InputForm.REFERENCE and value.template not in ("", "span")
+        passing = Passing.MOVED if is_moved or declared.form is InputForm.RVALUE else Passing.PLAIN
         return Holding(declared, value.mutable, passing)
 
     def held(self, holding: Holding, text: str, depth: int = 0) -> Type:
@@ -73,22 +83,28 @@ class Translator:
         if layout := holding.layout or layout_of(value) or self.classes.tensor_layout(value):
             return array_type(layout, text, holding._replace(layout=layout))
         if value.form in _SCALARS:
-            element = value.element if value.form is Form.REAL else "float64"
+            element = value.element if value.form is InputForm.REAL else "float64"
             generic = value.name == GENERIC.name
             return Type(_SCALARS[value.form], text, element, generic, native=holding)
-        if value.form is Form.CLASS and depth < _DEEPEST_RECORD:
+        if value.form is InputForm.CLASS and depth < _DEEPEST_RECORD:
             return self._record(holding, text, depth)
-        if value.form is Form.AUTO:
+        if value.form is InputForm.AUTO:
             return Type(Kind.UNKNOWN, text, generic=True, native=holding)
         return Type(Kind.OTHER, text, native=holding)
 
     def _record(self, holding: Holding, text: str, depth: int) -> Type:
         making, value = self.classes.blank_arguments(holding.variable), holding.variable
         fields = list(self.classes.fields(value))
-        if making is None or not fields or any(one.native.form is Form.REFERENCE for one in fields):
+        if (
+            making is None
+            or not fields
+            or any(one.native.form is InputForm.REFERENCE for one in fields)
+        ):
             return Type(Kind.OTHER, text, native=holding)
         declared = holding.declared
-        shared = declared.form in (Form.POINTER, Form.REFERENCE) and not declared.inner.const
+        shared = (
+            declared.form in (InputForm.POINTER, InputForm.REFERENCE) and not declared.inner.const
+        )
         if any(field.is_data for field in fields):
             # A matrix is its data. What else it carries, such as a gradient, can stay empty.
             fields = [one for one in fields if one.is_data or not self._is_spare_array(one)]
@@ -97,7 +113,7 @@ class Translator:
             member = self.member(field, value, depth + 1)
             if layout := member.type.native.layout:
                 writable = (shared or layout.shares) and not layout.number.const
-                mutable = shared and declared.form is Form.REFERENCE
+                mutable = shared and declared.form is InputForm.REFERENCE
                 array = member.type._replace(writable=writable, declared_mutable=mutable)
                 member = member._replace(type=array)
             members.append(member)
@@ -109,10 +125,10 @@ class Translator:
 
     def member(self, field: Field, owner: Native, depth: int = 0) -> Parameter:
         """A field may stay zero only if the function never looks at it."""
-        loose = self.may_free(owner) and field.native.form is Form.POINTER
+        loose = self.may_free(owner) and field.native.form is InputForm.POINTER
         holding = Holding(field.native, field.native, loose=loose)
-        is_ours = depth > 0 and not loose and field.native.form is Form.POINTER
-        points_to_record = is_ours and field.native.inner.form is Form.CLASS
+        is_ours = depth > 0 and not loose and field.native.form is InputForm.POINTER
+        points_to_record = is_ours and field.native.inner.form is InputForm.CLASS
         if points_to_record:
             holding = Holding(field.native, field.native.inner.mutable, Passing.ADDRESS)
         found = self.held(holding, field.text, depth)
@@ -137,7 +153,7 @@ class Translator:
         native = native.referent
         if reading := self._reading(native, ()):
             return array_type(reading.layout, text, reading)
-        kinds = {**_SCALARS, Form.VOID: Kind.NOTHING, Form.AUTO: Kind.UNKNOWN}
+        kinds = {**_SCALARS, InputForm.VOID: Kind.NOTHING, InputForm.AUTO: Kind.UNKNOWN}
         return Type(kinds.get(native.form, Kind.OTHER), text)
 
     def left_in_field(self, owner: Native) -> Type | None:
@@ -155,17 +171,17 @@ class Translator:
             return Reading(steps, layout)
         if len(steps) > _DEEPEST_RECORD:
             return None
-        if native.form is Form.POINTER or native.template in (*OWNERS, "optional", "expected"):
+        if native.form is InputForm.POINTER or native.template in (*OWNERS, "optional", "expected"):
             return self._reading(native.inner, (*steps, Step("(*{})", may_be_empty=True)))
         if native.template in ("pair", "tuple"):
             ways = {f"::std::get<{at}>({{}})": part for at, part in enumerate(native.parts)}
-        elif native.form is Form.CLASS:
+        elif native.form is InputForm.CLASS:
             ways = {f"{{}}.{field.name}": field.native for field in self.classes.fields(native)}
         else:
             return None
         found = {way: self._reading(part, (*steps, Step(way))) for way, part in ways.items()}
         arrays = {way: reading for way, reading in found.items() if reading}
-        if len(arrays) > 1 and native.form is Form.CLASS:
+        if len(arrays) > 1 and native.form is InputForm.CLASS:
             by_name = {way.partition(".")[2].strip("_"): one for way, one in arrays.items()}
             return next((by_name[name] for name in _RESULT_NAMES if name in by_name), None)
         return max(arrays.values(), key=lambda one: len(one.layout.extents), default=None)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from normcheck.binder.names import words
-from normcheck.signature import Constructor, Kind, Owner, Parameter
+from normcheck.toolkit.naming import words
+from normcheck.toolkit.signature import Constructor, Kind, Owner, Parameter
 
 from .. import syntax
 from . import usage
 from .classes import Field
 from .declarations import Routine
-from .native import Form, Native
+from .native import InputForm, Native
 from .neutral import Translator
 from .parameters import read_parameters, twins
 from .storage import Storage
@@ -35,7 +35,7 @@ class OwnerReader:
         self._owner, self._translator = owner, translator
         self._resolver = translator.resolver
         fields = translator.classes.fields(owner)
-        self._fields = [field for field in fields if field.native.form is not Form.REFERENCE]
+        self._fields = [field for field in fields if field.native.form is not InputForm.REFERENCE]
 
     def read(self) -> Owner:
         derived_from = self._derived_from()
@@ -155,5 +155,5 @@ def _blank_if_idle(parameter: Parameter) -> Parameter:
 
 def _loosened(parameter: Parameter) -> Parameter:
     notes = parameter.type.native
-    loose = notes._replace(loose=notes.variable.form is Form.POINTER)
+    loose = notes._replace(loose=notes.variable.form is InputForm.POINTER)
     return parameter._replace(type=parameter.type._replace(native=loose))

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from normcheck.errors import ToolchainError
+from normcheck.common.errors import ToolchainError
 
 from . import dialects
 from .toolchain import Toolchain, rule_options
@@ -44,7 +44,7 @@ def has_openmp(toolchain: Toolchain) -> bool:
     """Clang often comes without its library. The pragmas are then ignored, as they may be."""
 
     def probe(folder: Path) -> list[Path]:
-        source = toolchain.bench.scratch / "normcheck-openmp.c"
+        source = toolchain.context.scratch / "normcheck-openmp.c"
         source.write_text("#include <omp.h>\nint main(void) { return omp_get_thread_num(); }\n")
         words = ("-fopenmp", "-x", toolchain.dialect.name, str(source))
         if toolchain.run(*words, "-o", folder / "program").status:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.binding import Binding
+from normcheck.toolkit.binding import Binding
 
 from .. import syntax
 from .declarations import CLASSES, declared_name, has_word, path_of, routine_in

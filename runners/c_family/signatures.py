@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from normcheck.signature import Function, Kind, Type
+from normcheck.toolkit.signature import Function, Kind, Type
 
 from .. import syntax
 from .declarations import Declarations, Routine
-from .native import GENERIC, Form, Native, with_arguments
+from .native import GENERIC, InputForm, Native, with_arguments
 from .neutral import Translator
 from .owners import OwnerReader
 from .parameters import read_parameters, stand_in, twins
@@ -99,7 +99,7 @@ def _with_templates(
     spelled = 0
     for parameter in parameters:
         chosen = environment[parameter.name] = stand_in(parameter, routine, resolver)
-        arguments.append(GENERIC if chosen.form is Form.AUTO else chosen)
+        arguments.append(GENERIC if chosen.form is InputForm.AUTO else chosen)
         if not parameter.default and parameter.name not in deduced:
             spelled = len(arguments)
     return resolver, arguments[:spelled]

@@ -3,9 +3,9 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from normcheck.signature import Kind, Type
+from normcheck.toolkit.signature import Kind, Type
 
-from .native import GENERIC, Form, Native
+from .native import GENERIC, InputForm, Native
 
 _SEQUENCES = ("vector", "valarray")
 OWNERS = ("unique_ptr", "shared_ptr")
@@ -92,11 +92,11 @@ class Reading(NamedTuple):
 
 def layout_of(native: Native) -> Layout | None:
     """None unless it is an array of numbers that the harness can fill and read."""
-    if native.form in (Form.POINTER, Form.ARRAY):
+    if native.form in (InputForm.POINTER, InputForm.ARRAY):
         return _c_layout(native)
     if native.template == "span" and len(native.parts) == 1 and native.inner.element:
         return Layout(Storage.CONTAINER, native.inner, ("",), sized=True)
-    if native.template in OWNERS and native.inner.form is Form.ARRAY:
+    if native.template in OWNERS and native.inner.form is InputForm.ARRAY:
         number = native.inner.inner
         return Layout(Storage.CONTAINER, number, ("",)) if number.element else None
     depth, number = 0, native
@@ -110,17 +110,17 @@ def layout_of(native: Native) -> Layout | None:
 
 def _c_layout(native: Native) -> Layout | None:
     levels, number = [], native
-    while number.form in (Form.POINTER, Form.ARRAY):
+    while number.form in (InputForm.POINTER, InputForm.ARRAY):
         levels.append(number)
         number = number.inner
     if not number.element:
         return None
     extents = tuple(level.extent for level in levels)
-    if all(level.form is Form.ARRAY for level in levels):
+    if all(level.form is InputForm.ARRAY for level in levels):
         return Layout(Storage.INLINE, number, extents, shares=False)
-    if all(level.form is Form.ARRAY for level in levels[1:]):
+    if all(level.form is InputForm.ARRAY for level in levels[1:]):
         return Layout(Storage.BUFFER, number, ("", *extents[1:]))
-    if all(level.form is Form.POINTER for level in levels):
+    if all(level.form is InputForm.POINTER for level in levels):
         return Layout(Storage.TABLES, number, ("",) * len(levels))
     return None
 

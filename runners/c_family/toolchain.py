@@ -7,10 +7,10 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from normcheck.cache import stamp
-from normcheck.errors import ToolchainError
-from normcheck.options import split_words
-from normcheck.workshop import Bench, Finished
+from normcheck.common.errors import ToolchainError
+from normcheck.config.options import split_words
+from normcheck.toolkit.cache import stamp
+from normcheck.toolkit.context import BuildContext, Finished
 
 from .dialects import Dialect
 from .flags import Flags
@@ -29,43 +29,43 @@ _UNESCAPED_SPACE = re.compile(r"(?<!\\)\s+")
 
 
 class Toolchain:
-    def __init__(self, dialect: Dialect, bench: Bench) -> None:
-        self.dialect, self.bench, self.cache = dialect, bench, bench.workshop.cache
-        self.flags = Flags(bench.options.flags, bench.folder)
-        chosen = split_words(bench.environment.get(dialect.variable, ""), dialect.variable)
+    def __init__(self, dialect: Dialect, context: BuildContext) -> None:
+        self.dialect, self.context, self.cache = dialect, context, context.workspace.cache
+        self.flags = Flags(context.options.flags, context.folder)
+        chosen = split_words(context.environment.get(dialect.variable, ""), dialect.variable)
         cure = (
             "Install GCC or Clang (on Debian: apt install build-essential),"
             f" or set {dialect.variable} to a compiler."
         )
-        self.command = [bench.tool(chosen[:1] or dialect.compilers, cure), *chosen[1:]]
+        self.command = [context.tool(chosen[:1] or dialect.compilers, cure), *chosen[1:]]
         # In "ccache gcc", the second word is a program too.
         programs = filter(None, map(shutil.which, self.command))
         self.identity = [
             dialect.name,
             *self.command,
             *(f"{os.path.realpath(program)} {stamp(program)}" for program in programs),
-            *(bench.environment.get(name, "") for name in _VARIABLES),
+            *(context.environment.get(name, "") for name in _VARIABLES),
         ]
         """The start of every key in the cache."""
-        self.configuration = [*self.identity, repr(bench.options.flags)]
-        if bench.options.flags or self._folders_in(_VARIABLES):
-            self.configuration.append(str(bench.folder))
+        self.configuration = [*self.identity, repr(context.options.flags)]
+        if context.options.flags or self._folders_in(_VARIABLES):
+            self.configuration.append(str(context.folder))
         folder = self.cache.entry(["description", *self.identity], self._describe)
         self._description = os.fsdecode((folder / "description").read_bytes()).splitlines()
 
     def run(self, *words: str | Path, meanwhile: Callable[[], object] = lambda: None) -> Finished:
         argv = [*self.command, *map(str, words)]
-        with self.bench.start(argv, environment=_UNTRANSLATED) as process:
+        with self.context.start(argv, environment=_UNTRANSLATED) as process:
             meanwhile()
-            return self.bench.finish(process, Path(argv[0]).name)
+            return self.context.finish(process, Path(argv[0]).name)
 
     def ask(self, *words: str | Path) -> Finished:
         """Run a step so short that the core's own work had better wait for a longer one."""
-        work, self.bench.meanwhile = self.bench.meanwhile, lambda: None
+        work, self.context.meanwhile = self.context.meanwhile, lambda: None
         try:
             return self.run(*words)
         finally:
-            self.bench.meanwhile = work
+            self.context.meanwhile = work
 
     def _describe(self, folder: Path) -> list[Path]:
         said = self.ask("-v", "-E", "-x", self.dialect.name, os.devnull)
@@ -115,8 +115,10 @@ class Toolchain:
         text = os.fsdecode(rule.read_bytes()).replace("\\\n", " ").partition("\n")[0]
         words = _UNESCAPED_SPACE.split(text.partition(": ")[2].strip())
         names = (word.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$") for word in words)
-        scratch = str(self.bench.scratch)
-        return [self.bench.folder / name for name in names if name and not name.startswith(scratch)]
+        scratch = str(self.context.scratch)
+        return [
+            self.context.folder / name for name in names if name and not name.startswith(scratch)
+        ]
 
     def is_system_file(self, path: str | Path) -> bool:
         return os.path.normpath(path).startswith(self._system_prefixes)
@@ -126,9 +128,9 @@ class Toolchain:
         return tuple(f"{folder}{os.sep}" for folder in self.system_folders)
 
     def _folders_in(self, variables: Iterable[str]) -> list[Path]:
-        values = (self.bench.environment.get(name, "") for name in variables)
+        values = (self.context.environment.get(name, "") for name in variables)
         paths = (path for value in values if value for path in value.split(os.pathsep))
-        return [self.bench.folder / path for path in paths]
+        return [self.context.folder / path for path in paths]
 
 
 def rule_options(rule: Path) -> Sequence[str]:

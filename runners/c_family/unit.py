@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.language import Source
+from normcheck.toolkit.runner import Source
 
 from . import includes
 from .toolchain import Toolchain, rule_options
@@ -87,7 +87,7 @@ def _stored(folder: Path, written: Node, toolchain: Toolchain) -> Unit:
 
 
 def _preprocess(source: Source, unit: Unit, toolchain: Toolchain, folder: Path) -> Iterable[Path]:
-    scratch = toolchain.bench.scratch
+    scratch = toolchain.context.scratch
     copy, rule, output = (scratch / f"normcheck-unit.{suffix}" for suffix in ("in", "d", "i"))
     copy.write_bytes(source.content)
     words = [
@@ -113,11 +113,11 @@ def _preprocess(source: Source, unit: Unit, toolchain: Toolchain, folder: Path) 
 
 
 def _make_stand_ins(words: list[str], toolchain: Toolchain, folder: Path) -> list[str]:
-    rule = toolchain.bench.scratch / "normcheck-missing.d"
+    rule = toolchain.context.scratch / "normcheck-missing.d"
     # With -MG, a header that is not found is listed just as the file names it.
     if toolchain.ask(*words, "-M", "-MG", "-MT", "port", "-MF", rule).status:
         return []
-    here = toolchain.bench.folder
+    here = toolchain.context.folder
     absent = (path for path in toolchain.files_read(rule) if not path.exists())
     names = [str(path.relative_to(here)) for path in absent if path.is_relative_to(here)]
     for name in names:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from normcheck.binder.draft import ARRAY_ROLES
-from normcheck.binding import Argument, Role
-from normcheck.signature import Kind
+from normcheck.toolkit.binding import ARRAY_ROLES, Argument, Role
+from normcheck.toolkit.signature import Kind
 
-from .native import GENERIC, Form, built_in, vector_of
+from .native import GENERIC, InputForm, built_in, vector_of
 from .storage import Holding, Layout, Passing, Storage, Tensor, layout_of
 
 HARNESS = "::normcheck_harness"
@@ -29,7 +28,7 @@ class Values:
         if argument.role is Role.DEFAULT and not holding.idle:
             return ""
         if argument.role is Role.NULL:
-            return "0" if self._is_c else "nullptr" if declared.form is Form.POINTER else "{}"
+            return "0" if self._is_c else "nullptr" if declared.form is InputForm.POINTER else "{}"
         name = next(self._names)
         if holding.layout and (tensor := holding.layout.tensor) and tensor.takes_shape:
             holding = holding._replace(making=_shape(str(argument.slot), tensor))
@@ -42,7 +41,7 @@ class Values:
         if holding.passing is Passing.PER_ROW:
             return f"normcheck_for_each_row({name})"
         sign = {Passing.ADDRESS: "&", Passing.POINTEE: "*"}.get(holding.passing, "")
-        if self._is_c or declared.referent.form is Form.AUTO:
+        if self._is_c or declared.referent.form is InputForm.AUTO:
             return sign + name
         return f"static_cast<{declared}>({sign}{name})"
 
@@ -116,7 +115,7 @@ class Values:
             # Any pointer takes a void *, one to a variable-length array included.
             is_buffer = holding.layout and holding.passing is not Passing.ADDRESS
             return f"void *{name};" if is_buffer else f"{variable} {name} = {{0}};"
-        if self._lasting or variable.form is Form.CLASS:
+        if self._lasting or variable.form is InputForm.CLASS:
             duration = "static " if self._lasting else ""
             held = f"{duration}{HARNESS}::Held<{variable}> {name}_held;"
             fresh = f"new (__typeof__({variable}))({holding.making})"
@@ -138,7 +137,7 @@ def _shape(slot: str, tensor: Tensor) -> str:
 def _holding(argument: Argument) -> Holding:
     """Where a template leaves the type open, the role decides it."""
     holding: Holding = argument.parameter.type.native
-    if holding.variable.form is not Form.AUTO:
+    if holding.variable.form is not InputForm.AUTO:
         return holding
     if argument.role in ARRAY_ROLES:
         vector = vector_of(argument.type.depth or 1)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from normcheck.binding import Binding
-from normcheck.errors import LoadError
+from normcheck.common.errors import LoadError
+from normcheck.toolkit.binding import Binding
 
 from .. import syntax
 from .declarations import Declarations, Routine, declared_name

@@ -1,6 +1,6 @@
 """Compiles a C++ port, or a header in either language."""
 
-from normcheck.language import Source
+from normcheck.toolkit.runner import Source
 
 from ..c_family.base import FamilyRunner
 from ..c_family.dialects import CPP, Dialect, of_header

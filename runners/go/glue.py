@@ -6,9 +6,9 @@ Every name that it declares starts with `normcheck`, as a plain one could hide o
 import json
 from collections.abc import Iterator, Sequence
 
-from normcheck.binding import Argument, Binding, Instance, Role
-from normcheck.language import Source
-from normcheck.signature import Kind
+from normcheck.toolkit.binding import Argument, Binding, Instance, Role
+from normcheck.toolkit.runner import Source
+from normcheck.toolkit.signature import Kind
 
 from ..aggregates import tensors_of
 from .signatures import Callee

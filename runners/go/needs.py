@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.errors import LoadError
+from normcheck.common.errors import LoadError
 
 from ..pruning import Item, blanked, is_needed, needed_names
 from ..syntax import field_text, text

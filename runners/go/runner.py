@@ -5,13 +5,11 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from normcheck.binder.calls import spell
-from normcheck.binder.targets import WRAPPER_CURE
-from normcheck.binding import Binding
-from normcheck.errors import BuildError, ToolchainError
-from normcheck.language import Program, Runner, Source
-from normcheck.signature import Outline
-from normcheck.workshop import Bench, Finished
+from normcheck.common.errors import BuildError, CallBuildError, ToolchainError
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.context import BuildContext, Finished
+from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.signature import Outline
 
 from . import glue
 from .modules import place_of
@@ -38,29 +36,33 @@ _CURES = {
 
 
 class GoRunner(Runner):
-    def outline(self, source: Source, bench: Bench) -> Outline:
+    def outline(self, source: Source, context: BuildContext) -> Outline:
         package = Package(source)
         return Outline(tuple(Signatures(package).functions()), not package.port.root.has_error)
 
-    def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
-        toolchain = Toolchain(bench)
+    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+        toolchain = Toolchain(context)
         package = bindings[0].function.native.package if bindings else Package(source)
         if package.port.root.has_error or not package.port.package:
-            _check_syntax(source, package.port, toolchain, bench)
+            _check_syntax(source, package.port, toolchain, context)
         if not bindings:
             return Program((), toolchain.settings.GOVERSION)
-        build = _Build(source, bindings, bench, toolchain)
-        folder = self.workshop.cache.entry(build.key(), build.compile)
+        build = _Build(source, bindings, context, toolchain)
+        folder = self.workspace.cache.entry(build.key(), build.compile)
         return Program((str(folder / "port"),), toolchain.settings.GOVERSION)
 
 
 class _Build:
     def __init__(
-        self, source: Source, bindings: Sequence[Binding], bench: Bench, toolchain: Toolchain
+        self,
+        source: Source,
+        bindings: Sequence[Binding],
+        context: BuildContext,
+        toolchain: Toolchain,
     ) -> None:
         self._source, self._bindings = source, bindings
-        self._bench, self._toolchain = bench, toolchain
-        self._flags = bench.options.flags
+        self._context, self._toolchain = context, toolchain
+        self._flags = context.options.flags
         package: Package = bindings[0].function.native.package
         self._path = package.port.path
         self._copies = needed_copies(package, set(glue.roots(bindings)), self._is_built)
@@ -78,9 +80,9 @@ class _Build:
             raise ToolchainError("it needs cgo, which is off. Install gcc, and set CGO_ENABLED=1.")
         replacements = {}
         for index, (name, content) in enumerate(self._files.items()):
-            (copy := self._bench.scratch / f"copy{index}.go").write_bytes(content)
+            (copy := self._context.scratch / f"copy{index}.go").write_bytes(content)
             replacements[str(self._place.folder / name)] = str(copy)
-        (overlay := self._bench.scratch / "overlay.json").write_text(
+        (overlay := self._context.scratch / "overlay.json").write_text(
             json.dumps({"Replace": replacements})
         )
         # Without symbols it links sooner, and a panic still names its line.
@@ -142,16 +144,16 @@ class _Build:
 
         key = ["go list", str(folder), repr(self._flags), *self._toolchain.key]
         return (
-            (self._bench.workshop.cache.entry(key, ask) / "answer").read_text("utf-8").split("\n")
+            (self._context.workspace.cache.entry(key, ask) / "answer")
+            .read_text("utf-8")
+            .split("\n")
         )
 
     def _error(self, output: str) -> BuildError:
         lines = _messages(output, self._source, self._path, self._place.folder)
         message = "\n".join(lines)
         if lines and glue.FILE in lines[0]:
-            call = " or ".join(map(spell, self._bindings))
-            heading = f"the inferred call, {call}, does not compile. {WRAPPER_CURE}"
-            return BuildError(f"{heading}\n{message}")
+            return CallBuildError(message)
         cure = "".join(
             f"\n{cure}" for cure, signs in _CURES.items() if any(map(output.count, signs))
         )
@@ -159,12 +161,12 @@ class _Build:
         return BuildError(f"it does not compile with {version}:\n{message}{cure}")
 
 
-def _check_syntax(source: Source, file: File, toolchain: Toolchain, bench: Bench) -> None:
+def _check_syntax(source: Source, file: File, toolchain: Toolchain, context: BuildContext) -> None:
     """The compiler stops at syntax errors before it looks for a single import."""
-    (copy := bench.scratch / "syntax.go").write_bytes(as_main(file, file.content))
-    output = toolchain.run(["tool", "compile", "-p=main", copy.name], bench.scratch).output
+    (copy := context.scratch / "syntax.go").write_bytes(as_main(file, file.content))
+    output = toolchain.run(["tool", "compile", "-p=main", copy.name], context.scratch).output
     if "syntax error" in output or "invalid character" in output:
-        lines = _messages(output, source, file.path, bench.scratch)
+        lines = _messages(output, source, file.path, context.scratch)
         raise BuildError("\n".join(("it does not compile:", *lines)))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.signature import Constructor, Function, Kind, Owner, Parameter
+from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter
 
 from .. import aggregates
 from ..aggregates import Body, CallGraph, Step

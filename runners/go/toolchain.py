@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from normcheck.cache import stamp
-from normcheck.errors import ToolchainError
-from normcheck.workshop import Bench, Finished
+from normcheck.common.errors import ToolchainError
+from normcheck.toolkit.cache import stamp
+from normcheck.toolkit.context import BuildContext, Finished
 
 _CURE = "Install Go 1.18 or later, from go.dev or with `apt install golang-go`."
 _OFFLINE = {"GOPROXY": "off", "GONOPROXY": "none", "GOTOOLCHAIN": "local", "GO111MODULE": "on"}
@@ -27,15 +27,15 @@ class Settings(NamedTuple):
 
 
 class Toolchain:
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        self._go = bench.tool(["go"], _CURE)
+    def __init__(self, context: BuildContext) -> None:
+        self._context = context
+        self._go = context.tool(["go"], _CURE)
         self.key = [self._go, str(stamp(self._go))]
-        for name, value in sorted(bench.environment.items()):
+        for name, value in sorted(context.environment.items()):
             if name.startswith(("GO", "CGO_", "XDG_C")) or name in (*_FOR_CGO, "HOME"):
                 self.key.append(f"{name}={value}")
         answer = (
-            bench.workshop.cache.entry(["go env", *Settings._fields, *self.key], self._ask)
+            context.workspace.cache.entry(["go env", *Settings._fields, *self.key], self._ask)
             / "answer"
         )
         self.settings = Settings(*os.fsdecode(answer.read_bytes()).split("\0"))
@@ -47,7 +47,7 @@ class Toolchain:
 
     def run(self, words: Sequence[str], folder: Path, **variables: str) -> Finished:
         environment = {**_OFFLINE, "GOCACHE": str(self._build_cache()), "PWD": str(folder)}
-        return self._bench.run([self._go, *words], folder, {**environment, **variables})
+        return self._context.run([self._go, *words], folder, {**environment, **variables})
 
     def _build_cache(self) -> Path:
         """Go's own, which has the standard library ready; failing that, one for this run."""
@@ -57,11 +57,11 @@ class Toolchain:
                 usual.mkdir(parents=True, exist_ok=True)
                 if os.access(usual, os.W_OK):
                     return usual
-        return self._bench.workshop.scratch / "go-build"
+        return self._context.workspace.scratch / "go-build"
 
     def _ask(self, folder: Path) -> list[Path]:
         argv = [self._go, "env", *Settings._fields]
-        status, output = self._bench.run(argv, folder, {**_OFFLINE, "GO111MODULE": "off"})
+        status, output = self._context.run(argv, folder, {**_OFFLINE, "GO111MODULE": "off"})
         answers = output.splitlines()[-len(Settings._fields) :]
         if status or len(answers) < len(Settings._fields) or not answers[0]:
             raise ToolchainError(f"{self._go} does not work. {_CURE}\n{output.strip()}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.signature import BITS16, Kind, Parameter, Type
+from normcheck.toolkit.signature import BITS16, Kind, Parameter, Type
 
 from ..aggregates import MOST_NESTED, SIZES, Tensor, as_tensor, output_among
 from ..syntax import descendants, text

@@ -4,8 +4,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from normcheck.errors import BuildError
-from normcheck.workshop import Bench
+from normcheck.common.errors import BuildError
+from normcheck.toolkit.context import BuildContext
 
 from .. import syntax
 from .compiler import Compilers, Problem
@@ -25,10 +25,10 @@ _LONGEST_QUOTE = 200
 
 class Build:
     def __init__(
-        self, file: File, name: str, jdk: Jdk, kit: Path, flags: Flags, bench: Bench
+        self, file: File, name: str, jdk: Jdk, kit: Path, flags: Flags, context: BuildContext
     ) -> None:
         self._file, self._name, self._jdk, self._kit = file, name, jdk, kit
-        self._flags, self._bench = flags, bench
+        self._flags, self._context = flags, context
         self._sources: set[Path] = set()
 
     def run(self, texts: list[bytes], compilers: Compilers, folder: Path) -> list[Path]:
@@ -53,7 +53,7 @@ class Build:
             (folder / USES_VECTORS).touch()
             arguments = [f"--add-modules={VECTOR_MODULE}", *arguments]
         name = f"{self._file.stem}.java"
-        compiled = compilers.compile(self._jdk, self._kit, name, text, arguments, self._bench)
+        compiled = compilers.compile(self._jdk, self._kit, name, text, arguments, self._context)
         self._sources.update(path.resolve() for path in compiled.sources)
         return compiled.problems
 
@@ -67,7 +67,7 @@ class Build:
         flags = self._flags
         folders = [path for path in flags.classes if path.is_dir()]
         # Annotation processors come only with flags or a class path, and looking for them is slow.
-        arguments = [] if flags.classes or self._bench.options.flags else ["-proc:none"]
+        arguments = [] if flags.classes or self._context.options.flags else ["-proc:none"]
         arguments += ["-XDstringConcat=inline", "-Xprefer:source", *flags.compiler]
         if flags.modules:
             arguments += ["--module-path", joined(flags.modules)]
@@ -81,7 +81,7 @@ class Build:
 
         The real root may hold a module-info.java, which would make javac build a module.
         """
-        file, root = self._file, self._bench.scratch / "sources"
+        file, root = self._file, self._context.scratch / "sources"
         real = file.source_root or file.folder
         inside = root if file.source_root else root.joinpath(*file.package)
         inside.parent.mkdir(parents=True, exist_ok=True)
@@ -118,7 +118,7 @@ class Build:
         if not problem.line:
             yield problem.message
             return
-        name = (self._bench.folder / problem.path).resolve() if problem.path else self._name
+        name = (self._context.folder / problem.path).resolve() if problem.path else self._name
         yield f"{name}:{problem.line}: error: {problem.message}"
         if not problem.path:
             for line in self._file.content.splitlines()[problem.line - 1 : problem.line]:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from normcheck.process import Process, Stopped
-from normcheck.workshop import Bench, build_stopped
+from normcheck.process.watched import Process, Stopped
+from normcheck.toolkit.context import BuildContext, build_stopped
 
 from .jdk import ARCHIVE, ENVIRONMENT, QUICK_JIT, Jdk
 
@@ -35,16 +35,22 @@ class Compilers:
         self._lock = threading.Lock()
 
     def compile(
-        self, jdk: Jdk, kit: Path, name: str, text: bytes, arguments: Sequence[str], bench: Bench
+        self,
+        jdk: Jdk,
+        kit: Path,
+        name: str,
+        text: bytes,
+        arguments: Sequence[str],
+        context: BuildContext,
     ) -> Compiled:
         # Only flags can hold relative paths. Without them, one JVM serves ports in any folder.
-        folder = bench.folder if bench.options.flags else bench.workshop.scratch
-        setting = (jdk, folder, bench.options.env, bench.options.max_memory)
-        server = self._take(setting) or _start(jdk, kit, folder, bench)
+        folder = context.folder if context.options.flags else context.workspace.scratch
+        setting = (jdk, folder, context.options.env, context.options.max_memory)
+        server = self._take(setting) or _start(jdk, kit, folder, context)
         words = [name.encode(), text.replace(b"\0", b"\\u0000") + b"\n"]
         words += (word.encode(errors="replace") for word in arguments)
         try:
-            reply = _ask(server, b"\0".join(words), bench)
+            reply = _ask(server, b"\0".join(words), context)
         except BaseException:
             server.close()
             raise
@@ -72,19 +78,19 @@ class Compilers:
         return None
 
 
-def _start(jdk: Jdk, kit: Path, folder: Path, bench: Bench) -> Process:
+def _start(jdk: Jdk, kit: Path, folder: Path, context: BuildContext) -> Process:
     options = [QUICK_JIT, "-Xss16m", "-Xms64m", "-cp", str(kit)]
     if (kit / ARCHIVE).exists():
         options.append(f"-XX:SharedArchiveFile={kit / ARCHIVE}")
     # Not its standard output, where JAVA_TOOL_OPTIONS can make the JVM write.
-    argv = [*jdk.command(bench, options), "normcheck.harness.CompileServer", None, None]
-    return bench.start(argv, "private", folder, ENVIRONMENT)
+    argv = [*jdk.command(context, options), "normcheck.harness.CompileServer", None, None]
+    return context.start(argv, "private", folder, ENVIRONMENT)
 
 
-def _ask(server: Process, request: bytes, bench: Bench) -> bytes:
+def _ask(server: Process, request: bytes, context: BuildContext) -> bytes:
     try:
-        seconds = bench.options.build_seconds
-        (reply,) = server.exchange([request], seconds, _LONGEST_REPLY, bench.meanwhile)
+        seconds = context.options.build_seconds
+        (reply,) = server.exchange([request], seconds, _LONGEST_REPLY, context.meanwhile)
     except Stopped as stop:
         prints = server.last_prints.strip()[-2000:] if stop.cause == "crash" else ""
         raise build_stopped("javac", Stopped(stop.cause, f"{stop}\n{prints}".strip())) from None

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from normcheck.binding import Binding
-from normcheck.errors import LoadError
+from normcheck.common.errors import LoadError
+from normcheck.toolkit.binding import Binding
 
 from .. import syntax
 from .declarations import File, Member, Variable, children, simple_name, supertype_names

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from normcheck.errors import UsageError
-from normcheck.workshop import Bench
+from normcheck.common.errors import UsageError
+from normcheck.toolkit.context import BuildContext
 
 _PATH_OPTIONS = {
     **dict.fromkeys(("-cp", "-classpath", "--class-path"), "classes"),
@@ -35,9 +35,9 @@ class Flags(NamedTuple):
                 yield from (Path(folder, one) for one in names if one.endswith((".class", ".jar")))
 
 
-def read_flags(bench: Bench) -> Flags:
+def read_flags(context: BuildContext) -> Flags:
     flags = Flags([], [], [], [], [], [])
-    words = iter(bench.options.flags)
+    words = iter(context.options.flags)
     for word in words:
         option, equals, attached = word.partition("=")
         if option in _PATH_OPTIONS or option in _FOR_BOTH:
@@ -48,16 +48,16 @@ def read_flags(bench: Bench) -> Flags:
                 flags.compiler.append(f"{option}={value}")
                 flags.jvm.append(f"{option}={value}")
             else:
-                getattr(flags, _PATH_OPTIONS[option]).extend(_entries(value, bench.folder))
+                getattr(flags, _PATH_OPTIONS[option]).extend(_entries(value, context.folder))
         elif word.startswith(("-J", *_FOR_THE_JVM)):
             flags.jvm.append(word.removeprefix("-J"))
         elif word.endswith(".jar"):
-            flags.classes.append(bench.folder / word)
+            flags.classes.append(context.folder / word)
         else:
             flags.compiler.append(word)
     flags.jvm.extend({"--enable-preview"}.intersection(flags.compiler))
-    if not flags.classes and (inherited := bench.environment.get("CLASSPATH")):
-        flags.classes.extend(_entries(inherited, bench.folder))
+    if not flags.classes and (inherited := context.environment.get("CLASSPATH")):
+        flags.classes.extend(_entries(inherited, context.folder))
     return flags
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from normcheck.cache import stamp
-from normcheck.errors import ToolchainError
-from normcheck.workshop import Bench
+from normcheck.common.errors import ToolchainError
+from normcheck.toolkit.cache import stamp
+from normcheck.toolkit.context import BuildContext
 
 ENVIRONMENT = {"LC_ALL": "C.UTF-8"}
 """In other locales the JVM cannot open every path, or formats numbers with commas."""
@@ -39,9 +39,9 @@ class Jdk(NamedTuple):
         parts = ("bin/java", "lib/modules")
         return [str(self.home), self.version, *(str(stamp(self.home / part)) for part in parts)]
 
-    def command(self, bench: Bench, options: Sequence[str] = ()) -> list[str]:
+    def command(self, context: BuildContext, options: Sequence[str] = ()) -> list[str]:
         """A JVM that starts quickly, and leaves no file outside the run's scratch folder."""
-        inherited = " ".join(bench.environment.get(name, "") for name in OPTION_VARIABLES)
+        inherited = " ".join(context.environment.get(name, "") for name in OPTION_VARIABLES)
         words = (*inherited.split(), *options)
         has_collector = any(one.startswith("-XX:+Use") and one.endswith("GC") for one in words)
         return [
@@ -50,22 +50,22 @@ class Jdk(NamedTuple):
             "-XX:-UsePerfData",
             "-XX:+UseTransparentHugePages",  # Page faults are a tenth of so short a run.
             *([] if has_collector else ["-XX:+UseSerialGC"]),
-            f"-XX:ErrorFile={bench.workshop.scratch}/crash-%p.log",
-            f"-Djava.io.tmpdir={bench.workshop.scratch}",
+            f"-XX:ErrorFile={context.workspace.scratch}/crash-%p.log",
+            f"-Djava.io.tmpdir={context.workspace.scratch}",
             *options,
         ]
 
 
-def find_jdk(bench: Bench) -> Jdk:
-    chosen = bench.environment.get("JAVA_HOME")
-    javac = Path(bench.tool([os.path.join(chosen, "bin", "javac") if chosen else "javac"], _CURE))
+def find_jdk(context: BuildContext) -> Jdk:
+    chosen = context.environment.get("JAVA_HOME")
+    javac = Path(context.tool([os.path.join(chosen, "bin", "javac") if chosen else "javac"], _CURE))
     java = javac.resolve().with_name("java")
     modules = java.parents[1] / "lib" / "modules"
 
     def ask(folder: Path) -> list[Path]:
         command = [str(java), "-XX:-UsePerfData", "-XshowSettings:properties", "-version"]
         quiet = dict.fromkeys(OPTION_VARIABLES, "")
-        finished = bench.run(command, bench.scratch, {**ENVIRONMENT, **quiet})
+        finished = context.run(command, context.scratch, {**ENVIRONMENT, **quiet})
         pairs = (line.strip().partition(" = ") for line in finished.output.splitlines())
         settings = {name: value for name, _, value in pairs}
         if finished.status or "java.version" not in settings:
@@ -74,9 +74,9 @@ def find_jdk(bench: Bench) -> Jdk:
         return [java, modules]
 
     if modules.exists():
-        folder = bench.workshop.cache.entry(["jdk", str(java)], ask)
+        folder = context.workspace.cache.entry(["jdk", str(java)], ask)
     else:  # A launcher, as on macOS or with jenv, which may pick another JDK each time.
-        ask(folder := bench.scratch)
+        ask(folder := context.scratch)
     home, version = (folder / "jdk").read_text("utf-8").splitlines()
     jdk = Jdk(Path(home), version)
     if jdk.feature < _OLDEST:
@@ -84,7 +84,7 @@ def find_jdk(bench: Bench) -> Jdk:
     return jdk
 
 
-def build_kit(jdk: Jdk, bench: Bench) -> Path:
+def build_kit(jdk: Jdk, context: BuildContext) -> Path:
     """The folder of our classes, and of an archive of javac's own that halves its start-up."""
     sources = sorted(_HARNESS.glob("*.java"))
 
@@ -95,12 +95,12 @@ def build_kit(jdk: Jdk, bench: Bench) -> Path:
         # A JDK that lacks its base archive refuses to make another.
         attempts = [archiving, []] if jdk.feature >= _FIRST_WITH_DYNAMIC_ARCHIVES else [[]]
         for options in attempts:
-            command = [*jdk.command(bench, [QUICK_JIT, *options]), *javac]
-            finished = bench.run(command, bench.scratch, ENVIRONMENT)
+            command = [*jdk.command(context, [QUICK_JIT, *options]), *javac]
+            finished = context.run(command, context.scratch, ENVIRONMENT)
             if finished.status == 0:
                 return []
         problem = f"the JDK in {jdk.home} does not work, or the disk is full"
         raise ToolchainError(f"{problem}:\n{finished.output}{_CURE}")
 
     key: list[str | bytes] = ["java kit", *jdk.identity, *(path.read_bytes() for path in sources)]
-    return bench.workshop.cache.entry(key, build)
+    return context.workspace.cache.entry(key, build)

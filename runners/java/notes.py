@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.signature import BITS16, Kind, Type
+from normcheck.toolkit.signature import BITS16, Kind, Type
 
 from .. import syntax
 from .declarations import Member, Variable, brackets_of, children, simple_name

@@ -14,8 +14,8 @@ empty for a bare array. The last argument is the object of an instance method.
 
 from collections.abc import Sequence
 
-from normcheck.binding import Argument, Binding, Instance, Role
-from normcheck.signature import Kind, Type
+from normcheck.toolkit.binding import Argument, Binding, Instance, Role
+from normcheck.toolkit.signature import Kind, Type
 
 from .notes import Creation, Notes, signature
 from .signatures import ENUM_CONSTANT

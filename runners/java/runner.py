@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from normcheck.binding import Binding
-from normcheck.language import Program, Runner, Source
-from normcheck.signature import Outline
-from normcheck.workshop import Bench, Workshop
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.context import BuildContext
+from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.signature import Outline
+from normcheck.toolkit.workspace import Workspace
 
 from .build import CLASSES, USES_VECTORS, VECTOR_MODULE, Build
 from .compiler import Compilers
@@ -27,33 +28,33 @@ _PLAIN_REFLECTION = (
 
 
 class JavaRunner(Runner):
-    def __init__(self, workshop: Workshop) -> None:
-        super().__init__(workshop)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
         self._compilers = Compilers()
 
-    def outline(self, source: Source, bench: Bench) -> Outline:
+    def outline(self, source: Source, context: BuildContext) -> Outline:
         file = File(source.path, source.content)
-        found = functions(file, Shapes(bench.options.max_source), bench.may_be_target)
+        found = functions(file, Shapes(context.options.max_source), context.may_be_target)
         return Outline(tuple(found), file.well_formed)
 
-    def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
+    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
         file = (
             bindings[0].function.native.method.file
             if bindings
             else File(source.path, source.content)
         )
-        jdk, flags = find_jdk(bench), read_flags(bench)
-        kit, texts = build_kit(jdk, bench), versions(file, bindings)
+        jdk, flags = find_jdk(context), read_flags(context)
+        kit, texts = build_kit(jdk, context), versions(file, bindings)
         key: list[str | bytes] = ["java", kit.name, str(source.path.resolve()), *texts]
-        key += (str(bench.folder), repr(flags))
-        key += (bench.environment.get(name, "") for name in OPTION_VARIABLES)
-        build = Build(file, source.name, jdk, kit, flags, bench)
-        built = self.workshop.cache.entry(key, partial(build.run, texts, self._compilers))
-        plans = bench.scratch / "plans"
+        key += (str(context.folder), repr(flags))
+        key += (context.environment.get(name, "") for name in OPTION_VARIABLES)
+        build = Build(file, source.name, jdk, kit, flags, context)
+        built = self.workspace.cache.entry(key, partial(build.run, texts, self._compilers))
+        plans = context.scratch / "plans"
         plans.mkdir(exist_ok=True)
         for index, binding in enumerate(bindings):
             (plans / str(index)).write_bytes(plan_of(binding, source.name))
-        java = jdk.command(bench, _jvm_options(kit, built, flags, bench.options.max_memory))
+        java = jdk.command(context, _jvm_options(kit, built, flags, context.options.max_memory))
         argv = (*java, "normcheck.harness.Harness", str(plans))
         return Program(argv, f"javac {jdk.version}", ENVIRONMENT)
 

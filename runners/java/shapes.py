@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from normcheck.binder.names import words
-from normcheck.errors import ReadError
-from normcheck.files import read_limited
-from normcheck.signature import Kind, Parameter, Type
+from normcheck.common.errors import ReadError
+from normcheck.common.files import read_limited
+from normcheck.toolkit.naming import words
+from normcheck.toolkit.signature import Kind, Parameter, Type
 
 from .. import syntax
 from .declarations import File, Member, Variable, children, simple_name

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
+from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from .. import syntax
 from .declarations import File, Member, children, simple_name

@@ -1,4 +1,4 @@
-from normcheck.language import Language
+from normcheck.toolkit.runner import Language
 
 LANGUAGE = Language(
     "javascript", "JavaScript", (".js", ".mjs", ".cjs"), "layer_norm.js", aliases=("js",)

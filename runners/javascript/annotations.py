@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
 
-from normcheck.signature import Kind, Parameter, Type
+from normcheck.toolkit.signature import Kind, Parameter, Type
 
 from ..syntax import descendants, field_text, text
 from .containers import NUMBER, OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN, Container

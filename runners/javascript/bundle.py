@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from normcheck.errors import BuildError
+from normcheck.common.errors import BuildError
 
 from ..syntax import descendants, text
 from .definitions import Definition

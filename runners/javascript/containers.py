@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.signature import Kind, Type
+from normcheck.toolkit.signature import Kind, Type
 
 
 class Layout(NamedTuple):

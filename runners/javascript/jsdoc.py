@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from normcheck.signature import Kind, Parameter, Type
+from normcheck.toolkit.signature import Kind, Parameter, Type
 
 from ..syntax import text
 from .annotations import Annotations

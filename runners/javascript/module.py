@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.errors import ReadError
-from normcheck.files import read_limited
-from normcheck.language import Source
-from normcheck.options import Options
+from normcheck.common.errors import ReadError
+from normcheck.common.files import read_limited
+from normcheck.config.options import Options
+from normcheck.toolkit.runner import Source
 
 from ..syntax import descendants, field_text, line, parse, text
 from .nodes import DEFAULT, VARIABLES, ancestors, has_token, part, parts, unquoted

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from normcheck.binder import names
-from normcheck.options import PRECISIONS, Options
-from normcheck.signature import Kind, Parameter, Type
+from normcheck.config.options import PRECISIONS, Options
+from normcheck.toolkit.naming import squashed
+from normcheck.toolkit.signature import Kind, Parameter, Type
 
 from .containers import OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN, Container
 from .nodes import ancestors, is_store
@@ -56,7 +57,7 @@ class Typer:
     ) -> Type | None:
         kinds = {option.kind: option for option in options}
         arrays = [option for option in options if option.kind is Kind.ARRAY]
-        if names.squashed(name) in names.SHAPES and (arrays or usage.depth):
+        if squashed(name) in names.SHAPES and (arrays or usage.depth):
             if Kind.REAL in kinds or "Array" in usage.classes:
                 return _shape(name, 0)
             return _shape(name, max(usage.length, 2 if usage.reads_last and name == "shape" else 1))

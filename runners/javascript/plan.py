@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from normcheck.binding import Argument, Binding, Role
+from normcheck.toolkit.binding import Argument, Binding, Role
 
 from .containers import Container
 

@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from normcheck.binding import Binding
-from normcheck.errors import BuildError, ToolchainError
-from normcheck.language import Program, Runner, Source
-from normcheck.process import Stopped
-from normcheck.signature import Outline
-from normcheck.workshop import Bench, Workshop, build_stopped
+from normcheck.common.errors import BuildError, ToolchainError
+from normcheck.process.watched import Stopped
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.context import BuildContext, build_stopped
+from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.signature import Outline
+from normcheck.toolkit.workspace import Workspace
 
 from .bundle import bundle, whole
 from .definitions import Definition
@@ -25,28 +26,28 @@ _CURE = f"Install Node.js {_OLDEST_NODE} or later: apt install nodejs, or brew i
 
 
 class NodeRunner(Runner):
-    def __init__(self, workshop: Workshop) -> None:
-        super().__init__(workshop)
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
         self._versions: dict[str, str] = {}
 
-    def outline(self, source: Source, bench: Bench) -> Outline:
-        module = Module(source, bench.options)
-        functions = Reader(module, bench.options).functions(bench.may_be_target)
+    def outline(self, source: Source, context: BuildContext) -> Outline:
+        module = Module(source, context.options)
+        functions = Reader(module, context.options).functions(context.may_be_target)
         return Outline(tuple(functions), not module.root.has_error)
 
-    def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
-        node = bench.tool(["node", "nodejs"], _CURE)
-        toolchain = f"Node.js {self._version(node, bench)}"
+    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+        node = context.tool(["node", "nodejs"], _CURE)
+        toolchain = f"Node.js {self._version(node, context)}"
         definitions: list[Definition] = [binding.function.native for binding in bindings]
         classes: dict[Definition, set[str]] = defaultdict(set)
         for definition, binding in zip(definitions, bindings, strict=True):
             classes[definition] |= classes_of(binding)
-        run_all = bench.options.import_module
-        modules = [one.module for one in classes] or [Module(source, bench.options)]
-        _check_syntax(node, modules[0], bench)
+        run_all = context.options.import_module
+        modules = [one.module for one in classes] or [Module(source, context.options)]
+        _check_syntax(node, modules[0], context)
         bundles = [bundle(one, names, run_all) for one, names in classes.items()]
         for sibling in {module for one in bundles for module in one} - {modules[0]}:
-            _check_syntax(node, sibling, bench)
+            _check_syntax(node, sibling, context)
         instructions = {
             "bundles": [[_entry(*pair) for pair in one.items()] for one in bundles],
             "plans": [
@@ -54,17 +55,17 @@ class NodeRunner(Runner):
                 for binding in bindings
             ],
         }
-        path = bench.scratch / "plan.json"
+        path = context.scratch / "plan.json"
         path.write_text(json.dumps(instructions))
-        flags = [_anchored(flag, bench.folder) for flag in bench.options.flags]
+        flags = [_anchored(flag, context.folder) for flag in context.options.flags]
         return Program((node, *flags, str(_HARNESS / "main.cjs"), str(path)), toolchain)
 
-    def _version(self, node: str, bench: Bench) -> str:
+    def _version(self, node: str, context: BuildContext) -> str:
         if node not in self._versions:
-            # Not bench.run, which would have the core load NumPy before the port is started.
-            with bench.start([node, "--version"]) as process:
+            # Not context.run, which would have the core load NumPy before the port is started.
+            with context.start([node, "--version"]) as process:
                 try:
-                    process.wait(bench.options.build_seconds)
+                    process.wait(context.options.build_seconds)
                 except Stopped as stop:
                     raise build_stopped("node", stop) from None
             version = process.first_prints.strip().removeprefix("v")
@@ -79,13 +80,13 @@ def _entry(module: Module, code: str) -> dict[str, str]:
     return {"path": str(module.source.path.resolve()), "name": module.source.name, "code": code}
 
 
-def _check_syntax(node: str, module: Module, bench: Bench) -> None:
+def _check_syntax(node: str, module: Module, context: BuildContext) -> None:
     """Where the parser stumbled, Node has the last word: a grammar lags behind its language."""
     if not module.root.has_error:
         return
-    path = bench.scratch / "whole.json"
+    path = context.scratch / "whole.json"
     path.write_text(json.dumps(_entry(module, whole(module))))
-    checked = bench.run([node, str(_HARNESS / "syntax.cjs"), str(path)])
+    checked = context.run([node, str(_HARNESS / "syntax.cjs"), str(path)])
     if checked.status:
         language = "TypeScript" if module.is_typed else "JavaScript"
         raise BuildError(f"it is not valid {language}:\n{checked.output.rstrip()}")

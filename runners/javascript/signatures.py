@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from normcheck.options import Options
-from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
+from normcheck.config.options import Options
+from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from ..syntax import descendants, divisors, field_text, mentions, text
 from .annotations import Annotations

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from normcheck.binder import names
-from normcheck.signature import Type
+from normcheck.toolkit.naming import squashed
+from normcheck.toolkit.signature import Type
 
 from ..syntax import text
 from .annotations import Annotations
@@ -96,7 +97,7 @@ class Tensors:
 
 
 def _meaning(name: str) -> str:
-    return _MEANINGS.get(names.squashed(name), "")
+    return _MEANINGS.get(squashed(name), "")
 
 
 def _fields(known: Iterable[str]) -> tuple[tuple[str, str], ...]:

@@ -1,3 +1,3 @@
-from normcheck.language import Language
+from normcheck.toolkit.runner import Language
 
 LANGUAGE = Language("python", "Python", (".py",), "layer_norm.py", aliases=("py", "numpy"))

@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Collection, Mapping
 
-from normcheck.options import PRECISIONS
-from normcheck.signature import Kind, Type
+from normcheck.config.options import PRECISIONS
+from normcheck.toolkit.signature import Kind, Type
 
 from .scopes import base_name, last_name, mentions
 

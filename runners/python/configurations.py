@@ -2,7 +2,7 @@
 
 import ast
 
-from normcheck.signature import Kind, Parameter, Type
+from normcheck.toolkit.signature import Kind, Parameter, Type
 
 from .annotations import Annotations
 

@@ -8,10 +8,10 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from normcheck.binding import Binding
-from normcheck.errors import LoadError, UsageError
-from normcheck.language import Adopted
-from normcheck.signature import Function, Kind, Parameter, Type
+from normcheck.common.errors import LoadError, UsageError
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.runner import Adopted
+from normcheck.toolkit.signature import Function, Kind, Parameter, Type
 
 from .annotations import Annotations, guesses_for
 from .configurations import parameter_type

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from normcheck.binding import Argument, Binding, Role
+from normcheck.toolkit.binding import Argument, Binding, Role
 
 from .signatures import HELD, Passing
 

@@ -9,11 +9,11 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from normcheck.binding import Binding
-from normcheck.errors import BuildError, ToolchainError
-from normcheck.language import Program, Runner, Source
-from normcheck.signature import Outline
-from normcheck.workshop import Bench
+from normcheck.common.errors import BuildError, ToolchainError
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.context import BuildContext
+from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.signature import Outline
 
 from .needs import Script
 from .plan import plan_of
@@ -24,30 +24,30 @@ _HARNESS = Path(__file__).with_name("harness")
 
 
 class PythonRunner(Runner):
-    def outline(self, source: Source, bench: Bench) -> Outline:
-        return Outline(tuple(Reader(_script(source)).functions(bench.may_be_target)))
+    def outline(self, source: Source, context: BuildContext) -> Outline:
+        return Outline(tuple(Reader(_script(source)).functions(context.may_be_target)))
 
-    def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
+    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
         script = _script(source)
         needs = functools.cache(script.needs)
         plans = [plan_of(binding) for binding in bindings]
-        if not bench.options.import_module:
+        if not context.options.import_module:
             for plan in plans:
                 root = plan["scope"][0] if plan["scope"] else plan["name"]
                 plan["steps"] = needs(root, plan["name"])
                 plan["globals"] = sorted(bound_names(*script.statements))
-        copy, instructions = bench.scratch / "port.source", bench.scratch / "plan.json"
+        copy, instructions = context.scratch / "port.source", context.scratch / "plan.json"
         copy.write_bytes(source.content)
-        places = {"path": str(source.path), "copy": str(copy), "folder": str(bench.folder)}
+        places = {"path": str(source.path), "copy": str(copy), "folder": str(context.folder)}
         instructions.write_text(json.dumps({**places, "name": source.name, "plans": plans}))
-        python, toolchain = _interpreter(bench)
-        paths = bench.environment.get("PYTHONPATH", "").split(os.pathsep)
+        python, toolchain = _interpreter(context)
+        paths = context.environment.get("PYTHONPATH", "").split(os.pathsep)
         environment = {
-            "PYTHONPATH": os.pathsep.join(str(bench.folder / path) for path in paths if path),
+            "PYTHONPATH": os.pathsep.join(str(context.folder / path) for path in paths if path),
             "PYTHONIOENCODING": "utf-8:backslashreplace",
             "PYTHONDONTWRITEBYTECODE": "1",
-            "NUMBA_CACHE_DIR": str(bench.scratch),
-            "OPENBLAS_NUM_THREADS": bench.environment.get("OPENBLAS_NUM_THREADS", "1"),
+            "NUMBA_CACHE_DIR": str(context.scratch),
+            "OPENBLAS_NUM_THREADS": context.environment.get("OPENBLAS_NUM_THREADS", "1"),
         }
         return Program((python, str(_HARNESS), str(instructions)), toolchain, environment)
 
@@ -67,12 +67,12 @@ def _script(source: Source) -> Script:
         raise BuildError(f"it is not valid Python: {error}") from None
 
 
-def _interpreter(bench: Bench) -> tuple[str, str]:
-    if not bench.options.python:
+def _interpreter(context: BuildContext) -> tuple[str, str]:
+    if not context.options.python:
         return sys.executable, f"Python {sys.version.split()[0]}"
     cure = "Give --python the path of an interpreter."
-    python = bench.tool([bench.options.python], cure)
-    version = bench.run([python, "--version"]).output.strip()
+    python = context.tool([context.options.python], cure)
+    version = context.run([python, "--version"]).output.strip()
     if "Python " not in version:
         raise ToolchainError(f"{python} is not Python. {cure}")
     return python, version

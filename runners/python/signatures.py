@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
+from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from .annotations import Annotations, guesses_for
 from .classes import (

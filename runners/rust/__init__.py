@@ -1,3 +1,3 @@
-from normcheck.language import Language
+from normcheck.toolkit.runner import Language
 
 LANGUAGE = Language("rust", "Rust", (".rs",), "rms_norm.rs", aliases=("rs",))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tree_sitter_rust
 
-from normcheck.binding import Binding
+from normcheck.toolkit.binding import Binding
 
 from ..pruning import blanked
 from ..syntax import descendants, field_text, parse

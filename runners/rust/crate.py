@@ -9,7 +9,7 @@ from typing import NamedTuple
 import tree_sitter_rust
 from tree_sitter import Node
 
-from normcheck.language import Source
+from normcheck.toolkit.runner import Source
 
 from ..syntax import descendants, field_text, line, parse, text
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from normcheck.binding import Argument, Binding, Instance, Role
-from normcheck.signature import Kind
+from normcheck.toolkit.binding import Argument, Binding, Instance, Role
+from normcheck.toolkit.signature import Kind
 
 from ..aggregates import tensors_of
 from .crate import Module

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from normcheck.signature import BITS16, Kind, Parameter, Type
+from normcheck.toolkit.signature import BITS16, Kind, Parameter, Type
 
 from ..aggregates import SIZES, Tensor
 from .crate import Module

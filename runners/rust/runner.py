@@ -5,13 +5,11 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from normcheck.binder.calls import spell
-from normcheck.binder.targets import WRAPPER_CURE
-from normcheck.binding import Binding
-from normcheck.errors import BuildError, NormcheckError, ToolchainError
-from normcheck.language import Program, Runner, Source
-from normcheck.signature import Outline
-from normcheck.workshop import Bench, Finished
+from normcheck.common.errors import BuildError, CallBuildError, NormcheckError, ToolchainError
+from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.context import BuildContext, Finished
+from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.signature import Outline
 
 from . import copies, glue
 from .crate import crate_of
@@ -27,24 +25,28 @@ _UNRESOLVED = ("E0432", "E0433", "E0463")
 
 
 class RustRunner(Runner):
-    def outline(self, source: Source, bench: Bench) -> Outline:
+    def outline(self, source: Source, context: BuildContext) -> Outline:
         crate = crate_of(source)
         return Outline(tuple(Signatures(crate).functions()), crate.well_formed)
 
-    def build(self, source: Source, bindings: Sequence[Binding], bench: Bench) -> Program:
-        toolchain = find_toolchain(bench)
-        build = _Build(source, bindings, bench, toolchain)
-        folder = self.workshop.cache.entry(build.key(), build.compile)
+    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+        toolchain = find_toolchain(context)
+        build = _Build(source, bindings, context, toolchain)
+        folder = self.workspace.cache.entry(build.key(), build.compile)
         return Program((str(folder / "port"),), toolchain.version)
 
 
 class _Build:
     def __init__(
-        self, source: Source, bindings: Sequence[Binding], bench: Bench, toolchain: Toolchain
+        self,
+        source: Source,
+        bindings: Sequence[Binding],
+        context: BuildContext,
+        toolchain: Toolchain,
     ) -> None:
         self._source, self._bindings = source, bindings
-        self._bench, self._toolchain = bench, toolchain
-        self._flags = bench.options.flags
+        self._context, self._toolchain = context, toolchain
+        self._flags = context.options.flags
         self._crate = crate = bindings[0].function.native.crate if bindings else crate_of(source)
         self._snippets = glue.snippets(crate.modules[0], bindings)
         self._included = {
@@ -52,17 +54,17 @@ class _Build:
             for file in copies.included(crate)
             if file.is_file() and file not in crate.contents
         }
-        self._mirror = bench.scratch / "mirror"
+        self._mirror = context.scratch / "mirror"
 
     def key(self) -> Iterator[str | bytes]:
         yield from ("rust port", self._source.name, *self._toolchain.key())
-        yield repr((self._flags, self._flags and self._bench.folder))
+        yield repr((self._flags, self._flags and self._context.folder))
         yield from (f"{snippet.module.path} {snippet.code}" for snippet in self._snippets)
         contents = {**self._crate.contents, **self._included}
         for file, content in contents.items():
             yield from (str(file), content)
         reading = b"".join(content for content in contents.values() if b"env!" in content)
-        for name, value in sorted(self._bench.environment.items()):
+        for name, value in sorted(self._context.environment.items()):
             if name == "RUSTC_BOOTSTRAP" or os.fsencode(f'"{name}"') in reading:
                 yield f"{name}={value}"
 
@@ -70,7 +72,7 @@ class _Build:
         """Only what the functions need. If that fails, the whole, in case more was needed."""
         crate = self._crate
         unstable = "nightly" in self._toolchain.version
-        unstable |= "RUSTC_BOOTSTRAP" in self._bench.environment
+        unstable |= "RUSTC_BOOTSTRAP" in self._context.environment
         whole = copies.whole(crate, unstable)
         needs = Needs(crate, _externs(self._flags))
         needed = whole
@@ -81,10 +83,10 @@ class _Build:
             first = self._rustc(needed, folder, "2024")
         if first.status and (needed == whole or self._rustc(whole, folder, "2021").status):
             raise self._error(first.output, list(needs.missing))
-        return list(_flag_inputs(self._flags, self._bench.folder))
+        return list(_flag_inputs(self._flags, self._context.folder))
 
     def _rustc(self, contents: copies.Contents, folder: Path, edition: str) -> Finished:
-        harness = self._toolchain.harness(self._bench)
+        harness = self._toolchain.harness(self._context)
         copies.write(self._mirror, {**contents, **self._included}, self._snippets)
         argv = [self._toolchain.rustc, str(copies.mirrored(self._mirror, self._crate.root))]
         argv += ["--crate-name=port", "--cap-lints=allow", "-o", str(folder / "port")]
@@ -96,7 +98,7 @@ class _Build:
         # Panics name the user's files. rustc cannot map to a name that has an equals sign.
         names = {self._mirror: "/", self._copy: self._source.name}
         argv += [f"--remap-path-prefix={old}={new}" for old, new in names.items() if "=" not in new]
-        return self._bench.run([*argv, *self._flags])
+        return self._context.run([*argv, *self._flags])
 
     @property
     def _copy(self) -> Path:
@@ -108,9 +110,7 @@ class _Build:
         places = [line for line in output.splitlines() if line.lstrip().startswith("-->")]
         message = output.partition("\nerror: aborting due to")[0].strip()
         if self._bindings and places and copies.GLUE in places[0]:
-            call = " or ".join(map(spell, self._bindings))
-            heading = f"the inferred call, {call}, does not compile. {WRAPPER_CURE}"
-            return BuildError(f"{heading}\n{message}")
+            return CallBuildError(message)
         if missing or any(code in output for code in _UNRESOLVED):
             imports = f"It imports {', '.join(missing)}. " if missing else ""
             message += f"\n{imports}{_CRATE_CURE}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.signature import Constructor, Function, Kind, Owner, Parameter, Type
+from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from .. import aggregates
 from ..aggregates import Body, CallGraph

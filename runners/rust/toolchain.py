@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from normcheck.cache import stamp
-from normcheck.errors import ToolchainError
-from normcheck.workshop import Bench
+from normcheck.common.errors import ToolchainError
+from normcheck.toolkit.cache import stamp
+from normcheck.toolkit.context import BuildContext
 
 from .glue import HARNESS
 
@@ -25,51 +25,52 @@ class Toolchain(NamedTuple):
         sources = (path.read_bytes() for path in sorted(_SOURCES.glob("*.rs")))
         return [self.rustc, str(stamp(self.rustc)), self.version, *sources]
 
-    def harness(self, bench: Bench) -> Path:
+    def harness(self, context: BuildContext) -> Path:
         def build(folder: Path) -> list[Path]:
             kind = ("--crate-type=rlib", f"--crate-name={HARNESS}", "--edition=2021")
             places = (str(_SOURCES / "lib.rs"), "--out-dir", str(folder))
-            _output(bench, [self.rustc, *kind, "-Copt-level=1", *places])
+            _output(context, [self.rustc, *kind, "-Copt-level=1", *places])
             return []
 
         return (
-            bench.workshop.cache.entry(["rust harness", *self.key()], build) / f"lib{HARNESS}.rlib"
+            context.workspace.cache.entry(["rust harness", *self.key()], build)
+            / f"lib{HARNESS}.rlib"
         )
 
 
-def find_toolchain(bench: Bench) -> Toolchain:
-    command = bench.tool([bench.environment.get("RUSTC") or "rustc"], _CURE)
+def find_toolchain(context: BuildContext) -> Toolchain:
+    command = context.tool([context.environment.get("RUSTC") or "rustc"], _CURE)
     rustup = Path(command).with_name("rustup")
     is_proxy = rustup.exists() and rustup.samefile(command)
-    home = _rustup_home(bench, rustup)
+    home = _rustup_home(context, rustup)
 
     def ask(folder: Path) -> list[Path]:
         rustc = command
         if is_proxy:
             variables = {"RUSTUP_HOME": str(home), "RUSTUP_AUTO_INSTALL": "0"}
-            rustc = _output(bench, [str(rustup), "which", "rustc"], variables)
-        version = " ".join(_output(bench, [rustc, "--version"]).split()[:2])
+            rustc = _output(context, [str(rustup), "which", "rustc"], variables)
+        version = " ".join(_output(context, [rustc, "--version"]).split()[:2])
         (folder / "answer").write_bytes(os.fsencode(f"{rustc}\0{version}"))
         return [Path(rustc)]
 
-    key = ["rustc", command, str(stamp(command)), *(_choices(bench, home) if is_proxy else ())]
-    answer = (bench.workshop.cache.entry(key, ask) / "answer").read_bytes()
+    key = ["rustc", command, str(stamp(command)), *(_choices(context, home) if is_proxy else ())]
+    answer = (context.workspace.cache.entry(key, ask) / "answer").read_bytes()
     return Toolchain(*os.fsdecode(answer).split("\0"))
 
 
-def _rustup_home(bench: Bench, rustup: Path) -> Path:
+def _rustup_home(context: BuildContext, rustup: Path) -> Path:
     """Where HOME is not the one that Rust was installed in, it is beside the proxy's `.cargo`."""
-    if chosen := bench.environment.get("RUSTUP_HOME"):
-        return bench.folder / chosen
-    usual = Path(bench.environment.get("HOME", ""), ".rustup")
+    if chosen := context.environment.get("RUSTUP_HOME"):
+        return context.folder / chosen
+    usual = Path(context.environment.get("HOME", ""), ".rustup")
     return usual if os.path.isdir(usual / "toolchains") else rustup.parent.parent.parent / ".rustup"
 
 
-def _choices(bench: Bench, home: Path) -> Iterator[str | bytes]:
+def _choices(context: BuildContext, home: Path) -> Iterator[str | bytes]:
     """All that rustup chooses a toolchain by."""
-    yield from (str(home), bench.environment.get("RUSTUP_TOOLCHAIN", ""))
+    yield from (str(home), context.environment.get("RUSTUP_TOOLCHAIN", ""))
     yield (settings := _content(home / "settings.toml"))
-    for folder in (bench.folder, *bench.folder.parents):
+    for folder in (context.folder, *context.folder.parents):
         pinned = _content(folder / "rust-toolchain") + _content(folder / "rust-toolchain.toml")
         if pinned or os.fsencode(f'"{folder}"') in settings:
             yield from (str(folder), pinned)
@@ -81,9 +82,9 @@ def _content(path: Path) -> bytes:
     return b""
 
 
-def _output(bench: Bench, argv: list[str], variables: dict[str, str] | None = None) -> str:
+def _output(context: BuildContext, argv: list[str], variables: dict[str, str] | None = None) -> str:
     """The last line that it prints."""
-    status, output = bench.run(argv, environment=variables or {})
+    status, output = context.run(argv, environment=variables or {})
     if status:
         raise ToolchainError(f"{argv[0]} does not work. {_CURE}\n{output.strip()}")
     return output.strip().rpartition("\n")[2]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.signature import Kind, Parameter, Type
+from normcheck.toolkit.signature import Kind, Parameter, Type
 
 from ..aggregates import MOST_NESTED, SIZES, as_tensor, output_among
 from ..syntax import descendants, field_text, text

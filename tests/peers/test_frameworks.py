@@ -5,7 +5,7 @@ import os
 import pytest
 from support import EXAMPLES, check_one, said
 
-from normcheck.options import PRECISIONS
+from normcheck.config.options import PRECISIONS
 
 OPS = ["layer_norm", "rms_norm"]
 ONNX_RUNTIME = EXAMPLES / "frameworks" / "onnx_runtime.py"

@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 from support import ROOT
 
-from normcheck import plugins
-from normcheck.audit import simulate
-from normcheck.catalogue import faults_of
-from normcheck.specs import load_specs
-from normcheck.trials import Trial, ad_hoc
+from normcheck.diagnosis.audit import simulate
+from normcheck.suite.catalogue import faults_of
+from normcheck.suite.specs import load_specs
+from normcheck.suite.trials import Trial, ad_hoc
 
 FOLDER = Path(os.environ.get("PEER_VECTORS", ROOT.parent / "shared" / "peers"))
 SPECS = load_specs()
@@ -59,7 +58,7 @@ def test_our_reference_agrees_with_every_vector(peer):
     trials = list(trials_of(peer))
     assert trials
     for op, _, trial in trials:
-        ours = plugins.operation(SPECS[op]).reference(trial.rows, trial.weights, trial.epsilon)
+        ours = SPECS[op].operation.reference(trial.rows, trial.weights, trial.epsilon)
         assert (np.abs(ours.reshape(trial.x.shape) - trial.expected) <= trial.allowed).all(), (
             trial.case.id
         )

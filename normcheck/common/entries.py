@@ -1,0 +1,86 @@
+"""The entries of a report: what was checked, its verdict, and why."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+Verdict = Literal["pass", "fail", "error"]
+
+
+class Diagnosis(NamedTuple):
+    kind: str
+    message: str
+    """The cause and the cure."""
+    evidence: str = ""
+
+
+class Error(NamedTuple):
+    stage: str
+    message: str
+
+
+class Failure(NamedTuple):
+    """One failing case. Arrays are flat, and None if the case is too large to quote."""
+
+    case: str
+    why: str
+    problem: str
+    message: str
+    shape: tuple[int, ...]
+    epsilon: float
+    inputs: Mapping[str, list[float]] | None
+    expected: list[float] | None
+    got: list[float] | None
+    heat_map: list[list[float]] | None
+    """Error over tolerance by row and column; in a large case, the worst of each block."""
+
+
+class Tally(NamedTuple):
+    passed: int = 0
+    failed: int = 0
+
+
+class Candidate(NamedTuple):
+    """One function that was checked, or one file that could not be."""
+
+    file: str
+    verdict: Verdict
+    op: str | None = None
+    language: str | None = None
+    dtype: str | None = None
+    function: str | None = None
+    line: int | None = None
+    call: str | None = None
+    passed: int = 0
+    failed: int = 0
+    not_run: int = 0
+    known_failures: int = 0
+    """How many of the failures the settings list."""
+    worst_error: float | None = None
+    tolerance: float | None = None
+    """The flat tolerance. None where each element has its own bound."""
+    tolerance_used: float | None = None
+    terms: tuple[str, ...] = ()
+    """What the verdict rests on: each declared departure from the spec, and each limit."""
+    diagnosis: Diagnosis | None = None
+    notes: tuple[str, ...] = ()
+    """What else a reader of a failure needs: what the failing cases share, options that help."""
+    smallest: Failure | None = None
+    failed_cases: tuple[str, ...] = ()
+    excused_cases: tuple[str, ...] = ()
+    """Those of the failed cases that the settings list."""
+    families: Mapping[str, Tally] = {}
+    by_width: tuple[tuple[int, float], ...] = ()
+    """The most of the tolerance that was used at each width."""
+    seed: int | None = None
+    repeat: str | None = None
+    """The command that repeats a fuzzed run."""
+    toolchain: str | None = None
+    vectors: str | None = None
+    """The SHA-256 of the stored cases."""
+    options: Mapping[str, Any] = {}
+    """Those that differ from the defaults."""
+    error: Error | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line and self.verdict != "pass" else self.file

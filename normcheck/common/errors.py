@@ -1,0 +1,51 @@
+"""Problems that the user can fix. Each is shown without a traceback, and is exit status 2."""
+
+
+class NormcheckError(Exception):
+    """The base of all our errors. `stage` says how far the work had come."""
+
+    stage = "usage"
+
+
+class UsageError(NormcheckError):
+    """An option, or a spec, case or settings file, is wrong."""
+
+
+class ReadError(NormcheckError):
+    """A port's file cannot be read."""
+
+    stage = "read"
+
+
+class BindError(NormcheckError):
+    """No function was found, or how to call it is not clear."""
+
+    stage = "bind"
+
+
+class ToolchainError(NormcheckError):
+    """A compiler or an interpreter is missing."""
+
+    stage = "toolchain"
+
+
+class BuildError(NormcheckError):
+    """The port does not compile."""
+
+    stage = "build"
+
+
+class CallBuildError(BuildError):
+    """The port compiles, but our call of it does not. The message is the compiler's."""
+
+
+class LoadError(NormcheckError):
+    """The port was built, but cannot be made ready to call."""
+
+    stage = "load"
+
+
+class NoCasesError(NormcheckError):
+    """No case is left to run, so there can be no verdict."""
+
+    stage = "cases"

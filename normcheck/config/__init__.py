@@ -1,0 +1,1 @@
+"""The options of a check, and the settings file that lists them."""

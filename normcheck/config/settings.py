@@ -1,0 +1,168 @@
+"""A repository's settings: `normcheck.toml`, or `[tool.normcheck]` in `pyproject.toml`.
+
+pytest asks this module about every project, so it loads no parser until there is work for one.
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from normcheck.common.errors import UsageError
+from normcheck.config.options import KnownFailure, Options, amended
+
+if TYPE_CHECKING:
+    from normcheck.common.documents import Document, Place
+
+OWN_FILE, SHARED_FILE = "normcheck.toml", "pyproject.toml"
+_JSON_TYPES: dict[str, tuple[type, ...]] = {
+    "object": (dict,),
+    "array": (list,),
+    "string": (str,),
+    "boolean": (bool,),
+    "integer": (int,),
+    "number": (int, float),
+}
+
+
+class Listing(NamedTuple):
+    """One [[port]] table."""
+
+    path: str | None
+    """As seen from the current folder. None for a command."""
+    options: Options
+
+
+class Settings(NamedTuple):
+    file: Path | None = None
+    defaults: Options = Options()
+    listings: tuple[Listing, ...] = ()
+
+    @property
+    def port_table(self) -> str:
+        return "tool.normcheck.port" if self.file and self.file.name == SHARED_FILE else "port"
+
+
+def find_settings() -> Settings:
+    """The nearest ones, from the current folder up to the root of its repository."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if file := settings_file_in(folder):
+            return read_settings(Path(os.path.relpath(file)))
+        if os.path.exists(folder / ".git"):
+            break
+    return Settings()
+
+
+def settings_file_in(folder: Path) -> Path | None:
+    if os.path.lexists(folder / OWN_FILE):
+        return folder / OWN_FILE
+    return folder / SHARED_FILE if _has_our_table(folder / SHARED_FILE) else None
+
+
+def read_settings(file: Path) -> Settings:
+    document = _read(file)
+    folder = os.path.relpath(file.parent.resolve())
+    defaults = _options(document, [], document.data, Options(folder=folder))
+    listings = []
+    for number, table in enumerate(document.data.get("port", ())):
+        place: Place = ["port", number]
+        if ("path" in table) == ("command" in table):
+            raise document.error(place, "a port has a path or a command. Give one of the two.")
+        path = table.get("path")
+        if path and not os.path.isabs(path):
+            path = os.path.relpath(os.path.join(folder, path))
+        listings.append(Listing(path, _options(document, place, table, defaults)))
+    return Settings(file, defaults, tuple(listings))
+
+
+def anchored(changes: Mapping[str, Any], folder: str) -> dict[str, Any]:
+    """With each option that is a path from this folder made absolute."""
+    result = dict(changes)
+    for name in ("spec", "cases", "python"):
+        path = changes.get(name)
+        # The bare name of a program is looked up on PATH.
+        if path and (name != "python" or os.sep in path):
+            result[name] = os.path.abspath(Path(folder, path))
+    return result
+
+
+def _has_our_table(file: Path) -> bool:
+    """A file that cannot be read is another tool's concern, unless it shows our table's name."""
+    content = b""
+    try:
+        content = file.read_bytes() if file.is_file() else b""
+        if b"normcheck" not in content:
+            return False
+        from normcheck.common.documents import read_toml
+
+        return _our_table(read_toml(file).data) is not None
+    except (OSError, UsageError):
+        return b"tool.normcheck" in content
+
+
+def _our_table(project: Mapping[str, Any]) -> Any:
+    tools = project.get("tool")
+    return tools.get("normcheck") if isinstance(tools, dict) else None
+
+
+def _read(file: Path) -> "Document":
+    from normcheck.common.documents import check_depth, load_schema, read_toml
+
+    document = read_toml(file)
+    if file.name == SHARED_FILE:
+        document = document._replace(data=_our_table(document.data))
+        if document.data is None:
+            raise UsageError(f"{file} has no [tool.normcheck] table. Add one (docs/ci.md).")
+    schema = load_schema("settings")
+    if not surely_fits(document.data, schema, schema):
+        check_depth(document)
+        document.validate("settings")
+    return document
+
+
+def surely_fits(value: Any, rules: Mapping[str, Any], schema: Mapping[str, Any]) -> bool:
+    """Spares right settings the import of jsonschema, which has the last word on all others."""
+
+    def holds(keyword: str, rule: Any) -> bool:
+        match keyword, value:
+            case "$ref", _:
+                _, section, name = rule.split("/")
+                return surely_fits(value, schema[section][name], schema)
+            case "type", _:
+                names = [rule] if isinstance(rule, str) else rule
+                return any(type(value) in _JSON_TYPES[name] for name in names)
+            case "enum", str():
+                return value in rule
+            case "pattern", str():
+                return bool(re.search(rule, value))
+            case ("minLength", str()) | ("minItems", list()):
+                return bool(len(value) >= rule)
+            case "items", list():
+                return all(surely_fits(item, rule, schema) for item in value)
+            case ("items", str()) | ("pattern", list()):
+                return True
+            case "required", dict():
+                return all(key in value for key in rule)
+            case "properties", dict():
+                return all(k in rule and surely_fits(v, rule[k], schema) for k, v in value.items())
+        return keyword in ("$schema", "$defs", "title", "description", "additionalProperties")
+
+    return all(holds(keyword, rule) for keyword, rule in rules.items())
+
+
+def _options(
+    document: "Document", place: "Place", table: Mapping[str, Any], base: Options
+) -> Options:
+    changes = {
+        key.replace("-", "_"): value for key, value in table.items() if key not in ("port", "path")
+    }
+    changes["known_failures"] = tuple(
+        KnownFailure(tuple(known["cases"]), known["reason"])
+        for known in table.get("known_failures", ())
+    )
+    try:
+        return amended(base, changes if base.folder == "." else anchored(changes, base.folder))
+    except UsageError as error:
+        raise document.error(place, str(error)) from None

@@ -1,0 +1,107 @@
+"""Rates the cases: each fault of the catalogue must fail them, and each right algorithm pass."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from normcheck.execution.judge import Outcome, judge
+from normcheck.execution.marshalling import Answer
+from normcheck.suite.catalogue import Fault, faults_of
+from normcheck.suite.specs import Spec
+from normcheck.suite.tolerance import accumulator, round_to
+from normcheck.suite.trials import Trial
+from normcheck.toolkit.operation import Inputs, Model
+
+CLEAR_MARGIN = 100.0
+"""A fault that is this many times over the tolerance is caught, and no more cases are tried."""
+
+
+class Finding(NamedTuple):
+    name: str
+    margin: float
+    """The most of the tolerance that was used. Infinite for a NaN, a wrong shape or an error."""
+    case: str
+    """Where that was."""
+    excuse: str = ""
+    """For a fault, why these cases need not catch it."""
+
+    @property
+    def fails(self) -> bool:
+        return self.margin > 1
+
+
+class Rating(NamedTuple):
+    op: str
+    precision: str
+    cases: int
+    faults: list[Finding]
+    algorithms: list[Finding]
+
+    @property
+    def survivors(self) -> list[Finding]:
+        return [fault for fault in self.faults if not fault.fails and not fault.excuse]
+
+    @property
+    def is_sound(self) -> bool:
+        return not self.survivors and not any(right.fails for right in self.algorithms)
+
+
+def rate(spec: Spec, precision: str, trials: Sequence[Trial], tier: str, run_time: bool) -> Rating:
+    """`tier` and `run_time` say what the trials are meant to cover."""
+
+    def excuse(fault: Fault) -> str:
+        if precision in fault.unseen_at:
+            return f"cannot be seen at {precision}"
+        if tier == "core" and (fault.tier != tier or precision in fault.full_tier_at):
+            return "cannot show within the core tier"
+        return "only a run-time check can show it" if fault.run_time and not run_time else ""
+
+    def finding(name: str, model: Model, enough: float) -> Finding:
+        worst = Finding(name, 0.0, "")
+        for outcome in simulate(spec, precision, model, trials):
+            margin = outcome.used if outcome.problem in (None, "wrong") else math.inf
+            if margin > worst.margin:
+                worst = Finding(name, margin, outcome.trial.case.id)
+            if margin >= enough:
+                break
+        return worst
+
+    faults = faults_of(spec)
+    algorithms = spec.operation.algorithms().items()
+    with np.errstate(all="ignore"):
+        return Rating(
+            spec.op,
+            precision,
+            len(trials),
+            [
+                finding(one.name, one.model, CLEAR_MARGIN)._replace(excuse=excuse(one))
+                for one in faults
+            ],
+            [finding(name, model, math.inf) for name, model in algorithms],
+        )
+
+
+def simulate(
+    spec: Spec, precision: str, model: Model, trials: Sequence[Trial]
+) -> Iterator[Outcome]:
+    """As a port of that precision: it computes in the accumulator's type, and rounds its result."""
+    stored = spec.tolerance.precisions[precision]
+    working = accumulator(spec.tolerance, stored).name
+    memory: dict[Any, Any] = {}
+    for trial in trials:
+        x = trial.x.astype(working, "C" if trial.case.staging.layout == "contiguous" else "F")
+        weights = tuple(weight.astype(working) for weight in trial.formula_weights)
+        before = [array.tobytes() for array in (x, *weights)]
+        try:
+            y = model(Inputs(x, weights, trial.epsilon, memory, trial.own_epsilon))
+        except (ValueError, IndexError):
+            yield judge(trial, Answer(None, "raised"))
+            continue
+        if y.shape != x.shape:
+            yield judge(trial, Answer(None, "shape"))
+            continue
+        kept = before == [array.tobytes() for array in (x, *weights)]
+        got = round_to(y.astype(np.float64), stored)
+        yield judge(trial, Answer(got, None if kept else "modified"))

@@ -1,0 +1,1 @@
+"""Running a port: trials become requests, replies become answers, and the judge rates them."""

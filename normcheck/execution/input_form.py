@@ -1,0 +1,64 @@
+"""How to pass x to a port whose signature leaves it open: as rows, one row, or an array."""
+
+import math
+from typing import NamedTuple
+
+from normcheck.config.options import Options
+from normcheck.suite.specs import Spec
+from normcheck.suite.trials import Conditions, Trial
+from normcheck.toolkit.binding import Binding, Role
+
+
+class InputForm(NamedTuple):
+    binding: Binding
+    serial: int
+    """Of the binding, among those that the program was built for."""
+    rank: int | None
+    """Of the input to one call. None if each case keeps its own."""
+    flat: bool = False
+    """Whether the rows of a call lie end to end in one buffer."""
+    empty_out: bool = False
+    """Whether the port appends to its output, which must then start empty."""
+    fill: float = math.nan
+    """What an output buffer holds before the call."""
+    matrices_only: bool = False
+
+    def conditions(self, spec: Spec, options: Options) -> Conditions:
+        binding = self.binding
+        epsilon = binding.find(Role.EPSILON)
+        present = {value.weight for value in binding.values()}
+        return Conditions(
+            binding.precision,
+            options.epsilon or spec.default_epsilon,
+            "never" if not epsilon else "optionally" if epsilon.optional else "always",
+            epsilon.type.element if epsilon else "float64",
+            tuple(
+                name
+                for name, variant in spec.variants.items()
+                if name in options.variant or (variant.omits and variant.omits not in present)
+            ),
+            options.tolerance,
+            options.max_width,
+            options.width_multiple,
+            takes_views=binding.x.type.depth is None,
+            one_row=self.rank == 1,
+        )
+
+    def shape_of(self, trial: Trial) -> tuple[int, ...]:
+        """Of the input to one call, before any flattening."""
+        if self.rank in (None, trial.x.ndim):
+            return tuple(trial.x.shape)
+        if self.rank == 1:
+            return (trial.width,)
+        batch, steps = two_axes(trial)
+        leading = (trial.row_count,) if self.rank == 2 else (batch, steps)
+        return (*[1] * ((self.rank or 0) - len(leading) - 1), *leading, trial.width)
+
+
+def two_axes(trial: Trial) -> tuple[int, int]:
+    """The rows as a batch of sequences, both longer than 1 where they can be."""
+    rows = trial.row_count
+    if trial.x.ndim > 2:
+        return trial.x.shape[0], rows // trial.x.shape[0]
+    batch = next((n for n in range(2, math.isqrt(rows) + 1) if rows % n == 0), 1)
+    return batch, rows // batch

@@ -1,0 +1,37 @@
+"""A port that is ready to run, however it came: from a file, as a command, or as a callable."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from normcheck.common.errors import LoadError
+from normcheck.config.options import Options
+from normcheck.process.link import Link
+from normcheck.toolkit.binding import Binding
+
+PROTOCOL_VERSION = 1
+_LONGEST_GREETING = 2**16
+
+
+class Port(NamedTuple):
+    bindings: Sequence[Binding]
+    launch: Callable[[int], Link]
+    """Starts it afresh, to serve the binding of that index."""
+    options: Options
+    toolchain: str = ""
+    isolated: bool = True
+    """Whether each launch really starts with no memory of earlier calls."""
+
+
+def greet(link: Link, op: str, options: Options) -> list[str]:
+    """Wait until the port is loaded. Returns what it said after the protocol's version."""
+    greeting = f"normcheck {PROTOCOL_VERSION}"
+    (reply,) = link.exchange(
+        [f"{greeting} {op}".encode()], options.build_seconds, _LONGEST_GREETING
+    )
+    text = reply.decode(errors="replace")
+    if text.startswith("error "):
+        raise LoadError(text.removeprefix("error "))
+    if text.split()[:2] != greeting.split():
+        cure = "See docs/protocol.md."
+        raise LoadError(f"it greeted with {text[:60]!r}, where {greeting!r} was due. {cure}")
+    return text.split()[2:]

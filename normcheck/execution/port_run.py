@@ -1,0 +1,169 @@
+"""Runs the suite on one function, once the form in which it takes its input is found."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from normcheck.common.errors import LoadError, NoCasesError
+from normcheck.execution import probing
+from normcheck.execution.input_form import InputForm
+from normcheck.execution.judge import Outcome, judge
+from normcheck.execution.marshalling import Answer
+from normcheck.execution.port import Port
+from normcheck.execution.worker import FATAL, Worker
+from normcheck.process.link import Link
+from normcheck.suite.case import Case
+from normcheck.suite.suites import Suite
+from normcheck.suite.tolerance import round_to
+from normcheck.suite.trials import Conditions, Trial
+
+_FLAT_PROBE_SECONDS = 2.0
+# Writing 1e-5f for 1e-5 moves no output further than this.
+_ROUNDED_EPSILON_ERROR = 1e-3
+
+
+class PortRun:
+    """`started` is a process that is already loading, for the first of the `indices`."""
+
+    def __init__(
+        self, port: Port, indices: Sequence[int], suite: Suite, started: Link | None
+    ) -> None:
+        self.port, self.suite, self.spec, self.options = port, suite, suite.spec, port.options
+        self._started = started
+        self._forms = [
+            form
+            for index in indices
+            for form in probing.candidate_forms(port.bindings[index], index, port.options)
+        ]
+        self.form = self._forms[0]
+        self.trials: list[Trial] = []
+        self.outcomes: list[Outcome] = []
+
+    @property
+    def conditions(self) -> Conditions:
+        return self.form.conditions(self.spec, self.options)
+
+    @property
+    def failures(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.problem]
+
+    def excused(self) -> set[str]:
+        """The ids of the trials that are listed as known failures."""
+        patterns = [pattern for known in self.options.known_failures for pattern in known.cases]
+        cases = (trial.case for trial in self.trials) if patterns else ()
+        return {case.id for case in cases if any(map(case.matches, patterns))}
+
+    def run(self) -> None:
+        fitnesses = []
+        needed = probing.WHOLE if len(self._forms) > 1 else 0
+        for form in self._forms:
+            self.form = form
+            with self._worker() as worker:
+                fitness = self._attempt(worker, needed)
+            if fitness is None:
+                break
+            fitnesses.append(fitness)
+        else:
+            self.form = self._forms[fitnesses.index(max(fitnesses))]
+            with self._worker() as worker:
+                self._attempt(worker, needed=0)
+        # A class that cannot be made at a few sizes is at fault. At most sizes, our call is.
+        unmade = [outcome for outcome in self.outcomes if outcome.problem == "not-set-up"]
+        if len(unmade) > len(self.outcomes) / 2:
+            cure = "Give the call with --call, or add a wrapper function."
+            raise LoadError(f"it {unmade[0].message.rstrip('.')}. {cure}")
+        self._allow_rounded_epsilon()
+
+    def prepare(self, cases: Sequence[Case]) -> list[Trial]:
+        return self.suite.trials(cases, self.conditions)
+
+    def afresh(self, trials: Sequence[Trial], form: InputForm | None = None) -> list[Outcome]:
+        """Further trials, in a new process."""
+        with self._worker() as worker:
+            return worker.run(form or self.form, trials)
+
+    def rejudged(self, outcomes: Sequence[Outcome], conditions: Conditions) -> list[Outcome]:
+        """The same outputs under other conditions, less the cases that those do not admit."""
+        by_id = {outcome.trial.case.id: outcome for outcome in outcomes}
+        again = []
+        for trial in self.suite.trials((one.trial.case for one in outcomes), conditions):
+            old = by_id[trial.case.id]
+            if old.got is None:
+                again.append(old._replace(trial=trial))
+            else:
+                problem = None if old.problem == "wrong" else old.problem
+                again.append(judge(trial, Answer(old.got, problem, old.message, old.in_place)))
+        return again
+
+    def _worker(self) -> Worker:
+        started, self._started = self._started, None
+        return Worker(self.port, self.spec, self.form.serial, started)
+
+    def _attempt(self, worker: Worker, needed: int) -> int | None:
+        """Run everything in the current form, unless its fitness, then returned, is too low."""
+        self._plan()
+        self.outcomes = []
+        if needed or self.form.rank is None:
+            # A real trial goes first, so that the very first call is judged too.
+            first = self.trials[:1] if self.trials[0].x.ndim == 2 else []
+            self.outcomes = worker.run(self.form, first)
+            probes = worker.run(self.form, self._probes())
+            fatal = any(outcome.problem in FATAL for outcome in (*self.outcomes, *probes))
+            if not fatal and (fitness := probing.fitness(probes)) < needed:
+                return fitness
+            if worker.stopped:
+                self.outcomes += [outcome for outcome in probes if outcome.problem][-1:]
+            self.form = probing.narrowed(self.form, probes)
+        self.outcomes += worker.run(self.form, self.trials[len(self.outcomes) :], self.excused())
+        self._try_flat(worker)
+        return None
+
+    def _try_flat(self, worker: Worker) -> None:
+        """This comes last, as a port for one row may not survive it."""
+        flat = probing.flat_twin(self.form, self.options)
+        if flat is None or worker.stopped:
+            return
+        probes = self._probes()
+        by_row = worker.run(self.form, probes)
+        at_once = worker.run(flat, probes, seconds=_FLAT_PROBE_SECONDS)
+        if by_row and at_once and probing.takes_many_rows(flat.binding, by_row[0], at_once[0]):
+            self.form = flat
+            with self._worker() as fresh:
+                self._attempt(fresh, needed=0)
+
+    def _probes(self) -> list[Trial]:
+        # Probes need not be fair, as they are not judged.
+        conditions = self.conditions._replace(precision="float64", epsilon_precision="float64")
+        return self.suite.trials(
+            probing.probe_cases(self.spec, self.form, self.options), conditions
+        )
+
+    def _plan(self) -> None:
+        self.trials = self.suite.plan(self.conditions, self.options)
+        if self.options.fuzz:
+            from normcheck.suite.fuzz import fuzz_trials
+
+            # Before the NaN cases, which are last because a port may die of them.
+            usual = [trial for trial in self.trials if trial.case.family != "nan"]
+            last = [trial for trial in self.trials if trial.case.family == "nan"]
+            self.trials = [*usual, *fuzz_trials(self.spec, self.conditions, self.options), *last]
+        if not any(trial.case.staging.nan_row is None for trial in self.trials):
+            cure = "Loosen --select, --skip, --tier or the declared limits."
+            raise NoCasesError(
+                f"no {self.spec.op} case is left at {self.conditions.precision}. {cure}"
+            )
+
+    def _allow_rounded_epsilon(self) -> None:
+        """A port's own epsilon may be a float32 constant. It is then judged at that value."""
+        failures, conditions = self.failures, self.conditions
+        slight = all(
+            one.problem == "wrong" and one.trial.own_epsilon and one.error < _ROUNDED_EPSILON_ERROR
+            for one in failures
+        )
+        if not failures or not slight or conditions.precision != "float64":
+            return
+        single = self.spec.tolerance.precisions["float32"]
+        rounded = float(round_to(np.array(conditions.own_epsilon), single))
+        again = self.rejudged(self.outcomes, conditions._replace(own_epsilon=rounded))
+        if len(again) == len(self.outcomes) and not any(outcome.problem for outcome in again):
+            self.outcomes = again

@@ -1,0 +1,127 @@
+"""Finds the form of a port whose signature leaves it open.
+
+A form is chosen by whether the port returns a whole, finite result in it, never by whether that
+result is right.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from normcheck.config.options import Options
+from normcheck.execution.input_form import InputForm
+from normcheck.execution.judge import Outcome
+from normcheck.suite.case import Case
+from normcheck.suite.specs import Spec
+from normcheck.suite.trials import ad_hoc
+from normcheck.toolkit.binding import Argument, Binding, Role, leaves
+
+WHOLE = 4
+"""The best `fitness`."""
+_WIDTH = 5
+
+
+def probe_cases(spec: Spec, form: InputForm, options: Options) -> list[Case]:
+    """A matrix, then for an array port each other rank. No two axes have the same length."""
+    multiple = options.width_multiple or 1
+    width = min(math.ceil(_WIDTH / multiple) * multiple, options.max_width or math.inf)
+    leading = [(3,), (), (2, 3), (2, 4, 3)] if form.rank is None else [(3,)]
+    return [ordinary_case(spec, (*axes, int(width))) for axes in leading]
+
+
+def ordinary_case(spec: Spec, shape: tuple[int, ...]) -> Case:
+    """Small, varied values that are exact in every precision, the last of each row the largest."""
+    x = ((np.arange(math.prod(shape)) * 7) % 23 / 4 - 1.75).reshape(shape)
+    x[..., -1] += 8
+    steps = (np.arange(shape[-1]) % 13 + 1) / 8
+    weights = tuple(weight.neutral + steps for weight in spec.weights)
+    name = f"{spec.op}/probe/{'x'.join(map(str, shape))}"
+    return ad_hoc(name, "An ordinary input.", x, weights, spec.default_epsilon)
+
+
+def candidate_forms(binding: Binding, index: int, options: Options) -> Iterator[InputForm]:
+    """The likeliest first."""
+    x, out = binding.x.type, binding.find(Role.OUT)
+    many = any(binding.find(role) for role in (Role.ROWS, Role.BATCH))
+    many = many or bool(
+        binding.find(Role.COUNT) and (binding.find(Role.WIDTH) or _sized_weight(binding))
+    )
+    rank = x.depth
+    if x.depth is None:
+        rank = options.rank or (3 if binding.find(Role.BATCH) else 2 if many else None)
+    elif x.depth == 1 and options.rank != 1 and (many or (options.rank == 2 and x.sized)):
+        rank = 2
+    for empty_out in (False, True)[: 1 + bool(out and out.type.growable)]:
+        for reading in _readings(binding):
+            yield InputForm(reading, index, rank, x.depth == 1 and rank == 2, empty_out)
+
+
+def fitness(outcomes: Sequence[Outcome]) -> int:
+    """How well a port took the probes in a form, from 0, where it raised or crashed on each."""
+
+    def of(outcome: Outcome) -> int:
+        if outcome.got is None:
+            return 2 if outcome.problem == "shape" else 0
+        return WHOLE if np.isfinite(outcome.got).all() else 3
+
+    higher_ranks = any(map(of, outcomes[2:]))
+    return max(*map(of, outcomes[:2]), int(higher_ranks), 0)
+
+
+def narrowed(form: InputForm, outcomes: Sequence[Outcome]) -> InputForm:
+    """An array port that raises on every rank but 2 takes matrices only."""
+    raised = [outcome.problem == "raised" for outcome in outcomes]
+    if form.rank is None and raised == [False, True, True, True]:
+        return form._replace(rank=2, matrices_only=True)
+    return form
+
+
+def flat_twin(form: InputForm, options: Options) -> InputForm | None:
+    """A buffer that knows its length may hold many rows, although no parameter counts them."""
+    binding = form.binding
+    knows_width = binding.find(Role.WIDTH) or binding.instance or _sized_weight(binding)
+    if form.rank == binding.x.type.depth == 1 and binding.x.type.sized and knows_width:
+        return (
+            None if options.rank or binding.find(Role.OFFSET) else form._replace(rank=2, flat=True)
+        )
+    return None
+
+
+def takes_many_rows(binding: Binding, by_row: Outcome, at_once: Outcome) -> bool:
+    """Whether the port, given the rows end to end, worked on those after the first."""
+    if by_row.got is None or at_once.got is None:
+        return False
+    rest, x = at_once.got[1:], at_once.trial.x[1:]
+    if not (np.isfinite(rest) & (rest != 0) & (rest != x)).any(axis=1)[0]:
+        return False
+    # With no width given, a port for one row would take all the rows for one long one.
+    given = any(argument.role is Role.WIDTH for argument in leaves(binding.arguments))
+    return bool(given or np.allclose(at_once.got[0], by_row.got[0], rtol=0.02))
+
+
+def _sized_weight(binding: Binding) -> bool:
+    weight = binding.find(Role.WEIGHT)
+    return bool(weight and weight.type.sized)
+
+
+def _readings(binding: Binding) -> Iterator[Binding]:
+    """Each reading of a size that may count rows or elements, and of an unattached offset."""
+    labels = [value.label for value in binding.values() if value.role in (Role.X, Role.OUT)]
+    weights = [value.label for value in binding.values() if value.role is Role.WEIGHT]
+    taken = {label for value in binding.values() for label in value.shifts}
+    groups = [labels, labels[:1], labels[1:], weights, labels + weights, ["x", *weights]]
+    shifts = dict.fromkeys(tuple(name for name in group if name not in taken) for group in groups)
+
+    def ways(argument: Argument) -> list[Argument]:
+        if argument.may_be_count:
+            return [argument, argument._replace(role=Role.COUNT)]
+        if argument.role is Role.OFFSET and not argument.shifts:
+            return [argument._replace(shifts=names) for names in shifts if names] or [argument]
+        return [argument]
+
+    for arguments in itertools.product(*map(ways, binding.arguments)):
+        shifted = [name for argument in arguments for name in argument.shifts]
+        if len(shifted) == len(set(shifted)):
+            yield binding._replace(arguments=arguments)

@@ -1,0 +1,56 @@
+"""A program that speaks the protocol itself, as a port."""
+
+import contextlib
+from collections.abc import Mapping
+
+from normcheck.binder.targets import Target, find_targets
+from normcheck.common.errors import LoadError
+from normcheck.config.options import PRECISIONS, split_words
+from normcheck.execution.port import Port, greet
+from normcheck.process.link import Link
+from normcheck.process.watched import Stopped
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.context import BuildContext
+from normcheck.toolkit.signature import Function, Kind, Parameter, Type
+
+
+def command_ports(context: BuildContext, specs: Mapping[str, Spec]) -> list[tuple[Target, Port]]:
+    """One for each op that the program says it has."""
+    options = context.options
+    argv = split_words(options.command or "", "--command")
+
+    def launch(index: int) -> Link:
+        return context.start(argv, "standard")
+
+    found = []
+    for spec in [specs[options.op]] if options.op else specs.values():
+        with contextlib.closing(launch(0)) as link:
+            try:
+                said = greet(link, spec.op, options)
+            except Stopped as stop:
+                prints = "\n".join(link.last_prints.splitlines()[-12:])
+                cure = "It must speak the protocol on standard output (docs/protocol.md)."
+                raise LoadError(
+                    f"before its greeting, it {stop}. {cure}\n{prints}".strip()
+                ) from None
+        if said == ["none"]:
+            continue
+        if said not in ([name] for name in PRECISIONS):
+            raise LoadError(f"its greeting must end in none or one of {', '.join(PRECISIONS)}.")
+        textbook = options._replace(function=spec.op, op=spec.op, call=None)
+        (target,) = find_targets([_signature(spec, said[0], options.rank)], "", specs, textbook)
+        found.append((target, Port(target.bindings, launch, options, argv[0])))
+    if not found:
+        raise LoadError(f"it has no {options.op or ' or '.join(specs)}. Check its greeting.")
+    return found
+
+
+def _signature(spec: Spec, precision: str, rank: int | None) -> Function:
+    vector = Type(Kind.ARRAY, element=precision)
+    matrix = vector._replace(depth=rank or 2)
+    parameters = (
+        Parameter("x", matrix),
+        *(Parameter(name, vector) for name in spec.weight_names),
+        Parameter("epsilon", Type(Kind.REAL)),
+    )
+    return Function(spec.op, 0, parameters, matrix)

@@ -1,0 +1,70 @@
+"""Checks many jobs at once, and gives their results in the order asked."""
+
+import contextlib
+import os
+from collections import Counter
+from collections.abc import Generator, Iterable, Sequence
+from pathlib import Path
+
+from normcheck.common.entries import Candidate, Error
+from normcheck.common.errors import UsageError
+from normcheck.config.options import Options
+from normcheck.pipeline.checker import Checker
+from normcheck.pipeline.job import Job
+from normcheck.process.posix import usable_cores
+
+
+def jobs_for(paths: Iterable[str], options: Options) -> list[Job]:
+    """A job for each file that is named, and each source file in a folder that is."""
+    jobs = [Job(options.command, options)] if options.command else []
+    for name in paths:
+        if not name:
+            raise UsageError("a path is empty. Give a file or a folder, or . for this one.")
+        folder = Path(options.folder, name)
+        if not os.path.isdir(folder):
+            jobs.append(Job(name, options))
+            continue
+        from normcheck.pipeline.discovery import source_files
+
+        files = [str(Path(name, path.relative_to(folder))) for path in source_files(folder)]
+        jobs += [Job(file, options, found_in=name, optional=True) for file in files or [name]]
+    return jobs
+
+
+def run_jobs(
+    jobs: Sequence[Job], at_once: int | None = None
+) -> Generator[list[Candidate], None, None]:
+    """The entries of each job. A folder in which no port was found gets an error."""
+    left = Counter((job.found_in, job.options) for job in jobs)
+    fruitful = set()
+    with contextlib.closing(_results(jobs, at_once or usable_cores())) as results:
+        for job, entries in zip(jobs, results, strict=True):
+            folder = (job.found_in, job.options)
+            left[folder] -= 1
+            if entries:
+                fruitful.add(folder)
+            elif job.found_in is not None and not left[folder] and folder not in fruitful:
+                message = (
+                    "no file in this folder has a norm function. Name the file, with --function."
+                )
+                entries = [Candidate(job.found_in, "error", error=Error("bind", message))]
+            yield entries
+
+
+def _results(jobs: Sequence[Job], at_once: int) -> Generator[list[Candidate], None, None]:
+    with contextlib.closing(Checker(len(jobs))) as checker:
+
+        def check(job: Job) -> list[Candidate]:
+            return [] if job.name == job.found_in else checker.check(job)
+
+        if min(at_once, len(jobs)) <= 1:
+            yield from map(check, jobs)
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            yield from pool.map(check, jobs)
+        finally:
+            checker.workspace.halt()
+            pool.shutdown(cancel_futures=True)

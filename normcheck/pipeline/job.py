@@ -1,0 +1,49 @@
+"""A job: one file or command to check, with its options."""
+
+import codecs
+import os
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from normcheck.common.errors import ReadError
+from normcheck.common.files import read_limited
+from normcheck.config.options import Options
+from normcheck.toolkit.runner import Source
+
+# A syntax tree takes up to 1,000 bytes for each item of a table, however short the item is.
+_ITEMS_PER_MEGABYTE = 30_000
+
+
+class Job(NamedTuple):
+    name: str
+    """The path as it was given, or the command."""
+    options: Options
+    found_in: str | None = None
+    """The folder that was given, which must hold a port, if the file was only found there."""
+    optional: bool = False
+    """Whether the file need not hold a port."""
+    path: Path | None = None
+    """Where the file is, if `name` does not start at the options' folder."""
+
+    def read(self) -> Source:
+        path = self.path or Path(self.options.folder, self.name)
+        cure = "Raise --max-source, or move the function to a smaller file."
+        content = read_limited(path, self.options.max_source, ReadError, cure)
+        most = int(self.options.max_source * _ITEMS_PER_MEGABYTE)
+        if content.count(b",") + content.count(b";") > most:
+            raise ReadError(f"{path} has over {most:,} commas and semicolons, the limit. {cure}")
+        if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ReadError(f"{path} is in UTF-16, which compilers do not read. Save it as UTF-8.")
+        return Source(path.absolute(), self.name, content.removeprefix(codecs.BOM_UTF8))
+
+    def repeat_command(self) -> str | None:
+        """The command that runs the same fuzzed cases again."""
+        options = self.options
+        if not options.fuzz:
+            return None
+        path = os.path.relpath(self.path, options.folder) if self.path else self.name
+        paths = [] if options.command else [f"./{path}" if path.startswith("-") else path]
+        folder = os.path.relpath(options.folder)
+        move = f"cd {shlex.quote(folder)} && " if folder != "." else ""
+        return move + shlex.join(["normcheck", "check", *paths, *options.words()])

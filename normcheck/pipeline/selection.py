@@ -1,0 +1,95 @@
+"""Which jobs a check has: what the settings list, narrowed and amended by the command line."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from normcheck.config.options import Options, amended
+from normcheck.config.settings import Listing, Settings, anchored
+from normcheck.pipeline.batch import jobs_for
+from normcheck.pipeline.job import Job
+from normcheck.toolkit import plugins
+
+
+class Selection:
+    """`changes` are the options of the command line, which override those of the settings."""
+
+    def __init__(self, settings: Settings, changes: Mapping[str, Any] = {}) -> None:
+        self._settings, self._changes = settings, changes
+        self._listed: dict[Path, list[Listing]] = {}
+        for listing in settings.listings:
+            if listing.path:
+                self._listed.setdefault(_real(listing.path), []).append(listing)
+
+    def listed(self) -> list[Job]:
+        return [job for listing in self._settings.listings for job in self._jobs(listing)]
+
+    def command(self) -> list[Job]:
+        """The one that the command line gives."""
+        return self._jobs(Listing(None, self._settings.defaults))
+
+    def named(self, paths: Iterable[str]) -> list[Job]:
+        """Each with the options of the nearest listing that covers it."""
+        listings = []
+        for path in paths:
+            real = _real(path)
+            covering = (self._listed[one] for one in (real, *real.parents) if one in self._listed)
+            nearest = next(covering, [Listing(path, self._settings.defaults)])
+            listings += [listing._replace(path=path) for listing in nearest]
+            listings += [listing for inner in self._inside(path) for listing in self._listed[inner]]
+        return [job for listing in listings for job in self._jobs(listing)]
+
+    def changed(self, files: Sequence[str]) -> list[Job]:
+        """The ports among some changed files. Where the settings list ports, only those count."""
+        if not self._settings.listings:
+            sources = [file for file in files if plugins.language_of(Path(file))]
+            return [job._replace(optional=True) for job in self.named(sources)]
+        changed = set(map(_real, files))
+        if _real(self._settings.file or "") in changed:
+            return self.listed()
+        touched = (job for job in self.listed() if job.path and _real(job.path) in changed)
+        return [job._replace(found_in=None) for job in touched]
+
+    def _jobs(self, listing: Listing) -> list[Job]:
+        options = self._overridden(listing.options)
+        if listing.path is None:
+            return jobs_for([], options)
+        found = jobs_for([listing.path], Options())
+        jobs = [_placed(job, options) for job in found]
+        inner = self._inside(listing.path)
+        if not inner:
+            return jobs
+        # What is listed on its own goes by that listing, and the rest need not hold a port.
+        return [
+            job._replace(found_in=None)
+            for job in jobs
+            if job.name != job.found_in and not any(map(_real(job.name).is_relative_to, inner))
+        ]
+
+    def _inside(self, path: str) -> list[Path]:
+        """The listed paths within a folder."""
+        if not self._listed or not os.path.isdir(path):
+            return []
+        start = os.path.join(_real(path), "")
+        return [listed for listed in self._listed if str(listed).startswith(start)]
+
+    def _overridden(self, options: Options) -> Options:
+        """Paths on the command line start at the current folder, in flags and commands too."""
+        changes = self._changes
+        if options.folder == ".":
+            return amended(options, changes)
+        if changes.get("command") or (changes.get("flags") and not options.command):
+            return amended(options._replace(folder="."), changes)
+        return amended(options, anchored(changes, "."))
+
+
+def _placed(job: Job, options: Options) -> Job:
+    """A file that was found by way of a folder above goes by its shortest name."""
+    roundabout = job.name.startswith(os.pardir) and job.found_in not in (None, job.name)
+    name = os.path.relpath(job.name) if roundabout else job.name
+    return job._replace(name=name, options=options, path=Path(job.name))
+
+
+def _real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))

@@ -1,0 +1,164 @@
+"""Sums up one function's run as an entry of the report."""
+
+import math
+import sys
+from collections import Counter
+
+import numpy as np
+
+from normcheck.binder.calls import spell
+from normcheck.common.entries import Candidate, Failure, Tally
+from normcheck.common.phrases import counted, listing, number, significant
+from normcheck.execution.judge import Outcome, shares
+from normcheck.execution.port_run import PortRun
+from normcheck.suite.specs import is_about_another_op
+from normcheck.toolkit.operation import Array
+
+_QUOTED_VALUES = 160
+_HEAT_MAP_SHAPE = (16, 48)
+
+
+def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
+    """`entry` says which file and function it was."""
+    outcomes, failures = port_run.outcomes, port_run.failures
+    options, conditions = port_run.options, port_run.conditions
+    excused = port_run.excused()
+    new = [outcome for outcome in failures if outcome.trial.case.id not in excused]
+    stale = _stale_entries(port_run, excused)
+    judged = [one for one in outcomes if one.got is not None and one.trial.case.id not in excused]
+    flat = port_run.spec.tolerance.absolute if conditions.precision == "float64" else None
+    not_run = max(0, len(port_run.trials) - len(outcomes))
+    entry = entry._replace(
+        verdict="fail" if new or stale or not_run else "pass",
+        dtype=conditions.precision,
+        call=spell(port_run.form.binding),
+        passed=len(outcomes) - len(failures),
+        failed=len(failures),
+        not_run=not_run,
+        known_failures=len(failures) - len(new),
+        worst_error=max((outcome.error for outcome in judged), default=None),
+        tolerance=options.tolerance or flat,
+        tolerance_used=max((outcome.used for outcome in judged), default=None),
+        terms=_terms(port_run),
+        notes=tuple(stale),
+        failed_cases=tuple(outcome.trial.case.id for outcome in failures),
+        excused_cases=tuple(one.trial.case.id for one in failures if one.trial.case.id in excused),
+        families=_families(outcomes),
+        by_width=_by_width(judged),
+        seed=options.seed if options.fuzz else None,
+        toolchain=port_run.port.toolchain,
+        vectors=port_run.suite.fingerprint,
+    )
+    if not new:
+        return entry
+    from normcheck.diagnosis import explain
+
+    with np.errstate(all="ignore"):
+        diagnosis, notes = explain(port_run, excused)
+        smallest = _smallest(port_run, new)
+        return entry._replace(
+            diagnosis=diagnosis, notes=(*notes, *stale), smallest=_failure(port_run, smallest)
+        )
+
+
+def _terms(port_run: PortRun) -> tuple[str, ...]:
+    options, form, conditions = port_run.options, port_run.form, port_run.conditions
+    own = options.epsilon and conditions.takes_epsilon != "always"
+    terms = {
+        f"epsilon {number(conditions.own_epsilon)}": own,
+        **dict.fromkeys(conditions.variants, True),
+        "matrices only": form.matrices_only,
+        f"rank {form.rank} only": options.rank and form.rank == options.rank,
+        "in place": any(outcome.in_place for outcome in port_run.outcomes),
+        f"widths up to {options.max_width}": options.max_width,
+        f"widths that are a multiple of {options.width_multiple}": options.width_multiple,
+        f"tier {options.tier}": options.tier != "full",
+        "selected cases only": options.select or options.skip,
+        f"cases from {options.cases or options.spec}": options.cases or options.spec,
+        f"{counted(options.fuzz, 'fuzzed case')}, seed {options.seed}": options.fuzz,
+    }
+    return tuple(term for term, holds in terms.items() if holds)
+
+
+def _stale_entries(port_run: PortRun, excused: set[str]) -> list[str]:
+    """A list of known failures is strict both ways."""
+    passing = [one.trial.case.id for one in port_run.outcomes if not one.problem]
+    mended = [case for case in passing if case in excused]
+    patterns = (one for known in port_run.options.known_failures for one in known.cases)
+    cases = (*port_run.suite.cases, *(trial.case for trial in port_run.trials))
+    ours = (one for one in patterns if not is_about_another_op(one, port_run.spec))
+    idle = [one for one in ours if not any(case.matches(one) for case in cases)]
+    return [
+        f"Listed as known failures, but {why}: {listing(names)}. Remove them from known_failures."
+        for why, names in (("now passing", mended), ("matching no case", idle))
+        if names
+    ]
+
+
+def _families(outcomes: list[Outcome]) -> dict[str, Tally]:
+    counts = Counter((one.trial.case.family, bool(one.problem)) for one in outcomes)
+    families = dict.fromkeys(sys.intern(family) for family, _ in counts)
+    return {family: Tally(counts[family, False], counts[family, True]) for family in families}
+
+
+def _by_width(outcomes: list[Outcome]) -> tuple[tuple[int, float], ...]:
+    """Wide cases are grouped, four groups to an octave, each shown by its worst."""
+    worst: dict[int, tuple[float, int]] = {}
+    for outcome in outcomes:
+        width = outcome.trial.width
+        group = width if width <= 33 else 33 + int(4 * math.log2(width))
+        worst[group] = max(worst.get(group, (0.0, 0)), (outcome.used, width))
+    return tuple(sorted((width, significant(used, 3)) for used, width in worst.values()))
+
+
+def _smallest(port_run: PortRun, failures: list[Outcome]) -> Outcome:
+    """The failure that is easiest to take in: what ended the run, an example, or the least data."""
+    if len(port_run.outcomes) < len(port_run.trials):
+        return next((one for one in failures if one.problem == failures[-1].problem), failures[-1])
+    smallest = min(failures, key=lambda one: (one.trial.case.family != "example", one.trial.x.size))
+    if smallest.trial.case.family == "fuzz":
+        from normcheck.diagnosis.shrinking import shrink
+
+        return shrink(port_run, smallest)
+    return smallest
+
+
+def _failure(port_run: PortRun, outcome: Outcome) -> Failure:
+    trial, got = outcome.trial, outcome.got
+    quoted = trial.x.size <= _QUOTED_VALUES
+    present = {value.weight for value in port_run.form.binding.values()}
+    weights = zip(port_run.spec.weight_names, trial.weights, strict=True)
+    inputs = {"x": trial.x, **{name: values for name, values in weights if name in present}}
+    return Failure(
+        trial.case.id,
+        trial.case.why,
+        outcome.problem or "wrong",
+        outcome.message or _worst_element(outcome),
+        tuple(trial.x.shape),
+        trial.epsilon,
+        {name: values.ravel().tolist() for name, values in inputs.items()} if quoted else None,
+        trial.expected.ravel().tolist() if quoted else None,
+        got.ravel().tolist() if quoted and got is not None else None,
+        None if got is None else _heat_map(shares(trial, got)),
+    )
+
+
+def _worst_element(outcome: Outcome) -> str:
+    trial = outcome.trial
+    assert outcome.got is not None
+    flat = int(shares(trial, outcome.got).argmax())
+    where = np.unravel_index(flat, trial.x.shape) if trial.row_count > 1 else (flat,)
+    place = f"[{', '.join(str(int(index)) for index in where)}]"
+    got, expected = float(outcome.got.flat[flat]), float(trial.expected.flat[flat])
+    if not math.isfinite(got):
+        return f"gave {'NaN' if math.isnan(got) else 'infinity'} for {expected:.7g} at {place}"
+    allowed = np.broadcast_to(trial.allowed, trial.x.shape).flat[flat]
+    values = f"{got:.9g} for {expected:.9g}, allowed {number(allowed, 2)}"
+    return f"is off by {number(significant(abs(got - expected), 2))} at {place}: {values}"
+
+
+def _heat_map(used: Array) -> list[list[float]]:
+    for axis, most in enumerate(_HEAT_MAP_SHAPE):
+        cells = min(most, used.shape[axis])
+        used = np.maximum.reduceat(used, np.arange(cells) * used.shape[axis] // cells, axis)
+    return [[significant(cell, 3) for cell in row] for row in used.tolist()]

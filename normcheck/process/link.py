@@ -1,0 +1,17 @@
+"""The connection to a running port, whether that is a process or a callable in this one."""
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+
+class Link(Protocol):
+    """Something that answers requests. A `Process` is one."""
+
+    @property
+    def last_prints(self) -> str: ...
+
+    def exchange(
+        self, requests: Iterable[bytes], seconds: float, longest: int
+    ) -> Iterator[bytes]: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,175 @@
+"""A watched process: its limits of time and memory, its prints, and the frames it exchanges."""
+
+import struct
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, Self
+
+from normcheck.process.posix import Child, describe_exit
+
+LENGTH = struct.Struct("<Q")
+"""What stands before each frame: the count of bytes that follow."""
+
+_KEPT_BYTES = 32_768
+_BATCH_BYTES = 131_072
+_READ_AHEAD_BYTES = 2**22
+_REPLIES_PER_MOVE = 8
+_WATCH_SECONDS = 0.05
+_FIRST_WATCH_SECONDS = 0.25
+
+Cause = Literal["crash", "hang", "memory", "protocol"]
+
+
+class Stopped(Exception):
+    """The process gave no answer. The message goes on from "it"."""
+
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class Process:
+    def __init__(self, child: Child, memory_mb: int, on_close: Callable[[Child], None]) -> None:
+        self._child = child
+        self._memory_mb = memory_mb
+        self._on_close = on_close
+        self._next_watch = time.monotonic() + _FIRST_WATCH_SECONDS
+        self._unsent = memoryview(b"")
+        self._received = bytearray()
+        self._first_prints = bytearray()
+        self._last_prints = bytearray()
+        self._printed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._child.close()
+        self._on_close(self._child)
+
+    @property
+    def first_prints(self) -> str:
+        """The start of its output, where a compiler says what matters."""
+        return self._first_prints.decode(errors="replace")
+
+    @property
+    def last_prints(self) -> str:
+        """The end of its output, where a crash says what matters."""
+        return self._last_prints.decode(errors="replace")
+
+    def wait(self, seconds: float) -> int:
+        """Its exit status, once it has ended by itself."""
+        self._child.end_requests()
+        deadline = time.monotonic() + seconds
+        while (status := self._child.status()) is None:
+            self._move(_WATCH_SECONDS)
+            self._watch_memory()
+            _watch_time(deadline, seconds)
+        self._drain()
+        return status
+
+    def exchange(
+        self,
+        requests: Iterable[bytes],
+        seconds: float,
+        longest: int,
+        meanwhile: Callable[[], object] | None = None,
+    ) -> Iterator[bytes]:
+        """Send each request as a frame, without waiting for answers, and yield each reply.
+
+        The clock of a request starts at the reply before it. A reply may have `longest` bytes.
+        `meanwhile` is called once the first requests are on their way.
+        """
+        waiting = iter(requests)
+        owed = 0
+        if meanwhile:
+            owed = self._queue(waiting)
+            self._move(0)
+            meanwhile()
+        deadline = time.monotonic() + seconds
+        while True:
+            if not self._unsent:
+                owed += self._queue(waiting)
+            if not owed:
+                return
+            self._watch_memory()
+            reply = self._take_reply(longest)
+            if reply is not None:
+                owed -= 1
+                if owed % _REPLIES_PER_MOVE == 0 and len(self._received) < _READ_AHEAD_BYTES:
+                    self._move(0)  # So that it works on while we judge.
+                yield reply
+                deadline = time.monotonic() + seconds
+            elif not self._move(_WATCH_SECONDS):
+                status = self._child.status()
+                if status is None:
+                    _watch_time(deadline, seconds)
+                elif not self._drain():
+                    raise Stopped("crash", describe_exit(status))
+            elif time.monotonic() > deadline + seconds:
+                _watch_time(deadline, seconds)  # A reply that trickles in for ever is a hang too.
+
+    def _queue(self, waiting: Iterator[bytes]) -> int:
+        parts: list[bytes] = []
+        size = 0
+        for request in waiting:
+            parts += (LENGTH.pack(len(request)), request)
+            size += len(request)
+            if size >= _BATCH_BYTES:
+                break
+        self._unsent = memoryview(b"".join(parts))
+        return len(parts) // 2
+
+    def _take_reply(self, longest: int) -> bytes | None:
+        received = self._received
+        if len(received) < LENGTH.size:
+            return None
+        (length,) = LENGTH.unpack_from(received)
+        if length > longest:
+            start = bytes(received[:40])
+            raise Stopped("protocol", f"sent {start!r}, which is no frame of a possible length")
+        end = LENGTH.size + length
+        if len(received) < end:
+            return None
+        with memoryview(received) as view:
+            reply = bytes(view[LENGTH.size : end])
+        del received[:end]
+        return reply
+
+    def _move(self, seconds: float) -> bool:
+        """Send and receive what can be. Returns whether part of a reply came."""
+        sent, replies, prints = self._child.transfer(self._unsent, seconds)
+        self._unsent = self._unsent[sent:]
+        self._received += replies
+        self._printed = bool(prints)
+        if prints:
+            self._first_prints += prints[: _KEPT_BYTES - len(self._first_prints)]
+            self._last_prints += prints
+            del self._last_prints[:-_KEPT_BYTES]
+        return bool(replies)
+
+    def _drain(self) -> bool:
+        """Read what a dead process left in its pipes. Returns whether part of a reply came."""
+        self._child.kill()
+        self._unsent = memoryview(b"")
+        for _ in range(8):
+            if self._move(0):
+                return True
+            if not self._printed:
+                break
+        return False
+
+    def _watch_memory(self) -> None:
+        # Sampled, as a limit on address space would stop the JVM, V8 and sanitizers from starting.
+        if time.monotonic() > self._next_watch:
+            if self._child.resident_bytes() > self._memory_mb << 20:
+                raise Stopped("memory", f"went past the memory limit of {self._memory_mb:,} MB")
+            self._next_watch = time.monotonic() + _WATCH_SECONDS
+
+
+def _watch_time(deadline: float, seconds: float) -> None:
+    if time.monotonic() > deadline:
+        raise Stopped("hang", f"did not finish within the time limit of {seconds:g} s")

@@ -1,0 +1,98 @@
+"""The test items of the pytest plug-in: one for each file or command that the settings list."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from normcheck.common.entries import Candidate
+from normcheck.common.errors import NormcheckError
+from normcheck.common.phrases import printable
+from normcheck.config.settings import read_settings
+from normcheck.pipeline.batch import run_jobs
+from normcheck.pipeline.checker import Checker
+from normcheck.pipeline.job import Job
+from normcheck.pipeline.selection import Selection
+from normcheck.reports.report import Report
+from normcheck.reports.text import inert, one_line
+
+
+class SettingsFile(pytest.File):
+    """Its items share one Checker, and so the vectors and whatever a runner keeps running."""
+
+    start: Path
+    """The folder that the jobs' paths are seen from."""
+
+    def collect(self) -> Iterator[pytest.Item]:
+        self.start = Path.cwd()
+        try:
+            listed = Selection(read_settings(self.path)).listed()
+            self._checker = Checker(len(listed))
+            self.config.add_cleanup(self._checker.close)
+            self._jobs = [job for job in listed if _is_file(job) and self._checker.holds_port(job)]
+        except (NormcheckError, OSError) as error:
+            raise self.CollectError(_shown(error)) from None
+        # A folder with no port is one item, which fails.
+        folders = dict.fromkeys(_folder(job) for job in listed if job.found_in)
+        fruitful = {_folder(job) for job in self._jobs if job.found_in}
+        seen: Counter[str] = Counter()
+        for job in (*self._jobs, *(folder for folder in folders if folder not in fruitful)):
+            # The same on every machine, as xdist's workers must agree on the names.
+            name = os.path.relpath(job.name, self.path.parent) if job.path else job.name
+            seen[name] += 1
+            label = inert(one_line(name))
+            if seen[name] > 1:
+                label += f"[{seen[name]}]"
+            yield PortItem.from_parent(self, name=label, job=job)
+
+    def check(self, job: Job) -> list[Candidate]:
+        entries = self._checker.check(job) if _is_file(job) else []
+        if entries or not job.found_in:
+            return entries
+        # It can take a compiler to tell that a file holds no port. Its folder must still hold one.
+        others = (one for one in self._jobs if one.found_in and _folder(one) == _folder(job))
+        if not any(map(self._checker.check, others)):
+            (entries,) = run_jobs([_folder(job)])
+        return entries
+
+
+class PortItem(pytest.Item):
+    parent: SettingsFile
+
+    def __init__(self, *, job: Job, **node: Any) -> None:
+        super().__init__(**node)
+        self.job = job
+        self.add_marker("normcheck")
+
+    def runtest(self) -> None:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(self.parent.start)  # An earlier test may have moved.
+            try:
+                report = Report(tuple(self.parent.check(self.job)))
+            except NormcheckError as error:
+                raise pytest.fail.Exception(_shown(error), pytrace=False) from None
+        if not report.candidates:
+            pytest.skip("it holds no port")
+        if not report.conforms:
+            pytest.fail(str(report), pytrace=False)
+        self.add_report_section("call", "normcheck", str(report))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+def _shown(error: Exception) -> str:
+    return inert(printable(str(error)))
+
+
+def _is_file(job: Job) -> bool:
+    return job.name != job.found_in
+
+
+def _folder(job: Job) -> Job:
+    """The job that stands for the folder in which this one was found."""
+    assert job.found_in
+    return job._replace(name=job.found_in, path=Path(job.found_in))

@@ -1,0 +1,52 @@
+"""A case: one input, and the output that the reference gives for it."""
+
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from normcheck.toolkit.operation import Array
+
+LAYOUTS = ("contiguous", "strided", "transposed")
+
+
+class Staging(NamedTuple):
+    """What a run-time case adds to its numbers."""
+
+    repeat_rows_to: int = 0
+    repeat_values: int = 1
+    omit_epsilon: bool = False
+    layout: str = LAYOUTS[0]
+    nan_row: int | None = None
+
+
+class Case(NamedTuple):
+    id: str
+    why: str
+    tags: tuple[str, ...]
+    dtypes: tuple[str, ...] | None
+    """The precisions that it is fair at. None if that is still to be worked out."""
+    x: Array
+    weights: tuple[Array, ...]
+    epsilon: float
+    expected: Array | None
+    """None if that is still to be worked out."""
+    staging: Staging = Staging()
+
+    @property
+    def family(self) -> str:
+        parts = self.id.split("/")
+        return parts[1] if len(parts) > 2 else "other"
+
+    @property
+    def width(self) -> int:
+        return int(self.x.shape[-1])
+
+    @property
+    def rows(self) -> Array:
+        return self.x.reshape(-1, self.width)
+
+    def matches(self, pattern: str) -> bool:
+        """Whether a tag, the family, the id or the id less its op fits the pattern."""
+        names = (self.id, self.id.partition("/")[2], self.family, *self.tags)
+        return any(fnmatchcase(name, pattern) for name in names) or self.id.startswith(
+            pattern.rstrip("/") + "/"
+        )

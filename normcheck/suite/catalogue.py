@@ -1,0 +1,65 @@
+"""The fault catalogue: what each fault is, with its cause and its cure."""
+
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+from normcheck.common.documents import SPEC_FOLDER, Document, read_yaml
+from normcheck.suite.specs import CATALOGUE, Spec
+from normcheck.toolkit.operation import Model
+
+
+class Fault(NamedTuple):
+    name: str
+    kind: str
+    cause: str
+    cure: str
+    model: Model
+    exact: bool = False
+    """Whether a port with this fault gives just the model's outputs, so that a match names it."""
+    common: bool = False
+    """Whether it is worth trying together with another."""
+    across_rows: bool = False
+    """Whether it needs more than one row in a call."""
+    run_time: bool = False
+    """Whether only a run-time case can show it."""
+    tier: str = "core"
+    full_tier_at: tuple[str, ...] = ()
+    """The precisions at which it takes a case outside the core tier to show it."""
+    unseen_at: tuple[str, ...] = ()
+    """The precisions whose own rounding hides it."""
+    accepted_by: str = ""
+    seen_in: str = ""
+
+
+@functools.cache
+def faults_of(spec: Spec) -> list[Fault]:
+    """From the catalogue beside the spec, or else from our own."""
+    path = spec.document.path.with_name(CATALOGUE)
+    document = _read(path if path.exists() else SPEC_FOLDER / CATALOGUE)
+    words = {"{gamma}": spec.weight_names[0], "{spread}": spec.operation.statistic}
+    faults = []
+    for number, entry in enumerate(document.data["faults"]):
+        fields = dict(entry)
+        if spec.mathematics not in fields.pop("ops", [spec.mathematics]):
+            continue
+        try:
+            fields["model"] = spec.operation.model([entry["name"]])
+        except KeyError:
+            raise document.error(
+                ["faults", number, "name"], "it has no model. Correct it."
+            ) from None
+        for key in ("cause", "cure"):
+            for mark, word in words.items():
+                fields[key] = fields[key].replace(mark, word)
+        faults.append(Fault(**fields))
+    return faults
+
+
+def _read(path: Path) -> Document:
+    return _ours() if path.parent == SPEC_FOLDER else read_yaml(path, "faults")
+
+
+@functools.cache
+def _ours() -> Document:
+    return read_yaml(SPEC_FOLDER / CATALOGUE, "faults")

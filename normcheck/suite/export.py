@@ -1,0 +1,48 @@
+"""The vectors for someone else's test runner: at one precision, with each element's tolerance."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from normcheck.common.errors import NoCasesError
+from normcheck.config.options import Options
+from normcheck.suite import vectors
+from normcheck.suite.generate import MARK
+from normcheck.suite.specs import Spec
+from normcheck.suite.suites import Suites
+from normcheck.suite.trials import Conditions, Trial
+
+
+def exported_files(specs: Iterable[Spec], options: Options) -> dict[str, bytes]:
+    """The content of one file for each op, by its name.
+
+    `generate` writes only into a folder for each op, so neither can replace the other's files.
+    """
+    precision = options.dtype or "float64"
+    files = {}
+    for spec in specs:
+        name = f"{spec.op}.{precision}.json"
+        header = {"schema_version": vectors.SCHEMA_VERSION, MARK: name}
+        records = [_record(spec, one, precision) for one in _trials(spec, precision, options)]
+        files[name] = vectors.render({**header, "op": spec.op, "dtype": precision}, records)
+    return files
+
+
+def _trials(spec: Spec, precision: str, options: Options) -> list[Trial]:
+    """Of the stored cases only: those made at run time test how a port is called."""
+    suite = Suites().get(spec, options)
+    conditions = Conditions(
+        precision, options.epsilon or spec.default_epsilon, "never" if options.epsilon else "always"
+    )
+    cases = [case for case in suite.stored if options.tier in ("full", *case.tags)]
+    if trials := suite.trials(cases, conditions):
+        return trials
+    cure = "Choose another --dtype, --epsilon or --tier."
+    raise NoCasesError(f"no {spec.op} case is fair at {precision} with these options. {cure}")
+
+
+def _record(spec: Spec, trial: Trial, precision: str) -> dict[str, Any]:
+    case = trial.case._replace(dtypes=(precision,), epsilon=trial.epsilon, expected=trial.expected)
+    tolerance = np.broadcast_to(trial.allowed, trial.x.shape)
+    return {**vectors.record(spec, case), "tolerance": tolerance}

@@ -1,0 +1,52 @@
+"""Fresh random cases."""
+
+import math
+from random import Random
+
+import numpy as np
+
+from normcheck.config.options import Options
+from normcheck.suite.case import Case
+from normcheck.suite.recipes import tier_of
+from normcheck.suite.specs import Spec
+from normcheck.suite.tolerance import round_to
+from normcheck.suite.trials import Conditions, Trial, ad_hoc, prepare
+
+_ATTEMPTS_PER_CASE = 50
+
+
+def fuzz_trials(spec: Spec, conditions: Conditions, options: Options) -> list[Trial]:
+    """The same for the same seed. Draws that would be unfair are passed over."""
+    random = Random(f"{options.seed} {spec.op}")
+    trials: list[Trial] = []
+    with np.errstate(all="ignore"):
+        for _ in range(options.fuzz * _ATTEMPTS_PER_CASE):
+            name = f"{spec.op}/fuzz/{options.seed}-{len(trials)}"
+            case = _random_case(spec, name, random, conditions, options.tier == "core")
+            trials += filter(None, [prepare(spec, case, conditions)])
+            if len(trials) == options.fuzz:
+                break
+    return trials
+
+
+def _random_case(spec: Spec, name: str, random: Random, conditions: Conditions, core: bool) -> Case:
+    limits, precision = spec.core, spec.tolerance.precisions[conditions.precision]
+    core = core or random.random() < 0.7
+    step = conditions.width_multiple or 1
+    widest = random.choices(
+        (8, 33, limits.max_width, limits.max_width if core else 1500), (50, 35, 12, 3)
+    )[0]
+    width = step * random.randint(1, max(1, min(widest, conditions.max_width or widest) // step))
+    tallest = limits.max_rows if width <= 8 and random.random() < 0.04 else 5 if width <= 33 else 2
+    shape = [random.randint(1, tallest), width]
+    if not core and width <= 33:
+        shape = [*(random.randint(1, 3) for _ in range(random.randint(0, 3))), width]
+    largest = limits.max_magnitude if core else min(precision.largest, 2.0**30)
+    x, weights = spec.operation.random_inputs(random, math.prod(shape[:-1]), width, largest)
+    x = round_to(x, precision).reshape(shape)
+    weights = tuple(round_to(weight, precision) for weight in weights)
+    epsilon = float(f"{random.randint(1, 9)}e-{random.randint(4 if core else 2, 12)}")
+    epsilon = min(epsilon, limits.max_epsilon) if core else epsilon
+    case = ad_hoc(name, "A fresh random case.", x, weights, epsilon)
+    tier = "core" if core and step == 1 else tier_of(spec, x, weights, epsilon, case.staging)
+    return case._replace(tags=(tier,), dtypes=(precision.name,))

@@ -1,0 +1,198 @@
+"""Turns the recipes of a spec into cases."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from normcheck.common.documents import Place
+from normcheck.common.phrases import suggestion
+from normcheck.suite.case import Case, Staging
+from normcheck.suite.specs import Spec
+from normcheck.suite.tolerance import allowance, is_exact
+from normcheck.toolkit.operation import Array
+
+MAX_CASES = 20_000
+MAX_CASE_VALUES = 1_000_000
+MAX_TOTAL_VALUES = 4_000_000
+
+_KEYS = ("name", "why", "tags", "shape", "rows", "width", "x", "epsilon", "exponent", "offset")
+
+
+def stored_cases(spec: Spec) -> list[Case]:
+    """The published examples and the stored families, with their expected values."""
+    cases = []
+    for place, recipe, case in _cases(spec, "examples", "families"):
+        cases.append(_completed(spec, case))
+        if not cases[-1].dtypes:
+            cure = "Use a smaller offset or weights, or a larger epsilon."
+            raise spec.document.error(place, f"{case.id} is fair at no precision. {cure}")
+        if "output" in recipe:
+            _check_example(spec, place, recipe, cases[-1])
+    return cases
+
+
+def run_time_cases(spec: Spec) -> list[Case]:
+    return [case for _, _, case in _cases(spec, "run_time")]
+
+
+def tier_of(spec: Spec, x: Array, weights: tuple[Array, ...], epsilon: float, how: Staging) -> str:
+    core = spec.core
+    inside = (
+        x.ndim == core.rank
+        and (how.repeat_rows_to or x.size // x.shape[-1]) <= core.max_rows
+        and x.shape[-1] * how.repeat_values <= core.max_width
+        and epsilon <= core.max_epsilon
+        and (how.layout, how.nan_row) == (Staging().layout, None)
+        and all(np.abs(values).max() <= core.max_magnitude for values in (x, *weights))
+    )
+    return "core" if inside else "full"
+
+
+def _cases(spec: Spec, *sections: str) -> Iterator[tuple[Place, Mapping[str, Any], Case]]:
+    seen: set[str] = set()
+    values = 0
+    for place, family, listed in _recipes(spec, sections):
+        try:
+            for recipe in _expanded(listed):
+                case = _case(spec, family, recipe, may_stage=place[0] == "run_time")
+                values += case.x.size
+                if case.id in seen:
+                    raise ValueError(f"{case.id} is there twice. Give each case its own name.")
+                if len(seen) >= MAX_CASES or values > MAX_TOTAL_VALUES:
+                    limits = f"{MAX_CASES:,} cases and {MAX_TOTAL_VALUES:,} values"
+                    raise ValueError(f"a spec is limited to {limits}. Ask for fewer.")
+                seen.add(case.id)
+                yield place, recipe, case
+        except (ValueError, OverflowError) as problem:
+            raise spec.document.error(place, str(problem)) from None
+
+
+def _recipes(spec: Spec, sections: tuple[str, ...]) -> Iterator[tuple[Place, Any, Any]]:
+    for section in sections:
+        for number, entry in enumerate(spec.document.data.get(section, ())):
+            if section == "examples":
+                yield [section, number], {"name": "example", "why": "A published example."}, entry
+            else:
+                for position, recipe in enumerate(entry["cases"]):
+                    yield [section, number, "cases", position], entry, recipe
+
+
+def _expanded(recipe: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """One recipe for each combination of the values under `each`."""
+    axes = {
+        key: range(values["from"], values["to"] + 1) if isinstance(values, dict) else values
+        for key, values in recipe.get("each", {}).items()
+    }
+    if math.prod(map(len, axes.values())) > MAX_CASES:
+        raise ValueError(f"a spec is limited to {MAX_CASES:,} cases. Ask for fewer.")
+    for combination in itertools.product(*axes.values()):
+        single = {**recipe, **dict(zip(axes, combination, strict=True))}
+        single.pop("each", None)
+        for key, value in single.items():
+            if "{" + key + "}" in single["name"]:
+                text = "x".join(map(str, value)) if isinstance(value, list) else str(value)
+                single["name"] = single["name"].replace("{" + key + "}", text)
+        yield single
+
+
+def _case(spec: Spec, family: Any, recipe: Mapping[str, Any], may_stage: bool) -> Case:
+    known = (
+        *_KEYS,
+        *spec.weight_names,
+        *(Staging._fields if may_stage else ("output", "decimals")),
+    )
+    for key in recipe:
+        if key not in known:
+            raise ValueError(f"unknown key {key}. {suggestion(str(key), known)}")
+    case_id = f"{spec.op}/{family['name']}/{recipe['name']}"
+    defaults = spec.document.data.get("defaults", {})
+    shape = _shape({**defaults, **recipe})
+    width = shape[-1]
+
+    def values(name: str, rows: int, neutral: float) -> Array:
+        default = defaults.get(name, neutral)
+        return _values(spec, recipe.get(name, default), default, rows, width, name, case_id)
+
+    x = values("x", math.prod(shape[:-1]), 0).reshape(shape)
+    x = np.ldexp(x, recipe.get("exponent", 0)) + recipe.get("offset", 0.0)
+    weights = tuple(values(weight.name, 1, weight.neutral)[0] + 0.0 for weight in spec.weights)
+    epsilon = float(recipe.get("epsilon", spec.default_epsilon))
+    if not (all(np.isfinite(array).all() for array in (x, *weights)) and 0 < epsilon < math.inf):
+        raise ValueError("every value must be finite, and epsilon above 0. Correct the recipe.")
+    staging = Staging(**{key: recipe[key] for key in Staging._fields if key in recipe})
+    if staging.nan_row is not None and staging.nan_row >= x.size // width:
+        raise ValueError("nan_row is past the last row. Count rows from 0.")
+    if (
+        staging.repeat_rows_to or x.size // width
+    ) * width * staging.repeat_values > MAX_CASE_VALUES:
+        raise ValueError(f"a case is limited to {MAX_CASE_VALUES:,} values. Repeat it less.")
+    tags = (*family.get("tags", ()), *recipe.get("tags", ()))
+    if "full" not in tags:
+        tags = (tier_of(spec, x, weights, epsilon, staging), *tags)
+    why = recipe.get("why", family["why"])
+    return Case(case_id, why, tags, None, x, weights, epsilon, None, staging)
+
+
+def _shape(recipe: Mapping[str, Any]) -> tuple[int, ...]:
+    if "shape" in recipe:
+        shape = tuple(recipe["shape"])
+    elif isinstance(recipe.get("x"), list):
+        shape = _literal(recipe["x"], "x").shape
+    elif "width" in recipe:
+        shape = (recipe.get("rows", 1), recipe["width"])
+    else:
+        raise ValueError("the shape is not known. Give shape, or width, or x as a list.")
+    if not 0 < math.prod(shape) <= MAX_CASE_VALUES:
+        raise ValueError(f"a case is limited to 1 to {MAX_CASE_VALUES:,} values. Change its shape.")
+    return shape
+
+
+def _literal(values: list[Any], name: str) -> Array:
+    try:
+        return np.array(values, dtype=np.float64)
+    except (ValueError, TypeError):
+        raise ValueError(f"{name} is ragged, or not all numbers. Give equal rows.") from None
+
+
+def _values(
+    spec: Spec, recipe: Any, default: Any, rows: int, width: int, name: str, seed: str
+) -> Array:
+    if isinstance(recipe, list):
+        literal = _literal(recipe, name)
+        if literal.size != rows * width:
+            raise ValueError(f"{name} has {literal.size} values. Give {rows * width}.")
+        return literal.reshape(rows, width)
+    if not isinstance(recipe, dict):
+        return np.full((rows, width), float(recipe))
+    if "rows" in recipe:
+        kinds = zip(range(rows), itertools.cycle(recipe["rows"]))
+        return np.vstack(
+            [_values(spec, kind, default, 1, width, name, f"{seed}/{row}") for row, kind in kinds]
+        )
+    merged = {**default, **recipe} if isinstance(default, dict) else dict(recipe)
+    return spec.operation.values(merged, rows, width, f"{merged.get('seed', seed)}/{name}")
+
+
+def _completed(spec: Spec, case: Case) -> Case:
+    operation, rows = spec.operation, case.rows
+    with np.errstate(all="ignore"):
+        expected = operation.reference(rows, case.weights, case.epsilon)
+        terms = operation.terms(rows, case.weights, case.epsilon)
+        dtypes = tuple(
+            precision.name
+            for precision in spec.tolerance.precisions.values()
+            if all(is_exact(values, precision) for values in (rows, *case.weights))
+            and allowance(spec.tolerance, precision, terms, rows, expected, case.width) is not None
+        )
+    return case._replace(dtypes=dtypes, expected=expected.reshape(case.x.shape))
+
+
+def _check_example(spec: Spec, place: Place, recipe: Mapping[str, Any], case: Case) -> None:
+    assert case.expected is not None
+    computed = [round(value, recipe["decimals"]) for value in case.expected.ravel().tolist()]
+    if computed != recipe["output"]:
+        message = f"the reference gives {computed}. Correct the example, or the spec's epsilon."
+        raise spec.document.error([*place, "output"], message)

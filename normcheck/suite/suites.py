@@ -1,0 +1,98 @@
+"""The cases of one op, stored and made at run time, and the trials that a port gets from them."""
+
+import functools
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from normcheck.common.errors import NoCasesError
+from normcheck.common.phrases import suggestion
+from normcheck.config.options import Options
+from normcheck.suite import vectors
+from normcheck.suite.case import Case
+from normcheck.suite.recipes import run_time_cases, stored_cases, tier_of
+from normcheck.suite.specs import Spec, is_about_another_op
+from normcheck.suite.trials import Conditions, Trial, prepare
+
+_KEPT_PLANS = 6
+_loading = threading.Lock()
+
+
+class Suite:
+    def __init__(self, spec: Spec, folder: Path | None) -> None:
+        self.spec = spec
+        if folder is None and not spec.is_ours:
+            stored = stored_cases(spec)
+        else:
+            stored = vectors.load_cases(spec, folder)
+        if not stored:
+            cure = "Write them with `normcheck generate --out`, or name another --op."
+            raise NoCasesError(f"{folder or spec.document.path} has no {spec.op} cases. {cure}")
+        self.stored = [self._with_tier(case) for case in stored]
+        self.stored.sort(key=lambda case: (case.family != "example", case.x.size))
+        known = {case.id for case in stored}
+        made = [case for case in run_time_cases(spec) if case.id not in known]
+        # Core comes first and small before large, so that a crash hides as little as it can.
+        self.cases = sorted([*self.stored, *made], key=lambda case: "core" not in case.tags)
+        self._lock = threading.Lock()
+        self._plan = functools.lru_cache(_KEPT_PLANS)(self._make_plan)
+
+    @functools.cached_property
+    def fingerprint(self) -> str:
+        return vectors.fingerprint(self.stored)
+
+    def plan(self, conditions: Conditions, options: Options) -> list[Trial]:
+        """The trials of the selected cases."""
+        with self._lock:
+            return self._plan(conditions, options.tier, options.select, options.skip)
+
+    def trials(self, cases: Iterable[Case], conditions: Conditions) -> list[Trial]:
+        with np.errstate(all="ignore"):
+            prepared = [prepare(self.spec, case, conditions) for case in cases]
+        return [trial for trial in prepared if trial]
+
+    def _make_plan(
+        self, conditions: Conditions, tier: str, select: Sequence[str], skip: Sequence[str]
+    ) -> list[Trial]:
+        for pattern in select:
+            is_fuzz = pattern.partition("/")[0] == "fuzz"
+            ours = not (is_fuzz or is_about_another_op(pattern, self.spec))
+            if ours and not any(case.matches(pattern) for case in self.cases):
+                cure = suggestion(pattern, dict.fromkeys(case.family for case in self.cases))
+                raise NoCasesError(f"no {self.spec.op} case is left for --select {pattern}. {cure}")
+        chosen = (
+            case
+            for case in self.cases
+            if (tier == "full" or tier in case.tags)
+            and (not select or any(map(case.matches, select)))
+            and not any(map(case.matches, skip))
+        )
+        return self.trials(chosen, conditions)
+
+    def _with_tier(self, case: Case) -> Case:
+        if "core" in case.tags or "full" in case.tags:
+            return case
+        tier = tier_of(self.spec, case.x, case.weights, case.epsilon, case.staging)
+        return case._replace(tags=(tier, *case.tags))
+
+
+class Suites:
+    """Loads each suite once for a run. Our own never change, so they are kept between runs."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[tuple[Spec, Path | None], Suite] = {}
+
+    def get(self, spec: Spec, options: Options) -> Suite:
+        folder = Path(options.folder, options.cases) if options.cases else None
+        with _loading:
+            if (spec, folder) not in self._loaded:
+                ours = spec.is_ours and folder is None
+                self._loaded[spec, folder] = _our_suite(spec) if ours else Suite(spec, folder)
+            return self._loaded[spec, folder]
+
+
+@functools.cache
+def _our_suite(spec: Spec) -> Suite:
+    return Suite(spec, None)

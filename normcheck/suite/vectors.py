@@ -1,0 +1,148 @@
+"""The case files: how they are written, and read back."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from normcheck.common.documents import Document, check_depth, read_json
+from normcheck.common.errors import UsageError
+from normcheck.suite.case import Case
+from normcheck.suite.specs import Spec
+from normcheck.toolkit import plugins
+from normcheck.toolkit.operation import Array
+
+SCHEMA_VERSION = 1
+_VALUES_PER_LINE = 8
+
+
+def our_folder() -> Path:
+    return plugins.folder("cases")
+
+
+def record(spec: Spec, case: Case) -> dict[str, Any]:
+    """A case as it stands in a file, with its arrays still NumPy's."""
+    return {
+        "id": case.id,
+        "why": case.why,
+        "tags": list(case.tags),
+        "dtypes": list(case.dtypes or ()),
+        "shape": list(case.x.shape),
+        "epsilon": case.epsilon,
+        "x": case.x,
+        **dict(zip(spec.weight_names, case.weights, strict=True)),
+        "expected": case.expected,
+    }
+
+
+def render(header: Mapping[str, Any], records: Iterable[Mapping[str, Any]]) -> bytes:
+    """Canonical JSON: ASCII, shortest round-trip numbers, a line for each field or short row."""
+    top = "".join(f"  {json.dumps(key)}: {json.dumps(value)},\n" for key, value in header.items())
+    cases = ",\n".join(
+        "    {\n"
+        + ",\n".join(f"      {json.dumps(key)}: {_field(value)}" for key, value in fields.items())
+        + "\n    }"
+        for fields in records
+    )
+    return f'{{\n{top}  "cases": [\n{cases}\n  ]\n}}\n'.encode()
+
+
+def _field(value: Any) -> str:
+    if not isinstance(value, np.ndarray):
+        return json.dumps(value)
+    width = value.shape[-1]
+    lines = [
+        ", ".join(map(repr, row[start : start + _VALUES_PER_LINE]))
+        for row in value.reshape(-1, width).tolist()
+        for start in range(0, width, _VALUES_PER_LINE)
+    ]
+    return f"[{lines[0]}]" if len(lines) == 1 else "[\n\t" + ",\n\t".join(lines) + "\n      ]"
+
+
+def case_files(folder: Path) -> list[Path]:
+    found = folder.rglob("*")
+    return sorted(path for path in found if path.suffix.lower() == ".json" and path.name[0] != ".")
+
+
+def load_cases(spec: Spec, folder: Path | None = None) -> list[Case]:
+    """An op's cases from a folder; by default our own, which the tests validate."""
+    if folder is None:
+        documents = map(read_json, case_files(our_folder() / spec.op))
+        return [_case(spec, fields) for document in documents for fields in document.data["cases"]]
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder. Give one that `generate --out` wrote.")
+    cases: dict[str, Case] = {}
+    for document in map(read_json, case_files(folder)):
+        _validate(document)
+        if document.data["op"] != spec.op:
+            continue
+        for number, fields in enumerate(document.data["cases"]):
+            try:
+                _check_arrays(spec, fields)
+                if fields["id"] in cases:
+                    raise ValueError(f"{fields['id']} is there twice. Give each case its own id.")
+                cases[fields["id"]] = _case(spec, fields)
+            except (ValueError, OverflowError) as problem:
+                raise document.error(["cases", number], str(problem)) from None
+    return list(cases.values())
+
+
+def fingerprint(cases: Iterable[Case]) -> str:
+    """A hash of the numbers, which no change of layout or of order alters."""
+    digest = hashlib.sha256()
+    for case in sorted(cases, key=lambda case: case.id):
+        digest.update(f"{case.id} {case.x.shape} {case.epsilon!r}".encode())
+        for values in (case.x, *case.weights, case.expected):
+            digest.update(b"" if values is None else values.astype("<f8", copy=False).data)
+    return digest.hexdigest()
+
+
+def _case(spec: Spec, fields: Mapping[str, Any]) -> Case:
+    def array(name: str) -> Array:
+        return np.array(fields[name], dtype=np.float64)
+
+    shape = [int(length) for length in fields["shape"]]
+    return Case(
+        fields["id"],
+        fields.get("why", ""),
+        tuple(fields.get("tags", ())),
+        tuple(fields["dtypes"]) if "dtypes" in fields else None,
+        array("x").reshape(shape),
+        tuple(map(array, spec.weight_names)),
+        float(fields["epsilon"]),
+        array("expected").reshape(shape),
+    )
+
+
+def _validate(document: Document) -> None:
+    """By the schema, but for the long arrays, over which that would take seconds."""
+    check_depth(document)
+    data = document.data
+    if isinstance(data, dict) and isinstance(data.get("cases"), list):
+        data = {**data, "cases": [_abridged(fields) for fields in data["cases"]]}
+    document._replace(data=data).validate("cases")
+
+
+def _abridged(fields: Any) -> Any:
+    if not isinstance(fields, dict):
+        return fields
+    whole = ("tags", "dtypes", "shape")
+    return {
+        key: value[:1] if isinstance(value, list) and key not in whole else value
+        for key, value in fields.items()
+    }
+
+
+def _check_arrays(spec: Spec, fields: Mapping[str, Any]) -> None:
+    size, width = math.prod(fields["shape"]), fields["shape"][-1]
+    lengths = {"x": size, **dict.fromkeys(spec.weight_names, width), "expected": size}
+    for name, length in lengths.items():
+        values = fields.get(name, ())
+        if len(values) != length:
+            raise ValueError(f"{name} has {len(values)} values. The shape needs {length}.")
+        if not {int, float} >= set(map(type, values)):
+            raise ValueError(f"{name} must be a flat list of numbers. Correct it.")

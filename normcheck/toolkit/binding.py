@@ -1,0 +1,104 @@
+"""How one function is called: what the binder decides, and a runner renders.
+
+A request is a list of values. The core computes all of them (sizes, blank output buffers,
+padding), so a harness only converts the value in each argument's slot to that argument's type.
+"""
+
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+from normcheck.toolkit.signature import Constructor, Function, Parameter, Type
+
+
+class Role(Enum):
+    # A runner must tell these three apart. They have no slot.
+    DEFAULT = "_"
+    NULL = "null"
+    RECORD = "record"
+    # To a runner, each of the rest is just the value in a slot.
+    X = "x"
+    OUT = "out"
+    WEIGHT = "weight"
+    EPSILON = "epsilon"
+    WIDTH = "d"
+    SHAPE = "shape"
+    ROWS = "rows"
+    BATCH = "batch"
+    STEPS = "steps"
+    COUNT = "count"
+    OFFSET = "offset"
+    ROW_SCRATCH = "row_scratch"
+    SCRATCH = "scratch"
+    CONSTANT = "constant"
+
+
+ARRAY_ROLES = (Role.X, Role.OUT, Role.WEIGHT, Role.ROW_SCRATCH, Role.SCRATCH)
+
+
+class Argument(NamedTuple):
+    parameter: Parameter
+    role: Role
+    type: Type
+    """The parameter's type, with whatever was UNKNOWN or generic filled in."""
+    slot: int = -1
+    optional: bool = False
+    """Whether its slot may hold no value. The argument is then left out, to take its default."""
+    fields: tuple["Argument", ...] = ()
+    """For a RECORD, one for each of its type's fields."""
+    weight: str = ""
+    """For a WEIGHT, its name in the spec."""
+    constant: float = 0.0
+    shifts: tuple[str, ...] = ()
+    """For an OFFSET, the arrays that it indexes. Empty if that is still to be found out."""
+    may_be_count: bool = False
+    """For ROWS, whether its name could as well mean the count of all elements."""
+
+    @property
+    def label(self) -> str:
+        return self.weight or self.role.value
+
+
+class Instance(NamedTuple):
+    """How the object of a method is made."""
+
+    constructor: Constructor
+    arguments: tuple[Argument, ...]
+    assignments: tuple[Argument, ...]
+    """Fields to set once it is made."""
+
+
+class Binding(NamedTuple):
+    function: Function
+    arguments: tuple[Argument, ...]
+    """One for each of the function's parameters."""
+    instance: Instance | None
+    precision: str
+    """The precision that it is judged at, and the one to instantiate a generic function with."""
+
+    def values(self) -> list[Argument]:
+        """The arguments that have a slot, in the order of the request."""
+        made = (*self.instance.arguments, *self.instance.assignments) if self.instance else ()
+        return sorted(leaves((*self.arguments, *made)), key=lambda argument: argument.slot)
+
+    def find(self, role: Role) -> Argument | None:
+        return next((argument for argument in self.values() if argument.role is role), None)
+
+    @property
+    def x(self) -> Argument:
+        """The input. A returned pointer, which has no length, is read in this one's shape."""
+        return next(argument for argument in self.values() if argument.role is Role.X)
+
+    @property
+    def renew_slot(self) -> int:
+        """A scalar after the arguments: 1 to make the object afresh, 0 to keep it if it exists."""
+        return len(self.values())
+
+
+def leaves(arguments: tuple[Argument, ...]) -> Iterator[Argument]:
+    """The arguments that carry a value, with records opened."""
+    for argument in arguments:
+        if argument.role is Role.RECORD:
+            yield from leaves(argument.fields)
+        elif argument.role not in (Role.DEFAULT, Role.NULL):
+            yield argument

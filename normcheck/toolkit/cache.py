@@ -1,0 +1,171 @@
+"""The build cache. It holds what was compiled, never a verdict.
+
+Each build gets a new folder, which never changes afterwards. It becomes an entry only when a
+small index file that names it is renamed into place. So runs need not wait for each other, and
+one that is killed leaves no half-made entry.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from normcheck import __version__
+from normcheck.common.errors import UsageError
+from normcheck.common.files import write_atomically
+from normcheck.process import posix
+
+DEFAULT_MEGABYTES = 1024
+_HASHED_BYTES = 2**21
+_IDLE_SECONDS = 3600
+_LEAST_FREE_BYTES = 2**26
+_BUILD_NAME = "[0-9a-f]{32}-[0-9a-f]{8}"
+# File times come from a clock that may lag by a tick.
+_TICK_NANOSECONDS = 20_000_000
+
+Build = Callable[[Path], Iterable[Path]]
+"""Fills the folder that it is given, and returns the outside files that the result depends on.
+
+A path that does not exist counts too: the entry goes stale when it appears.
+"""
+
+
+class Cache:
+    def __init__(self, scratch: Path) -> None:
+        self._megabytes = _size_limit()
+        self._grew = False
+        self._building: dict[str, threading.Lock] = {}
+        try:
+            self._open(_usable(_location() / "builds"))
+        except OSError:  # A read-only home or a full disk: build afresh for this run.
+            self._open(Path(tempfile.mkdtemp(dir=scratch)))
+
+    def _open(self, root: Path) -> None:
+        self._root = root
+        self._lock = os.open(root / "lock", os.O_RDWR | os.O_CREAT, 0o666)
+        posix.lock_shared(self._lock)
+
+    def find(self, key: Iterable[str | bytes]) -> Path | None:
+        """The folder of the entry, if it is there, whole and current."""
+        return self._find(_digest(key))
+
+    def entry(self, key: Iterable[str | bytes], build: Build) -> Path:
+        """The folder of the entry, built first if need be."""
+        name = _digest(key)
+        with self._building.setdefault(name, threading.Lock()):
+            return self._find(name) or self._build(name, build)
+
+    def close(self) -> None:
+        if self._grew:
+            self._prune(alone=posix.try_lock_exclusive(self._lock))
+        os.close(self._lock)
+
+    def _find(self, name: str) -> Path | None:
+        index = self._root / f"{name}.json"
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            record = json.loads(index.read_bytes())
+            folder = self._root / str(record["folder"])
+            current = all(stamp(path) == was for path, was in record["inputs"].items())
+            if current and _contents(folder) == record["outputs"]:
+                os.utime(folder)
+                return folder
+        return None
+
+    def _build(self, name: str, build: Build) -> Path:
+        folder = self._root / f"{name}-{os.urandom(4).hex()}"
+        folder.mkdir()
+        self._grew = True
+        started = time.time_ns() - _TICK_NANOSECONDS
+        try:
+            inputs = {str(path.absolute()): stamp(path) for path in build(folder)}
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        # A file saved while the compiler ran may not be the one that it read.
+        outside = (marks for path, marks in inputs.items() if not path.startswith(str(self._root)))
+        if not any(marks and marks[-1] >= started for marks in outside):
+            record = {"folder": folder.name, "inputs": inputs, "outputs": _contents(folder)}
+            write_atomically({self._root / f"{name}.json": json.dumps(record).encode()})
+        size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+        # Its name tells pruning that the build is finished, and how large it is.
+        (self._root / f"{folder.name}.{size}.size").touch()
+        return folder
+
+    def _prune(self, alone: bool) -> None:
+        """Drop what was used longest ago. Beside other runs, spare all that they may be using."""
+        folders, sizes = [], {}
+        for item in list(os.scandir(self._root)):  # The user may keep other things here.
+            if note := re.fullmatch(rf"({_BUILD_NAME})\.([0-9]+)\.size", item.name):
+                sizes[note[1]] = int(note[2])
+            elif re.fullmatch(_BUILD_NAME, item.name):
+                with contextlib.suppress(OSError):
+                    folders.append((item.stat().st_mtime, item.name))
+        room = self._megabytes * 2**20
+        for used, name in sorted(folders, reverse=True):
+            finished = name in sizes
+            room -= sizes.get(name, 0)
+            if (room < 0 or not finished) and (alone or used < time.time() - _IDLE_SECONDS):
+                shutil.rmtree(self._root / name, ignore_errors=True)
+                if finished:
+                    (self._root / f"{name}.{sizes[name]}.size").unlink(missing_ok=True)
+                    (self._root / f"{name.partition('-')[0]}.json").unlink(missing_ok=True)
+
+
+def stamp(path: str | Path) -> list[int]:
+    """Changes whenever the file does; empty if there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return []
+    return [status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def _contents(folder: Path) -> dict[str, str]:
+    """What tells that an entry is undamaged. Files too large to read each time go by their date."""
+    marks = {}
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            path = Path(parent, name)
+            status = path.stat()
+            small = status.st_size <= _HASHED_BYTES
+            mark = hashlib.sha256(path.read_bytes()).hexdigest() if small else status.st_mtime_ns
+            marks[str(path.relative_to(folder))] = f"{status.st_size} {status.st_mode} {mark}"
+    if not marks and not folder.is_dir():
+        raise FileNotFoundError(folder)
+    return marks
+
+
+def _digest(key: Iterable[str | bytes]) -> str:
+    digest = hashlib.sha256(__version__.encode())
+    for part in key:
+        digest.update(hashlib.sha256(os.fsencode(part)).digest())
+    return digest.hexdigest()[:32]
+
+
+def _location() -> Path:
+    if chosen := os.environ.get("NORMCHECK_CACHE_DIR"):
+        return Path(chosen).absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path("normcheck")
+
+
+def _usable(root: Path) -> Path:
+    root.mkdir(parents=True, exist_ok=True)
+    if not os.access(root, os.W_OK) or shutil.disk_usage(root).free < _LEAST_FREE_BYTES:
+        raise OSError(f"{root} has no place for a build")
+    return root
+
+
+def _size_limit() -> int:
+    text = os.environ.get("NORMCHECK_CACHE_MB") or str(DEFAULT_MEGABYTES)
+    if not text.isdecimal():
+        raise UsageError(f"NORMCHECK_CACHE_MB is {text!r}. Set it to a whole number of megabytes.")
+    return int(text)

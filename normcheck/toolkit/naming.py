@@ -1,0 +1,14 @@
+"""Splits an identifier into its words, whichever convention it follows."""
+
+import re
+
+_GREEK = {0x3B3: " gamma ", 0x3B2: " beta ", 0x3B5: " eps ", 0x3F5: " eps "}
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name.translate(_GREEK))]
+
+
+def squashed(name: str) -> str:
+    return "".join(words(name))

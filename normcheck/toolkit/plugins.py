@@ -1,0 +1,60 @@
+"""Finds the languages in `runners/` and the mathematics in `generators/`."""
+
+import functools
+import importlib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from normcheck.common.errors import UsageError
+from normcheck.common.phrases import suggestion
+from normcheck.toolkit.runner import Adopted, Language, Runner
+
+if TYPE_CHECKING:
+    from normcheck.toolkit.operation import Operation
+
+
+def folder(package: str) -> Path:
+    """Where `normcheck.<package>` is installed."""
+    return Path(importlib.import_module(f"normcheck.{package}").__path__[0])
+
+
+@functools.cache
+def languages() -> tuple[Language, ...]:
+    names = sorted(path.parent.name for path in folder("runners").glob("*/runner.py"))
+    return tuple(importlib.import_module(f"normcheck.runners.{name}").LANGUAGE for name in names)
+
+
+def language_named(name: str) -> Language:
+    for language in languages():
+        if name.lower() in (language.name, *language.aliases):
+            return language
+    cure = suggestion(name, (language.name for language in languages()))
+    raise UsageError(f"there is no runner for {name}. {cure}")
+
+
+def language_of(path: Path) -> Language | None:
+    """The language of a file. A suffix that is listed with its case wins, as .C does over .c."""
+    spellings = (path.suffix, path.suffix.lower())
+    found = (each for suffix in spellings for each in languages() if suffix in each.suffixes)
+    return next(found, None)
+
+
+def runner_class(language: Language) -> type[Runner]:
+    runner: type[Runner] = importlib.import_module(
+        f"normcheck.runners.{language.name}.runner"
+    ).RUNNER
+    return runner
+
+
+def operations() -> Mapping[str, "Operation"]:
+    """The mathematics that a spec may name."""
+    table: dict[str, Operation] = importlib.import_module("normcheck.generators.norms").OPERATIONS
+    return table
+
+
+def adopt(function: Callable[..., Any]) -> Adopted:
+    """A live Python object as a port. That is the Python runner's business."""
+    module = importlib.import_module("normcheck.runners.python.in_process")
+    adopted: Adopted = module.adopt(function)
+    return adopted
