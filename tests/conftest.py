@@ -34,11 +34,15 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
-    """One build cache for the whole run, xdist's workers included, and no CI's variables."""
+    """One build cache for the whole run, xdist's workers included, and no CI's variables.
+
+    NORMCHECK_TEST_CACHE names a folder to keep that cache in from run to run.
+    """
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("NORMCHECK_CACHE_DIR", str(shared / "cache"))
+        kept = os.environ.get("NORMCHECK_TEST_CACHE")
+        patch.setenv("NORMCHECK_CACHE_DIR", kept or str(shared / "cache"))
         for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "COLUMNS", "NO_COLOR"):
             patch.delenv(name, raising=False)
         yield

@@ -15,10 +15,11 @@ PORTS = ROOT / "tests" / "ports"
 NORMCHECK = [sys.executable, "-m", "normcheck"]
 
 
-def cli(*words, cwd=ROOT, **variables):
+def cli(*words, cwd=ROOT, confinable=True, **variables):
     """Runs the real program. No input may ever make it print a traceback of its own."""
+    prefix = [] if confinable else [sys.executable, ROOT / "tests" / "without_landlock.py"]
     result = subprocess.run(
-        [*NORMCHECK, *map(str, words)],
+        [*prefix, *NORMCHECK, *map(str, words)],
         cwd=cwd,
         env={**os.environ, **{name: str(value) for name, value in variables.items()}},
         capture_output=True,

@@ -11,7 +11,7 @@ from normcheck.common.documents import SPEC_FOLDER
 from normcheck.suite.catalogue import faults_of
 from normcheck.suite.specs import load_specs
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.fixture
@@ -93,4 +93,5 @@ def test_every_option_and_kind_is_documented():
 def test_links(page):
     targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
-    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+    index = ROOT / "docs/ports.md" if page.parent.name == "languages" else PAGES[0]
+    assert page == index or f"{page.parent.name}/{page.name}" in index.read_text()

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from normcheck.common.errors import UsageError
 from normcheck.config.options import PRECISIONS, Options
-from normcheck.config.settings import OWN_FILE, Settings, find_settings, read_settings
+from normcheck.config.settings import Settings, find_settings, read_settings
+from normcheck.config.settings_file import OWN_FILE
 
 if TYPE_CHECKING:
     from normcheck.pipeline.job import Job
@@ -63,6 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--flags", action="append", help="for the compiler: paths, libraries, sources")
     add("--python", metavar="PATH", help="the interpreter that has the port's packages")
     add("--import-module", action="store_true", default=None, help="run all of a Python file")
+    add("--no-sandbox", action="store_true", default=None, help="let ports write and connect")
     add("--env", action="append", metavar="NAME", help="pass on a variable that looks secret")
     add("--timeout", type=float, metavar="SECONDS", help=f"for one case ({usual.timeout:g})")
     add(

@@ -1,9 +1,14 @@
-"""List the toolchains that were found, and check an example with each."""
+"""Show the confinement in force, list the toolchains, and check an example with each."""
 
 import argparse
 
 from normcheck import __version__
 from normcheck.config.options import Options
+
+_UNCONFINED = (
+    "this system offers none that works, so of a file's own start-up code only definitions, "
+    "imports and plain constants run. --no-sandbox runs all of it."
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,12 +23,15 @@ example:
 def run(arguments: argparse.Namespace) -> int:
     from normcheck.pipeline.batch import run_jobs
     from normcheck.pipeline.job import Job
-    from normcheck.reports.layout import plain_text, terminal_width, wrapped
+    from normcheck.process import confinement
+    from normcheck.reports.layout import plain_text
     from normcheck.toolkit import plugins
 
     languages = plugins.languages()
     jobs = [Job(str(plugins.folder("examples") / one.example), Options()) for one in languages]
     print(f"normcheck {__version__}")
+    found = confinement.backend()
+    _say("ok" if found else "missing", "confinement", found.describe() if found else _UNCONFINED)
     status = 0
     for language, (entry, *_) in zip(languages, run_jobs(jobs), strict=True):
         if entry.verdict == "pass":
@@ -32,8 +40,14 @@ def run(arguments: argparse.Namespace) -> int:
             state, text = "missing", entry.error.message
         else:
             state, text, status = "broken", f"{language.example} does not pass", 2
-        margin = f"{state:9}{language.title:12}"
-        print(margin + wrapped(text, terminal_width(), " " * len(margin)).lstrip())
+        _say(state, language.title, text)
         if state == "broken":
             print(plain_text([entry]))
     return status
+
+
+def _say(state: str, subject: str, text: str) -> None:
+    from normcheck.reports.layout import terminal_width, wrapped
+
+    margin = f"{state:9}{subject:12}"
+    print(margin + wrapped(text, terminal_width(), " " * len(margin)).lstrip())

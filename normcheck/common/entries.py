@@ -61,6 +61,8 @@ class Candidate(NamedTuple):
     tolerance_used: float | None = None
     terms: tuple[str, ...] = ()
     """What the verdict rests on: each declared departure from the spec, and each limit."""
+    caveats: tuple[str, ...] = ()
+    """What it rests on that the user did not ask for: flags added, code left out, guesses."""
     diagnosis: Diagnosis | None = None
     notes: tuple[str, ...] = ()
     """What else a reader of a failure needs: what the failing cases share, options that help."""

@@ -39,6 +39,7 @@ class Options(NamedTuple):
     flags: tuple[str, ...] = ()
     python: str | None = None
     import_module: bool = False
+    no_sandbox: bool = False
     env: tuple[str, ...] = ()
     fuzz: int = 0
     seed: int | None = None

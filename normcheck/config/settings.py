@@ -1,7 +1,4 @@
-"""A repository's settings: `normcheck.toml`, or `[tool.normcheck]` in `pyproject.toml`.
-
-pytest asks this module about every project, so it loads no parser until there is work for one.
-"""
+"""A repository's settings: `normcheck.toml`, or `[tool.normcheck]` in `pyproject.toml`."""
 
 import os
 import re
@@ -11,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from normcheck.common.errors import UsageError
 from normcheck.config.options import KnownFailure, Options, amended
+from normcheck.config.settings_file import SHARED_FILE, our_table, settings_file_in
 
 if TYPE_CHECKING:
     from normcheck.common.documents import Document, Place
 
-OWN_FILE, SHARED_FILE = "normcheck.toml", "pyproject.toml"
 _JSON_TYPES: dict[str, tuple[type, ...]] = {
     "object": (dict,),
     "array": (list,),
@@ -55,12 +52,6 @@ def find_settings() -> Settings:
     return Settings()
 
 
-def settings_file_in(folder: Path) -> Path | None:
-    if os.path.lexists(folder / OWN_FILE):
-        return folder / OWN_FILE
-    return folder / SHARED_FILE if _has_our_table(folder / SHARED_FILE) else None
-
-
 def read_settings(file: Path) -> Settings:
     document = _read(file)
     folder = os.path.relpath(file.parent.resolve())
@@ -88,31 +79,12 @@ def anchored(changes: Mapping[str, Any], folder: str) -> dict[str, Any]:
     return result
 
 
-def _has_our_table(file: Path) -> bool:
-    """A file that cannot be read is another tool's concern, unless it shows our table's name."""
-    content = b""
-    try:
-        content = file.read_bytes() if file.is_file() else b""
-        if b"normcheck" not in content:
-            return False
-        from normcheck.common.documents import read_toml
-
-        return _our_table(read_toml(file).data) is not None
-    except (OSError, UsageError):
-        return b"tool.normcheck" in content
-
-
-def _our_table(project: Mapping[str, Any]) -> Any:
-    tools = project.get("tool")
-    return tools.get("normcheck") if isinstance(tools, dict) else None
-
-
 def _read(file: Path) -> "Document":
     from normcheck.common.documents import check_depth, load_schema, read_toml
 
     document = read_toml(file)
     if file.name == SHARED_FILE:
-        document = document._replace(data=_our_table(document.data))
+        document = document._replace(data=our_table(document.data))
         if document.data is None:
             raise UsageError(f"{file} has no [tool.normcheck] table. Add one (docs/ci.md).")
     schema = load_schema("settings")

@@ -7,6 +7,7 @@ from normcheck.common.errors import LoadError
 from normcheck.config.options import Options
 from normcheck.process.link import Link
 from normcheck.toolkit.binding import Binding
+from normcheck.toolkit.runner import Caveat
 
 PROTOCOL_VERSION = 1
 _LONGEST_GREETING = 2**16
@@ -20,10 +21,19 @@ class Port(NamedTuple):
     toolchain: str = ""
     isolated: bool = True
     """Whether each launch really starts with no memory of earlier calls."""
+    caveats: tuple[Caveat, ...] = ()
+    """Of how it was built."""
 
 
-def greet(link: Link, op: str, options: Options) -> list[str]:
-    """Wait until the port is loaded. Returns what it said after the protocol's version."""
+class Greeting(NamedTuple):
+    words: list[str]
+    """What it said after the protocol's version."""
+    passed_over: list[str]
+    """Its further lines: what a built-in harness left out as it loaded the port, and why."""
+
+
+def greet(link: Link, op: str, options: Options) -> Greeting:
+    """Wait until the port is loaded."""
     greeting = f"normcheck {PROTOCOL_VERSION}"
     (reply,) = link.exchange(
         [f"{greeting} {op}".encode()], options.build_seconds, _LONGEST_GREETING
@@ -34,4 +44,5 @@ def greet(link: Link, op: str, options: Options) -> list[str]:
     if text.split()[:2] != greeting.split():
         cure = "See docs/protocol.md."
         raise LoadError(f"it greeted with {text[:60]!r}, where {greeting!r} was due. {cure}")
-    return text.split()[2:]
+    first, *others = text.strip().splitlines()
+    return Greeting(first.split()[2:], others)

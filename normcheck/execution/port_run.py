@@ -16,6 +16,7 @@ from normcheck.suite.case import Case
 from normcheck.suite.suites import Suite
 from normcheck.suite.tolerance import round_to
 from normcheck.suite.trials import Conditions, Trial
+from normcheck.toolkit.runner import Caveat
 
 _FLAT_PROBE_SECONDS = 2.0
 # Writing 1e-5f for 1e-5 moves no output further than this.
@@ -38,6 +39,7 @@ class PortRun:
         self.form = self._forms[0]
         self.trials: list[Trial] = []
         self.outcomes: list[Outcome] = []
+        self.caveats = port.caveats
 
     @property
     def conditions(self) -> Conditions:
@@ -115,6 +117,8 @@ class PortRun:
                 self.outcomes += [outcome for outcome in probes if outcome.problem][-1:]
             self.form = probing.narrowed(self.form, probes)
         self.outcomes += worker.run(self.form, self.trials[len(self.outcomes) :], self.excused())
+        passed_over = (Caveat(text, is_guess=True) for text in worker.passed_over)
+        self.caveats = (*self.port.caveats, *passed_over)
         self._try_flat(worker)
         return None
 

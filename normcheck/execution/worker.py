@@ -37,6 +37,8 @@ class Worker:
         self._crashes = 0
         self.stopped = False
         """Whether it has given up on the port."""
+        self.passed_over: list[str] = []
+        """What the harness left out as it loaded the port."""
 
     def __enter__(self) -> Self:
         return self
@@ -77,7 +79,7 @@ class Worker:
     ) -> Iterator[tuple[Trial, Answer]]:
         link = self._link = self._link or self._port.launch(self._index)
         if not self._greeted:
-            greet(link, self._spec.op, self._port.options)
+            self.passed_over = greet(link, self._spec.op, self._port.options).passed_over
             self._greeted, self._marshaller = True, None
         if self._marshaller is None or self._marshaller.form is not form:
             self._marshaller = Marshaller(self._spec, form)

@@ -20,13 +20,13 @@ def command_ports(context: BuildContext, specs: Mapping[str, Spec]) -> list[tupl
     argv = split_words(options.command or "", "--command")
 
     def launch(index: int) -> Link:
-        return context.start(argv, "standard")
+        return context.start_adapter(argv)
 
     found = []
     for spec in [specs[options.op]] if options.op else specs.values():
         with contextlib.closing(launch(0)) as link:
             try:
-                said = greet(link, spec.op, options)
+                said = greet(link, spec.op, options).words
             except Stopped as stop:
                 prints = "\n".join(link.last_prints.splitlines()[-12:])
                 cure = "It must speak the protocol on standard output (docs/protocol.md)."

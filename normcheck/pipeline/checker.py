@@ -36,8 +36,8 @@ from normcheck.process.link import Link
 from normcheck.suite.specs import Spec, choose_spec, load_specs
 from normcheck.toolkit import plugins
 from normcheck.toolkit.binding import Binding
-from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import Language, Program, Runner, Source
+from normcheck.toolkit.context import BuildContext, build_context
+from normcheck.toolkit.runner import Configuration, Language, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 from normcheck.toolkit.workspace import Workspace
 
@@ -75,7 +75,7 @@ class Checker:
             options=options.changes(),
         )
         try:
-            with contextlib.closing(BuildContext(self.workspace, options)) as context:
+            with build_context(self.workspace, options) as context:
                 if options.command:
                     return self._check_command(entry, context)
                 return self._check_file(job, language, entry, context)
@@ -104,7 +104,7 @@ class Checker:
             source = job.read()
             if not _may_hold_port(source, specs, options):
                 return False
-            with contextlib.closing(BuildContext(self.workspace, options)) as context:
+            with build_context(self.workspace, options) as context:
                 outline = self._outline(language, source, context)
             if outline.well_formed:
                 find_targets(outline.functions, source.path.stem, specs, options)
@@ -149,10 +149,8 @@ class Checker:
 
     def _outline(self, language: Language, source: Source, context: BuildContext) -> Outline:
         specs = self.specs(context.options)
-        context.may_be_target = functools.partial(
-            may_be_target, source.path.stem, specs, context.options
-        )
-        return self._runner(language).outline(source, context)
+        wanted = functools.partial(may_be_target, source.path.stem, specs, context.options)
+        return self._runner(language).outline(source, context, wanted)
 
     def _check_file(
         self, job: Job, language: Language | None, entry: Candidate, context: BuildContext
@@ -166,6 +164,22 @@ class Checker:
             )
         if job.optional and not _may_hold_port(source, specs, options):
             return []
+        return [
+            checked
+            for configuration in self._runner(language).configurations(source, context)
+            for checked in self._check_source(language, source, configuration, entry, context)
+        ]
+
+    def _check_source(
+        self,
+        language: Language,
+        source: Source,
+        configuration: Configuration,
+        entry: Candidate,
+        context: BuildContext,
+    ) -> list[Candidate]:
+        options = context.options._replace(flags=(*configuration.flags, *context.options.flags))
+        context, specs = context._replace(options=options), self.specs(options)
         runner, outline = self._runner(language), self._outline(language, source, context)
         try:
             targets = find_targets(outline.functions, source.path.stem, specs, options)
@@ -176,9 +190,9 @@ class Checker:
         bindings = [binding for target in targets for binding in target.bindings]
         if not bindings and outline.well_formed:
             return [_with_error(_named(entry, one), one.error) for one in targets if one.error]
-        context.meanwhile = functools.cache(lambda: self._warm_up(targets, options))
+        warm_up = functools.cache(lambda: self._warm_up(targets, options))
         try:
-            program = _build(runner, source, bindings, context)
+            program = _build(runner, source, bindings, context._replace(idle_work=warm_up))
         except NormcheckError as error:
             if isinstance(error, UsageError) or len(targets) > 1:
                 raise
@@ -186,11 +200,11 @@ class Checker:
 
         def launch(index: int) -> Link:
             argv = [*program.argv, None, None, str(index)]
-            return context.start(argv, "private", context.scratch, program.environment)
+            return context.start_port(argv, program.environment)
 
-        return list(
-            self._examine(entry, targets, Port(bindings, launch, options, program.toolchain))
-        )
+        caveats = (*configuration.caveats, *program.caveats)
+        port = Port(bindings, launch, options, program.toolchain, caveats=caveats)
+        return list(self._examine(entry, targets, port))
 
     def _warm_up(self, targets: Sequence[Target], options: Options) -> None:
         """What can be done while the compiler runs. Any error comes again, in its proper place."""

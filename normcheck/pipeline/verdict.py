@@ -40,6 +40,7 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
         tolerance=options.tolerance or flat,
         tolerance_used=max((outcome.used for outcome in judged), default=None),
         terms=_terms(port_run),
+        caveats=tuple(caveat.text for caveat in port_run.caveats),
         notes=tuple(stale),
         failed_cases=tuple(outcome.trial.case.id for outcome in failures),
         excused_cases=tuple(one.trial.case.id for one in failures if one.trial.case.id in excused),

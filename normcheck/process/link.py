@@ -1,6 +1,6 @@
 """The connection to a running port, whether that is a process or a callable in this one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 
@@ -9,6 +9,9 @@ class Link(Protocol):
 
     @property
     def last_prints(self) -> str: ...
+
+    @property
+    def refusals(self) -> Sequence[str]: ...
 
     def exchange(
         self, requests: Iterable[bytes], seconds: float, longest: int

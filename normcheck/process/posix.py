@@ -1,4 +1,4 @@
-"""Every call that only POSIX systems have. A port to Windows replaces this module."""
+"""Child processes, signals and locks, as POSIX systems have them."""
 
 import contextlib
 import fcntl
@@ -12,6 +12,9 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from normcheck.process import confinement
+from normcheck.process.sandbox import Policy
 
 Pipes = Literal["none", "standard", "private"]
 
@@ -32,11 +35,19 @@ class Child:
     """A process in a session of its own, with its output and its pipes, none of which block.
 
     With "private" pipes, their two paths take the place of each None in `argv`.
+    With a policy, it is confined if the system offers that.
     """
 
     def __init__(
-        self, argv: Sequence[str | None], folder: Path, environment: Mapping[str, str], pipes: Pipes
+        self,
+        argv: Sequence[str | None],
+        folder: Path,
+        environment: Mapping[str, str],
+        pipes: Pipes,
+        policy: Policy | None,
     ) -> None:
+        backend = confinement.backend() if policy else None
+        self._sandbox = backend.sandbox(policy, self._is_own) if backend and policy else None
         self._mark = f"{os.getpid()}.{next(_serial)}"
         self._ending = threading.Lock()
         self._ended = False
@@ -49,28 +60,42 @@ class Child:
             self._replies, replies = _wide_pipe()
             ends = (requests, replies)
         paths = (f"/dev/fd/{end}" for end in ends)
-        try:
+        command = [next(paths) if word is None else word for word in argv]
+        nothing = os.open(os.devnull, os.O_RDONLY)
+
+        def start(words: Sequence[str]) -> None:
             self._process = subprocess.Popen(
-                [next(paths) if word is None else word for word in argv],
+                words,
                 cwd=folder,
                 env={**environment, _MARK: self._mark},
-                stdin=ends[0] if pipes == "standard" else subprocess.DEVNULL,
+                stdin=ends[0] if pipes == "standard" else nothing,
                 stdout=ends[1] if pipes == "standard" else output,
                 stderr=output,
                 pass_fds=(lifeline, *ends) if pipes == "private" else (lifeline,),
                 start_new_session=True,
             )
             self.pid = self._process.pid
+
+        self.pid = 0
+        try:
+            if self._sandbox:
+                self._sandbox.spawn(command, start)
+            else:
+                start(command)
             _kill_on_hangup(lifeline, self.pid)
         except BaseException:
             self._close_pipes()
             raise
         finally:
-            for end in (output, lifeline, *ends):
+            for end in (nothing, output, lifeline, *ends):
                 os.close(end)
         self._open = {end for end in (self._output, self._replies) if end >= 0}
         if self._requests >= 0:
             os.set_blocking(self._requests, False)
+
+    @property
+    def refusals(self) -> Sequence[str]:
+        return self._sandbox.refusals if self._sandbox else ()
 
     def transfer(self, unsent: memoryview, seconds: float) -> tuple[int, bytes, bytes]:
         """Wait until something can move. Returns the count sent, the replies and the prints."""
@@ -124,6 +149,8 @@ class Child:
     def close(self) -> None:
         self.kill()
         self._process.wait()
+        if self._sandbox:
+            self._sandbox.close()
         self._close_pipes()
 
     def resident_bytes(self) -> int:
@@ -139,7 +166,7 @@ class Child:
 
     def _family(self) -> dict[int, _Stat]:
         """The processes that are in its session or inherited its mark, and their descendants."""
-        others = _processes_since(self.pid) if sys.platform == "linux" else {}
+        others = _processes_since(self.pid) if self.pid and sys.platform == "linux" else {}
         found = [
             pid for pid, stat in others.items() if stat.session == self.pid or self._has_mark(pid)
         ]
@@ -148,6 +175,10 @@ class Child:
             family |= {pid: others.pop(pid) for pid in found}
             found = [pid for pid, stat in others.items() if stat.parent in family]
         return family
+
+    def _is_own(self, pid: int) -> bool:
+        """A process that has gone counts too, as a signal to it reaches nobody."""
+        return not os.path.exists(f"/proc/{pid}") or self._has_mark(pid) or pid in self._family()
 
     def _has_mark(self, pid: int) -> bool:
         with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:

@@ -2,7 +2,7 @@
 
 import struct
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, Self
 
 from normcheck.process.posix import Child, describe_exit
@@ -59,6 +59,11 @@ class Process:
     def last_prints(self) -> str:
         """The end of its output, where a crash says what matters."""
         return self._last_prints.decode(errors="replace")
+
+    @property
+    def refusals(self) -> Sequence[str]:
+        """What its confinement has refused it so far."""
+        return self._child.refusals
 
     def wait(self, seconds: float) -> int:
         """Its exit status, once it has ended by itself."""

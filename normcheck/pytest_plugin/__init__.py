@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from normcheck.config.settings import OWN_FILE, SHARED_FILE, settings_file_in
+from normcheck.config.settings_file import OWN_FILE, SHARED_FILE, settings_file_in
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -117,6 +117,7 @@ def smallest_failure(entry: Candidate) -> list[Paragraph]:
 def conditions(entry: Candidate) -> list[Paragraph]:
     """What the verdict rests on."""
     paragraphs = [Paragraph(f"terms: {'; '.join(entry.terms)}")] if entry.terms else []
+    paragraphs += [Paragraph(f"caveat: {caveat}") for caveat in entry.caveats]
     if entry.call:
         paragraphs.append(Paragraph(f"call: {entry.call}", "code"))
     if entry.repeat and entry.verdict == "fail":

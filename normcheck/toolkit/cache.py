@@ -48,7 +48,7 @@ class Cache:
             self._open(Path(tempfile.mkdtemp(dir=scratch)))
 
     def _open(self, root: Path) -> None:
-        self._root = root
+        self.root = root
         self._lock = os.open(root / "lock", os.O_RDWR | os.O_CREAT, 0o666)
         posix.lock_shared(self._lock)
 
@@ -68,10 +68,10 @@ class Cache:
         os.close(self._lock)
 
     def _find(self, name: str) -> Path | None:
-        index = self._root / f"{name}.json"
+        index = self.root / f"{name}.json"
         with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             record = json.loads(index.read_bytes())
-            folder = self._root / str(record["folder"])
+            folder = self.root / str(record["folder"])
             current = all(stamp(path) == was for path, was in record["inputs"].items())
             if current and _contents(folder) == record["outputs"]:
                 os.utime(folder)
@@ -79,7 +79,7 @@ class Cache:
         return None
 
     def _build(self, name: str, build: Build) -> Path:
-        folder = self._root / f"{name}-{os.urandom(4).hex()}"
+        folder = self.root / f"{name}-{os.urandom(4).hex()}"
         folder.mkdir()
         self._grew = True
         started = time.time_ns() - _TICK_NANOSECONDS
@@ -89,19 +89,19 @@ class Cache:
             shutil.rmtree(folder, ignore_errors=True)
             raise
         # A file saved while the compiler ran may not be the one that it read.
-        outside = (marks for path, marks in inputs.items() if not path.startswith(str(self._root)))
+        outside = (marks for path, marks in inputs.items() if not path.startswith(str(self.root)))
         if not any(marks and marks[-1] >= started for marks in outside):
             record = {"folder": folder.name, "inputs": inputs, "outputs": _contents(folder)}
-            write_atomically({self._root / f"{name}.json": json.dumps(record).encode()})
+            write_atomically({self.root / f"{name}.json": json.dumps(record).encode()})
         size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
         # Its name tells pruning that the build is finished, and how large it is.
-        (self._root / f"{folder.name}.{size}.size").touch()
+        (self.root / f"{folder.name}.{size}.size").touch()
         return folder
 
     def _prune(self, alone: bool) -> None:
         """Drop what was used longest ago. Beside other runs, spare all that they may be using."""
         folders, sizes = [], {}
-        for item in list(os.scandir(self._root)):  # The user may keep other things here.
+        for item in list(os.scandir(self.root)):  # The user may keep other things here.
             if note := re.fullmatch(rf"({_BUILD_NAME})\.([0-9]+)\.size", item.name):
                 sizes[note[1]] = int(note[2])
             elif re.fullmatch(_BUILD_NAME, item.name):
@@ -112,10 +112,10 @@ class Cache:
             finished = name in sizes
             room -= sizes.get(name, 0)
             if (room < 0 or not finished) and (alone or used < time.time() - _IDLE_SECONDS):
-                shutil.rmtree(self._root / name, ignore_errors=True)
+                shutil.rmtree(self.root / name, ignore_errors=True)
                 if finished:
-                    (self._root / f"{name}.{sizes[name]}.size").unlink(missing_ok=True)
-                    (self._root / f"{name.partition('-')[0]}.json").unlink(missing_ok=True)
+                    (self.root / f"{name}.{sizes[name]}.size").unlink(missing_ok=True)
+                    (self.root / f"{name.partition('-')[0]}.json").unlink(missing_ok=True)
 
 
 def stamp(path: str | Path) -> list[int]:

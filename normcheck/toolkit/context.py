@@ -1,19 +1,21 @@
 """What a runner builds one port with: its options, its scratch folder and its tools."""
 
+import contextlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from normcheck.common.errors import BuildError, ToolchainError
+from normcheck.config import secrets
 from normcheck.config.options import Options
+from normcheck.process import confinement
 from normcheck.process.posix import Pipes
+from normcheck.process.sandbox import Policy
 from normcheck.process.watched import Process, Stopped
 from normcheck.toolkit.workspace import Workspace
-
-SECRET_WORDS = ("TOKEN", "SECRET", "KEY", "PASSWORD", "CREDENTIAL")
 
 
 class Finished(NamedTuple):
@@ -22,32 +24,36 @@ class Finished(NamedTuple):
     """The start of standard output and standard error, together."""
 
 
-class BuildContext:
-    """One port's place in the workspace."""
+def _nothing() -> None:
+    pass
 
-    def __init__(
-        self, workspace: Workspace, options: Options, meanwhile: Callable[[], object] = lambda: None
-    ) -> None:
-        self.workspace = workspace
-        self.options = options
-        self.folder = Path(options.folder).absolute()
+
+class BuildContext(NamedTuple):
+    workspace: Workspace
+    options: Options
+    scratch: Path
+    """The only folder that the port may write. It is removed when the check ends."""
+    environment: Mapping[str, str]
+    idle_work: Callable[[], object] = _nothing
+    """Work of the core's own, to do once a compiler is started and before waiting for it."""
+
+    @property
+    def folder(self) -> Path:
         """The user's folder."""
-        self.environment = {
-            name: value
-            for name, value in os.environ.items()
-            if name in options.env or not any(word in name.upper() for word in SECRET_WORDS)
-        }
-        self.meanwhile = meanwhile
-        """Work of the core's own, to do once a compiler is started and before waiting for it."""
-        self.may_be_target: Callable[[str, tuple[str, ...]], bool] = lambda name, scope: True
-        """Of any other function, an outline need give only the name, the line and the scope."""
-        self.scratch = Path(tempfile.mkdtemp(dir=workspace.scratch))
-        # Huge pages spare a short-lived process most of its page faults (glibc 2.35 and later).
-        self.environment.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
-        self.environment["TMPDIR"] = str(self.scratch)
+        return Path(self.options.folder).absolute()
 
-    def close(self) -> None:
-        shutil.rmtree(self.scratch, ignore_errors=True)
+    @property
+    def may_run_startup_code(self) -> bool:
+        """Whether a file's top-level statements and initialisers may run.
+
+        They may if they are confined, or if the user gave --no-sandbox. Otherwise they could
+        destroy something, and only definitions, imports and plain constants may run.
+        """
+        return self.options.no_sandbox or confinement.backend() is not None
+
+    def for_short_steps(self) -> "BuildContext":
+        """For a tool that ends so soon that the idle work would only delay the next one."""
+        return self._replace(idle_work=_nothing)
 
     def tool(self, names: Sequence[str], cure: str) -> str:
         """The path of the first of these programs that is installed."""
@@ -63,26 +69,69 @@ class BuildContext:
         pipes: Pipes = "none",
         folder: Path | None = None,
         environment: Mapping[str, str] = {},
+        caches: Iterable[Path] = (),
     ) -> Process:
-        """Start a program, by default in the user's folder. `environment` adds variables."""
-        variables = {**self.environment, **environment}
-        memory = self.options.max_memory
-        return self.workspace.start(argv, folder or self.folder, variables, pipes, memory)
+        """Start a build tool, by default in the user's folder. `environment` adds variables.
+
+        It may write the run's scratch folders, our cache, and any `caches` of its own.
+        """
+        policy = Policy((self.workspace.scratch, self.workspace.cache.root, *caches))
+        return self._start(argv, pipes, folder or self.folder, environment, policy)
 
     def run(
-        self, argv: Sequence[str], folder: Path | None = None, environment: Mapping[str, str] = {}
+        self,
+        argv: Sequence[str],
+        folder: Path | None = None,
+        environment: Mapping[str, str] = {},
+        caches: Iterable[Path] = (),
     ) -> Finished:
         """Run a build tool to its end, within the limits on building."""
-        with self.start(argv, "none", folder, environment) as process:
+        with self.start(argv, "none", folder, environment, caches) as process:
             return self.finish(process, Path(argv[0]).name)
 
     def finish(self, process: Process, name: str) -> Finished:
         """Wait for a build tool that was started."""
-        self.meanwhile()
+        self.idle_work()
         try:
             return Finished(process.wait(self.options.build_seconds), process.first_prints)
         except Stopped as stop:
             raise build_stopped(name, stop) from None
+
+    def start_port(self, argv: Sequence[str | None], environment: Mapping[str, str]) -> Process:
+        """Start a harness, in the scratch folder and with private pipes."""
+        policy = Policy((self.scratch,), notes_refusals=True)
+        return self._start(argv, "private", self.scratch, environment, policy)
+
+    def start_adapter(self, argv: Sequence[str]) -> Process:
+        """Start the user's own --command. It may need a network or a build folder: it is free."""
+        return self._start(argv, "standard", self.folder, {}, None)
+
+    def _start(
+        self,
+        argv: Sequence[str | None],
+        pipes: Pipes,
+        folder: Path,
+        environment: Mapping[str, str],
+        policy: Policy | None,
+    ) -> Process:
+        variables = {**self.environment, **environment}
+        policy = None if self.options.no_sandbox else policy
+        return self.workspace.start(argv, folder, variables, pipes, self.options.max_memory, policy)
+
+
+@contextlib.contextmanager
+def build_context(workspace: Workspace, options: Options) -> Iterator[BuildContext]:
+    scratch = Path(tempfile.mkdtemp(dir=workspace.scratch))
+    environment = {
+        # Huge pages spare a short-lived process most of its page faults (glibc 2.35 and later).
+        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+        **secrets.passed_on(options),
+        "TMPDIR": str(scratch),
+    }
+    try:
+        yield BuildContext(workspace, options, scratch, environment)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def build_stopped(name: str, stop: Stopped) -> BuildError:

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from normcheck.toolkit.signature import Function, Outline
     from normcheck.toolkit.workspace import Workspace
 
+RACE_STATUS = 66
+"""As ThreadSanitizer and Go's race detector have it."""
+
 
 class Language(NamedTuple):
     name: str
@@ -38,6 +41,30 @@ class Source(NamedTuple):
     """Read once, less any UTF-8 byte-order mark. It need not be valid UTF-8."""
 
 
+NameFilter = Callable[[str, tuple[str, ...]], bool]
+"""Whether a function of this name and scope may be checked."""
+
+
+class Caveat(NamedTuple):
+    """Something that a verdict rests on, and that the user did not ask for. It is printed."""
+
+    text: str
+    """A phrase, such as "built with -fopenmp"."""
+    is_guess: bool = False
+    """Whether the program may differ from the user's, as it does when part of it is left out.
+
+    A port then fails only on evidence that the guess did no harm.
+    """
+
+
+class Configuration(NamedTuple):
+    """One of the ways in which users build a file. Each gets a verdict of its own."""
+
+    flags: tuple[str, ...] = ()
+    """Put before the user's own."""
+    caveats: tuple[Caveat, ...] = ()
+
+
 class Program(NamedTuple):
     """A built harness.
 
@@ -50,6 +77,9 @@ class Program(NamedTuple):
     """The compiler or interpreter and its version, for the report."""
     environment: Mapping[str, str] = {}
     """Variables to add."""
+    caveats: tuple[Caveat, ...] = ()
+    starts_threads: bool = False
+    """Whether the port may work in several threads. Its large cases are then repeated."""
 
 
 class Runner(ABC):
@@ -58,9 +88,16 @@ class Runner(ABC):
     def __init__(self, workspace: "Workspace") -> None:
         self.workspace = workspace
 
+    def configurations(self, source: Source, context: "BuildContext") -> Sequence[Configuration]:
+        """More than one if the file has, say, a branch for AVX2 and a fallback."""
+        return [Configuration()]
+
     @abstractmethod
-    def outline(self, source: Source, context: "BuildContext") -> "Outline":
-        """Every function and method that the file defines, found without running anything."""
+    def outline(self, source: Source, context: "BuildContext", wanted: NameFilter) -> "Outline":
+        """Every function and method that the file defines, found without running anything.
+
+        Of one that is not `wanted`, it need give only the name, the line and the scope.
+        """
 
     @abstractmethod
     def build(
@@ -70,6 +107,15 @@ class Runner(ABC):
 
         With no binding, it is asked only to raise the BuildError of a file that is ill-formed.
         """
+
+    def build_with_race_detector(
+        self, source: Source, bindings: Sequence["Binding"], context: "BuildContext"
+    ) -> Program | None:
+        """For a port that starts threads. None if no detector is at hand that is sound for it.
+
+        At the first race, the program prints the detector's report and exits with RACE_STATUS.
+        """
+        return None
 
     def close(self) -> None:  # noqa: B027 (most runners keep nothing running)
         """End whatever was kept running between builds."""

@@ -103,7 +103,19 @@ class Function(NamedTuple):
         return ".".join((*self.scope, self.name))
 
 
+class Uncallable(NamedTuple):
+    """A name that the file defines, but not as a function that the runner can call."""
+
+    name: str
+    line: int
+    reason: str
+    """A few words, such as "under an #if that is off" or "made by a macro"."""
+    scope: tuple[str, ...] = ()
+
+
 class Outline(NamedTuple):
     functions: tuple[Function, ...]
     well_formed: bool = True
     """False if the parser stumbled. The compiler is then asked why no function was found."""
+    uncallable: tuple[Uncallable, ...] = ()
+    """Those that are named like an op are listed in the report as not checked."""

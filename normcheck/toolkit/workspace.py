@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from normcheck.common.errors import ToolchainError
 from normcheck.process.posix import Child, Pipes
+from normcheck.process.sandbox import Policy
 from normcheck.process.watched import Process
 
 if TYPE_CHECKING:
@@ -45,12 +46,13 @@ class Workspace:
         environment: Mapping[str, str],
         pipes: Pipes,
         memory_mb: int,
+        policy: Policy | None = None,
     ) -> Process:
         with self._lock:
             if self._halted:
                 raise KeyboardInterrupt
             try:
-                child = Child(argv, folder, environment, pipes)
+                child = Child(argv, folder, environment, pipes, policy)
             except OSError as problem:
                 cure = "Check that it is installed, and may be run."
                 raise ToolchainError(f"cannot run {argv[0]}: {problem.strerror}. {cure}") from None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 
 from . import glue, prebuilt
@@ -31,10 +31,10 @@ class FamilyRunner(Runner):
     @abstractmethod
     def dialect(self, source: Source) -> Dialect: ...
 
-    def outline(self, source: Source, context: BuildContext) -> Outline:
+    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
         toolchain = Toolchain(self.dialect(source), context)
         unit = read_unit(source, toolchain)
-        functions = tuple(functions_in(unit, toolchain.dialect is C, context.may_be_target))
+        functions = tuple(functions_in(unit, toolchain.dialect is C, wanted))
         return Outline(functions, not unit.root.has_error)
 
     def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:

@@ -61,11 +61,8 @@ class Toolchain:
 
     def ask(self, *words: str | Path) -> Finished:
         """Run a step so short that the core's own work had better wait for a longer one."""
-        work, self.context.meanwhile = self.context.meanwhile, lambda: None
-        try:
-            return self.run(*words)
-        finally:
-            self.context.meanwhile = work
+        argv = [*self.command, *map(str, words)]
+        return self.context.for_short_steps().run(argv, environment=_UNTRANSLATED)
 
     def _describe(self, folder: Path) -> list[Path]:
         said = self.ask("-v", "-E", "-x", self.dialect.name, os.devnull)

@@ -8,7 +8,7 @@ from pathlib import Path
 from normcheck.common.errors import BuildError, CallBuildError, ToolchainError
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext, Finished
-from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 
 from . import glue
@@ -36,7 +36,7 @@ _CURES = {
 
 
 class GoRunner(Runner):
-    def outline(self, source: Source, context: BuildContext) -> Outline:
+    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
         package = Package(source)
         return Outline(tuple(Signatures(package).functions()), not package.port.root.has_error)
 

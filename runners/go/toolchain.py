@@ -46,8 +46,9 @@ class Toolchain:
         return language_of(self.settings.GOVERSION.rpartition("go")[2])
 
     def run(self, words: Sequence[str], folder: Path, **variables: str) -> Finished:
-        environment = {**_OFFLINE, "GOCACHE": str(self._build_cache()), "PWD": str(folder)}
-        return self._context.run([self._go, *words], folder, {**environment, **variables})
+        cache = self._build_cache()
+        environment = {**_OFFLINE, "GOCACHE": str(cache), "PWD": str(folder), **variables}
+        return self._context.run([self._go, *words], folder, environment, [cache])
 
     def _build_cache(self) -> Path:
         """Go's own, which has the standard library ready; failing that, one for this run."""

@@ -50,8 +50,8 @@ class Jdk(NamedTuple):
             "-XX:-UsePerfData",
             "-XX:+UseTransparentHugePages",  # Page faults are a tenth of so short a run.
             *([] if has_collector else ["-XX:+UseSerialGC"]),
-            f"-XX:ErrorFile={context.workspace.scratch}/crash-%p.log",
-            f"-Djava.io.tmpdir={context.workspace.scratch}",
+            f"-XX:ErrorFile={context.scratch}/crash-%p.log",
+            f"-Djava.io.tmpdir={context.scratch}",
             *options,
         ]
 

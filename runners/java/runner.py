@@ -6,7 +6,7 @@ from pathlib import Path
 
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 from normcheck.toolkit.workspace import Workspace
 
@@ -32,9 +32,9 @@ class JavaRunner(Runner):
         super().__init__(workspace)
         self._compilers = Compilers()
 
-    def outline(self, source: Source, context: BuildContext) -> Outline:
+    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
         file = File(source.path, source.content)
-        found = functions(file, Shapes(context.options.max_source), context.may_be_target)
+        found = functions(file, Shapes(context.options.max_source), wanted)
         return Outline(tuple(found), file.well_formed)
 
     def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:

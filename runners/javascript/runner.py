@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from normcheck.common.errors import BuildError, ToolchainError
-from normcheck.process.watched import Stopped
 from normcheck.toolkit.binding import Binding
-from normcheck.toolkit.context import BuildContext, build_stopped
-from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.context import BuildContext
+from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 from normcheck.toolkit.workspace import Workspace
 
@@ -30,9 +29,9 @@ class NodeRunner(Runner):
         super().__init__(workspace)
         self._versions: dict[str, str] = {}
 
-    def outline(self, source: Source, context: BuildContext) -> Outline:
+    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
         module = Module(source, context.options)
-        functions = Reader(module, context.options).functions(context.may_be_target)
+        functions = Reader(module, context.options).functions(wanted)
         return Outline(tuple(functions), not module.root.has_error)
 
     def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
@@ -62,13 +61,8 @@ class NodeRunner(Runner):
 
     def _version(self, node: str, context: BuildContext) -> str:
         if node not in self._versions:
-            # Not context.run, which would have the core load NumPy before the port is started.
-            with context.start([node, "--version"]) as process:
-                try:
-                    process.wait(context.options.build_seconds)
-                except Stopped as stop:
-                    raise build_stopped("node", stop) from None
-            version = process.first_prints.strip().removeprefix("v")
+            said = context.for_short_steps().run([node, "--version"]).output
+            version = said.strip().removeprefix("v")
             major = version.partition(".")[0]
             if not major.isdecimal() or int(major) < _OLDEST_NODE:
                 raise ToolchainError(f"{node} gives its version as {version!r}. {_CURE}")

@@ -25,6 +25,7 @@ class Direct:
     """A link that is a plain call."""
 
     last_prints = ""
+    refusals = ()
 
     def __init__(self, binding: Binding, target: Any, file: str) -> None:
         try:

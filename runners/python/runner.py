@@ -12,7 +12,7 @@ from pathlib import Path
 from normcheck.common.errors import BuildError, ToolchainError
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 
 from .needs import Script
@@ -24,8 +24,8 @@ _HARNESS = Path(__file__).with_name("harness")
 
 
 class PythonRunner(Runner):
-    def outline(self, source: Source, context: BuildContext) -> Outline:
-        return Outline(tuple(Reader(_script(source)).functions(context.may_be_target)))
+    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
+        return Outline(tuple(Reader(_script(source)).functions(wanted)))
 
     def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
         script = _script(source)

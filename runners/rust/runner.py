@@ -8,7 +8,7 @@ from pathlib import Path
 from normcheck.common.errors import BuildError, CallBuildError, NormcheckError, ToolchainError
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext, Finished
-from normcheck.toolkit.runner import Program, Runner, Source
+from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 
 from . import copies, glue
@@ -25,7 +25,7 @@ _UNRESOLVED = ("E0432", "E0433", "E0463")
 
 
 class RustRunner(Runner):
-    def outline(self, source: Source, context: BuildContext) -> Outline:
+    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
         crate = crate_of(source)
         return Outline(tuple(Signatures(crate).functions()), crate.well_formed)
 

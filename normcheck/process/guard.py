@@ -1,0 +1,188 @@
+"""Answers for the kernel when a port tries to write, connect or signal, and notes each refusal.
+
+Landlock alone refuses in silence, so a port that crashed for want of its log file would look
+faulty. It also leaves a file's mode and dates open to change. The guard reads a path before the
+kernel does, so a hostile port could deceive it. Landlock cannot be deceived, and stands behind it.
+"""
+
+import contextlib
+import ctypes
+import errno
+import os
+import select
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from normcheck.process import seccomp
+from normcheck.process.system_calls import numbers
+
+SHARED_MEMORY = "/dev/shm"
+"""Semaphores and LLVM's OpenMP need files here. A port may touch only those that it made."""
+
+_AF_UNIX, _AF_NETLINK = 1, 16
+_SOCK_DGRAM_OR_RAW = 2
+_CURRENT_FOLDER = -100
+_LONGEST_PATH = 4096
+_MOST_NOTED = 100
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+
+
+class _Use(NamedTuple):
+    """What a system call does to a path, and which of its arguments give that path."""
+
+    verb: Literal["write", "create", "remove", "change"]
+    folder: int | None
+    path: int | None
+
+
+_USES = {
+    name: uses
+    for names, uses in {
+        "open creat truncate": [_Use("write", None, 0)],
+        "openat": [_Use("write", 0, 1)],
+        "mkdir": [_Use("create", None, 0)],
+        "mkdirat mknodat": [_Use("create", 0, 1)],
+        "link symlink": [_Use("create", None, 1)],
+        "linkat": [_Use("create", 2, 3)],
+        "symlinkat": [_Use("create", 1, 2)],
+        "unlink rmdir": [_Use("remove", None, 0)],
+        "unlinkat": [_Use("remove", 0, 1)],
+        "rename": [_Use("remove", None, 0), _Use("write", None, 1)],
+        "renameat renameat2": [_Use("remove", 0, 1), _Use("write", 2, 3)],
+        "chmod chown lchown utime utimes setxattr removexattr": [_Use("change", None, 0)],
+        "fchmodat fchmodat2 fchownat utimensat": [_Use("change", 0, 1)],
+        "fchmod fchown": [_Use("change", 0, None)],
+    }.items()
+    for name in names.split()
+}
+
+
+def network_rules(action: int) -> list[seccomp.Rule]:
+    """A stream must connect before it can send, but a datagram socket need not."""
+    return [
+        seccomp.Rule(numbers()["connect"], action),
+        seccomp.Rule(numbers()["socket"], action, 1, _SOCK_DGRAM_OR_RAW),
+        # Its requests would pass by any filter. Its users fall back to ordinary calls.
+        seccomp.Rule(numbers()["io_uring_setup"], seccomp.refuse_with(errno.ENOSYS)),
+    ]
+
+
+def rules() -> list[seccomp.Rule]:
+    """Those that bring a guard its questions."""
+    flags = {"open": (1, _WRITING), "openat": (2, _WRITING)}
+    names = (name for name in (*_USES, "kill") if name in numbers())
+    watched = (seccomp.Rule(numbers()[name], seccomp.ASK, *flags.get(name, ())) for name in names)
+    return [*watched, *network_rules(seccomp.ASK)]
+
+
+class Guard:
+    """`is_own` says whether a process id belongs to the port."""
+
+    def __init__(self, writable: Iterable[Path], is_own: Callable[[int], bool]) -> None:
+        self._writable = tuple(os.path.join(os.path.realpath(path), "") for path in writable)
+        self._is_own = is_own
+        self._names = {number: name for name, number in numbers().items()}
+        self._shared: set[str] = set()
+        self.refusals: list[str] = []
+        """Each goes on from "it tried to"."""
+
+    def serve(self, listener: int) -> None:
+        """Until the last process that could ask has ended."""
+        poller = select.poll()
+        poller.register(listener, select.POLLIN)
+        try:
+            while poller.poll()[0][1] & select.POLLIN:
+                with contextlib.suppress(OSError):
+                    question = seccomp.receive(listener)
+                    seccomp.answer(listener, question, self._error_for(question))
+        finally:
+            os.close(listener)
+
+    def clean_up(self) -> None:
+        """A port that is killed cannot remove its own shared memory."""
+        for path in list(self._shared):
+            with contextlib.suppress(OSError):
+                os.unlink(path)
+
+    def _error_for(self, question: seccomp.Question) -> int:
+        try:
+            attempt = next(self._forbidden(question), None)
+        except (
+            OSError,
+            ValueError,
+            OverflowError,
+        ):  # Its memory is unreadable: leave it to Landlock.
+            return errno.EACCES if self._names[question.number] == "connect" else 0
+        if attempt and len(self.refusals) < _MOST_NOTED:
+            self.refusals.append(attempt)
+        return 0 if attempt is None else errno.EACCES
+
+    def _forbidden(self, question: seccomp.Question) -> Iterator[str]:
+        """What it must not do. An empty text is refused without being noted."""
+        name, first = self._names[question.number], _signed(question.arguments[0])
+        if name == "kill":
+            if first and question.arguments[1] and not self._is_own(abs(first)):
+                yield f"signal process {first}"
+        elif name == "socket":
+            # The C library asks the kernel about interfaces, and gets by without an answer.
+            yield "" if first == _AF_NETLINK else "use the network"
+        elif name == "connect":
+            yield from self._forbidden_connection(question)
+        for use in _USES.get(name, ()):
+            path = _path_of(question, use)
+            if not self._allows(use, path):
+                yield f"{use.verb} {path}"
+
+    def _forbidden_connection(self, question: seccomp.Question) -> Iterator[str]:
+        address = _read(question.thread, *question.arguments[1:3])
+        if ctypes.c_ushort.from_buffer_copy(address).value != _AF_UNIX:
+            yield "connect to a server"
+            return
+        name = os.fsdecode(address[2:].partition(b"\0")[0])
+        path = os.path.realpath(os.path.join(f"/proc/{question.thread}/cwd", name))
+        # The C library looks for a name service, which most machines do not run.
+        if not name or (os.path.exists(path) and not path.startswith(self._writable)):
+            yield f"connect to {path if name else 'a server'}"
+
+    def _allows(self, use: _Use, path: str) -> bool:
+        if _is_not_a_file(path) or os.path.join(path, "").startswith(self._writable):
+            return True
+        exists = os.path.lexists(path)
+        if os.path.dirname(path) == SHARED_MEMORY and not exists and use.verb != "remove":
+            self._shared.add(path)
+        # These fail by themselves, and a program may count on the usual error.
+        futile = exists if use.verb == "create" else not exists and use.verb != "write"
+        return futile or path in self._shared
+
+
+def _is_not_a_file(path: str) -> bool:
+    """A device or a pipe. Landlock knows which of those may be written."""
+    return path.startswith(("/dev/", "/proc/")) and not path.startswith(SHARED_MEMORY)
+
+
+def _path_of(question: seccomp.Question, use: _Use) -> str:
+    """Absolute, and with links followed as far as the call itself follows them."""
+    address = 0 if use.path is None else question.arguments[use.path]
+    written = _read(question.thread, address, _LONGEST_PATH) if address else b""
+    name = os.fsdecode(written.partition(b"\0")[0])
+    if _is_not_a_file(name):
+        return name  # To this process, /dev/stdout is another file.
+    folder = _CURRENT_FOLDER if use.folder is None else _signed(question.arguments[use.folder])
+    start = "cwd" if folder == _CURRENT_FOLDER else f"fd/{folder}"
+    path = os.path.join(f"/proc/{question.thread}/{start}", name).rstrip("/")
+    if use.verb in ("write", "change"):
+        return os.path.realpath(path)
+    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+
+
+def _read(thread: int, address: int, most: int) -> bytes:
+    memory = os.open(f"/proc/{thread}/mem", os.O_RDONLY)
+    try:
+        return os.pread(memory, min(most, _LONGEST_PATH), address)
+    finally:
+        os.close(memory)
+
+
+def _signed(argument: int) -> int:
+    return ctypes.c_int(argument).value
