@@ -75,6 +75,11 @@ class Binding(NamedTuple):
     instance: Instance | None
     precision: str
     """The precision that it is judged at, and the one to instantiate a generic function with."""
+    guesses: tuple[str, ...] = ()
+    """What neither the source's names and types nor `--call` stated, a phrase for each.
+
+    They are printed with the verdict, and the port fails only on evidence that they were right.
+    """
 
     def values(self) -> list[Argument]:
         """The arguments that have a slot, in the order of the request."""
