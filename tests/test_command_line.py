@@ -136,8 +136,8 @@ def test_a_withheld_variable_can_be_passed_on(tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 @pytest.mark.parametrize("ports", [1, 3])
 def test_a_signal_leaves_no_process_and_no_report(tmp_path, number, ports):
-    started, scratch = tmp_path / "started", tmp_path / "tmp"
-    source = f"def rms_norm(x, w):\n    open({str(started)!r}, 'w')\n    while True: pass"
+    scratch = tmp_path / "tmp"
+    source = "def rms_norm(x, w):\n    open('started', 'w')\n    while True: pass"
     scratch.mkdir()
     process = subprocess.Popen(
         [
@@ -155,7 +155,7 @@ def test_a_signal_leaves_no_process_and_no_report(tmp_path, number, ports):
             signal.signal(one, signal.SIG_DFL) for one in (signal.SIGINT, signal.SIGHUP)
         ],
     )
-    wait_until(started.exists)
+    wait_until(lambda: any(scratch.glob("*/*/started")))
     process.send_signal(number)
     assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)
@@ -217,8 +217,8 @@ def test_doctor_finds_every_language_working():
     result = cli("doctor")
     assert result.returncode == 0
     states = [line.split()[0] for line in result.stdout.splitlines()[1:] if line[0] != " "]
-    assert states.count("ok") >= (8 if "EVERY_TOOLCHAIN" in os.environ else 1)
-    assert len(states) == 8
+    assert states.count("ok") >= (9 if "EVERY_TOOLCHAIN" in os.environ else 1)
+    assert len(states) == 9
 
 
 def test_a_checkout_runs_without_the_editable_install():
