@@ -52,9 +52,8 @@ def _row(lab: Lab, language: str, example: str) -> Row:
 def _write_cases(folder: Path, op: str) -> None:
     folder.mkdir()
     for number, case in enumerate(load_cases(load_specs()[op])):
-        assert case.expected is not None
         numbers = [*case.rows.shape, case.epsilon]
         numbers += [value for array in (case.x, *case.weights) for value in array.ravel().tolist()]
         (folder / f"{number}.in").write_text(" ".join(map(repr, numbers)) + "\n")
-        expected = case.expected.ravel().tolist()
+        expected = case.outputs["y"].ravel().tolist()
         (folder / f"{number}.out").write_text("".join(f"{value!r}\n" for value in expected))

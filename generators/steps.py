@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from normcheck.toolkit.operation import Array, Inputs, Model
+from normcheck.toolkit.operation import Array, Arrays, Inputs, Model
 
 
 class Work:
@@ -70,10 +70,10 @@ def assemble(centred: bool, faults: Sequence[Fault]) -> Model | None:
         return None
     steps = {**RIGHT, **{name: step for fault in faults for name, step in fault.items()}}.items()
 
-    def model(inputs: Inputs) -> Array:
+    def model(inputs: Inputs) -> Arrays:
         work = Work(inputs, centred)
         for name, step in steps:
             setattr(work, name, step(work))
-        return work.result
+        return {"y": work.result}
 
     return model

@@ -6,6 +6,10 @@ mathematics: layer_norm
 names: [layer_norm, layer_normalization, layer_normalisation]
 near_names: [layer_normalize, layer_normalise, normalize_layer, normalise_layer, ln_forward, ln_fwd]
 
+inputs:
+  - name: x
+outputs:
+  - name: y
 parameters:
   - name: gamma
     neutral: 1

@@ -28,7 +28,7 @@ def test_every_stored_value_is_within_a_few_ulp(op):
         weights = [weight.tolist() for weight in case.weights]
         truth = np.array([exact(op, row, weights, case.epsilon) for row in case.rows.tolist()])
         scale = np.abs(truth - sum(case.weights[1:])).max(axis=1, keepdims=True) + np.abs(truth)
-        error = np.abs(case.expected.reshape(truth.shape) - truth)
+        error = np.abs(case.outputs["y"].reshape(truth.shape) - truth)
         assert (error <= 8 * 2.0**-53 * scale).all(), case.id
 
 
@@ -45,7 +45,7 @@ def test_every_stored_value_is_within_a_few_ulp(op):
 )
 def test_published_example(name, decimals, output):
     (case,) = (case for case in load_cases(SPECS[name.split("/")[0]]) if case.id == name)
-    assert case.expected.round(decimals).tolist() == output
+    assert case.outputs["y"].round(decimals).tolist() == output
 
 
 def test_a_constant_row_gives_exactly_beta():
@@ -56,4 +56,4 @@ def test_a_constant_row_gives_exactly_beta():
     ]
     assert len(constant) == 12
     for case in constant:
-        assert (case.expected == case.weights[1]).all()
+        assert (case.outputs["y"] == case.weights[1]).all()

@@ -74,21 +74,23 @@ def test_right_algorithms_pass_nearly_constant_rows(
     weights = (round_to(np.full(width, gamma), rounding), np.ones(width))
     for rows in (x[:1], x[1:]):
         trial = prepare(
-            LAYER_NORM, ad_hoc("row", "", rows, weights, epsilon), Conditions(precision, epsilon)
+            LAYER_NORM,
+            ad_hoc("row", "", {"x": rows}, weights, epsilon),
+            Conditions(precision, epsilon),
         )
         assert_all_pass(LAYER_NORM, precision, [trial] if trial else [], 0)
 
 
 def test_an_unfair_case_is_not_admitted():
     weights = (np.full(128, 100.0), np.zeros(128))
-    case = ad_hoc("row", "", np.full((1, 128), 99.9), weights, 1e-10)
+    case = ad_hoc("row", "", {"x": np.full((1, 128), 99.9)}, weights, 1e-10)
     assert prepare(LAYER_NORM, case, Conditions("float64", 1e-5)) is None
     assert prepare(LAYER_NORM, case._replace(epsilon=1e-3), Conditions("float64", 1e-5))
 
 
 def test_the_float32_bound_is_the_documented_one():
     case = ad_hoc(
-        "row", "", np.array([[1.0, 3.0]]), (np.array([2.0, 2.0]), np.array([1.0, 1.0])), 3.0
+        "row", "", {"x": np.array([[1.0, 3.0]])}, (np.array([2.0, 2.0]), np.array([1.0, 1.0])), 3.0
     )
     trial = prepare(LAYER_NORM, case, Conditions("float32", 1e-5))
     # r = 1/2, X = 1/2, kappa = 1, and y = [0, 2].

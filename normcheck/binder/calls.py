@@ -22,7 +22,7 @@ _ROLE_WORDS = {role.value: role for role in Role if role not in (Role.RECORD, Ro
 _ROLE_WORDS |= {"nullptr": Role.NULL, "NULL": Role.NULL, "nil": Role.NULL, "None": Role.NULL}
 _ROLE_WORDS |= {"B": Role.BATCH, "T": Role.STEPS, "N": Role.ROWS}
 del _ROLE_WORDS[Role.WEIGHT.value]
-_EXAMPLE = "Write it like --call 'rmsnorm(out, x, weight, d)'."
+_EXAMPLE = "Write it like --call 'norm(out, x, weight, d)'."
 
 
 def spell(binding: Binding) -> str:

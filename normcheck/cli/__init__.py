@@ -25,9 +25,9 @@ COMMANDS = {
     "doctor": "list the toolchains, and check an example with each",
 }
 _EXAMPLES = """examples:
-  normcheck check layer_norm.cpp
+  normcheck check norm.cpp
   normcheck check run.c --epsilon 1e-5
-  normcheck init rms_norm --lang rust
+  normcheck init OP --lang rust
   normcheck check --help
 """
 

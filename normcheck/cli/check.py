@@ -1,4 +1,4 @@
-"""Judge ports of LayerNorm and RMSNorm, as they stand, and say why one fails."""
+"""Judge ports as they stand, and say why one fails."""
 
 import argparse
 import contextlib
@@ -11,6 +11,7 @@ from normcheck.common.errors import UsageError
 from normcheck.config.options import PRECISIONS, Options
 from normcheck.config.settings import Settings, find_settings, read_settings
 from normcheck.config.settings_file import OWN_FILE
+from normcheck.suite.specs import op_names
 
 if TYPE_CHECKING:
     from normcheck.pipeline.job import Job
@@ -20,9 +21,9 @@ _EPILOG = """exit status:
   0 all conform, 1 one does not, 2 one could not be judged
 
 examples:
-  normcheck check layer_norm.cpp RmsNorm.java ports/
+  normcheck check norm.cpp Norm.java ports/
   normcheck check run.c --epsilon 1e-5
-  normcheck check ops.c --call 'norm(out, x, weight, d)' --op rms_norm
+  normcheck check ops.c --call 'norm(out, x, weight, d)' --op OP
   normcheck check model.py --python .venv/bin/python --fuzz 1000
   normcheck check --junit report.xml      (the ports in normcheck.toml)
 """
@@ -37,9 +38,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
     add = parser.add_argument_group("what to call").add_argument
-    add("--op", help="layer_norm or rms_norm; by default each that is found")
+    add("--op", help=f"{op_names()}; by default each that is found")
     add("--function", metavar="NAME", help="the function, method or class")
-    add("--call", help="the roles, as in 'rmsnorm(out, x, weight, d)'")
+    add("--call", help="the roles, as in 'norm(out, x, weight, d)'")
     add("--command", help="a program that speaks the protocol, in place of a file")
 
     add = parser.add_argument_group("how the port departs from the spec").add_argument
@@ -158,7 +159,7 @@ def _jobs(arguments: argparse.Namespace, settings: Settings) -> "list[Job]":
         raise UsageError(
             "there is nothing to check. Give a file or a folder, as in `normcheck check .`, or "
             f"list the ports in {settings.file or OWN_FILE}:\n\n"
-            f'  [[{settings.port_table}]]\n  path = "src/layer_norm.cpp"'
+            f'  [[{settings.port_table}]]\n  path = "src/norm.cpp"'
         )
     return selection.listed()
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from normcheck.common.errors import UsageError
 from normcheck.common.phrases import printable
 from normcheck.config.options import PRECISIONS, Options, amended
+from normcheck.suite.specs import choose_spec, load_specs, op_names
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, default=Path("vectors"), metavar="DIR", help="where to write (vectors)")
-    add("--op", help="layer_norm or rms_norm; by default both")
+    add("--op", help=f"{op_names()}; by default each")
     add("--dtype", metavar="TYPE", help=f"{', '.join(PRECISIONS)}; by default the first")
     add("--epsilon", type=float, help="one for all cases, for a port that fixes its own")
     add("--tier", help="core, or full (the default)")
@@ -19,14 +20,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--cases", metavar="DIR", help="your own vectors")
     parser.epilog = """examples:
   normcheck export --out tests/vectors
-  normcheck export --op rms_norm --dtype float32 --epsilon 1e-5
+  normcheck export --dtype float32 --epsilon 1e-5
 """
 
 
 def run(arguments: argparse.Namespace) -> int:
     from normcheck.suite.export import exported_files
     from normcheck.suite.generate import write_files
-    from normcheck.suite.specs import choose_spec, load_specs
 
     changes = {name: value for name, value in vars(arguments).items() if name in Options._fields}
     options, folder = amended(Options(), changes), arguments.out

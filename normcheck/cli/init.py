@@ -7,21 +7,21 @@ from pathlib import Path
 
 from normcheck.common.errors import UsageError
 from normcheck.common.phrases import printable
+from normcheck.suite.specs import choose_spec, load_specs, op_names
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("op", help="layer_norm or rms_norm")
+    parser.add_argument("op", help=op_names())
     parser.add_argument("--lang", help="its language; by default that of --out, or python")
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="by default it is named after the op"
     )
-    parser.epilog = "example:\n  normcheck init rms_norm --lang rust\n"
+    parser.epilog = "example:\n  normcheck init OP --lang rust\n"
 
 
 def run(arguments: argparse.Namespace) -> int:
     from normcheck.common.files import write_atomically
     from normcheck.reports import literals
-    from normcheck.suite.specs import choose_spec, load_specs
     from normcheck.toolkit import plugins
 
     spec = choose_spec(load_specs(), arguments.op)

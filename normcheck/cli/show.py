@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lang", default="python", help="the language of the literals (python)")
     parser.add_argument("--spec", type=Path, metavar="DIR", help="your own specs")
     parser.add_argument("--cases", metavar="DIR", help="your own vectors")
-    parser.epilog = "example:\n  normcheck show layer_norm/example/one-two-three --lang cpp\n"
+    parser.epilog = "example:\n  normcheck show OP/width/d3 --lang cpp\n"
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     if (nan_row := case.staging.nan_row) is not None:
         title += f" Put a NaN in row {nan_row}."
     weights = dict(zip(spec.weight_names, trial.weights, strict=True))
-    arrays = {"x": trial.x, **weights, "expected": trial.expected}
+    arrays = {**trial.inputs, **weights, "expected": trial.expected}
     flat = {name: values.ravel().tolist() for name, values in arrays.items()}
     print(literals(language, title, trial.width, flat, trial.epsilon), end="")
     return 0

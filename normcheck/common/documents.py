@@ -23,6 +23,13 @@ MAX_YAML_NODES = 200_000
 # tomllib takes memory by the square of a key's length, so such a key must not reach it.
 _LONG_DOTTED_KEY = rb"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*){%d}""" % MAX_DEPTH
 
+_NESTING: dict[type, int] = {
+    yaml.MappingStartEvent: 1,
+    yaml.SequenceStartEvent: 1,
+    yaml.MappingEndEvent: -1,
+    yaml.SequenceEndEvent: -1,
+}
+
 Place = Sequence[str | int]
 
 
@@ -35,6 +42,19 @@ _Loader.add_implicit_resolver(
     re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"),
     list("-+0123456789."),
 )
+
+
+class _PartLoader(_Loader, yaml.composer.Composer):
+    """Builds one node at a time, which libyaml's own composer cannot."""
+
+    def __init__(self, text: bytes) -> None:
+        _Loader.__init__(self, text)
+        yaml.composer.Composer.__init__(self)
+
+    def skip_node(self) -> None:
+        depth = 0
+        while depth := depth + _NESTING.get(type(self.get_event()), 0):
+            pass
 
 
 class Document(NamedTuple):
@@ -73,9 +93,9 @@ def load_schema(name: str) -> Any:
     return read_json(SPEC_FOLDER / "schemas" / f"{name}.schema.json").data
 
 
-def read_yaml(path: Path, schema: str, text: bytes | None = None) -> Document:
+def read_yaml(path: Path, schema: str) -> Document:
     """Our own files are validated by the tests and by `generate`, not at each start."""
-    text = text or read_limited(path, MAX_TEXT_MEGABYTES)
+    text = read_limited(path, MAX_TEXT_MEGABYTES)
     ours = path.parent == SPEC_FOLDER
     try:
         if not ours:
@@ -90,6 +110,21 @@ def read_yaml(path: Path, schema: str, text: bytes | None = None) -> Document:
     if not ours:
         document.validate(schema)
     return document
+
+
+def read_yaml_part(path: Path, first: str | None = None, end: str | None = None) -> Document:
+    """Builds only the top-level keys from `first` up to `end`, of one of our own files."""
+    text = path.read_bytes()
+    loader: Any = _PartLoader(text)
+    for _ in ("stream", "document", "mapping"):
+        loader.get_event()
+    data: dict[str, Any] = {}
+    while loader.check_event(yaml.ScalarEvent) and (key := loader.get_event().value) != end:
+        if data or first in (None, key):
+            data[key] = loader.construct_document(loader.compose_node(None, None))
+        else:
+            loader.skip_node()
+    return Document(path, data, text)
 
 
 def read_json(path: Path) -> Document:

@@ -91,17 +91,22 @@ def simulate(
     working = accumulator(spec.tolerance, stored).name
     memory: dict[Any, Any] = {}
     for trial in trials:
-        x = trial.x.astype(working, "C" if trial.case.staging.layout == "contiguous" else "F")
+        order: Any = "C" if trial.case.staging.layout == "contiguous" else "F"
+        inputs = {name: values.astype(working, order) for name, values in trial.inputs.items()}
         weights = tuple(weight.astype(working) for weight in trial.formula_weights)
-        before = [array.tobytes() for array in (x, *weights)]
+        arrays = (*inputs.values(), *weights)
+        before = [array.tobytes() for array in arrays]
         try:
-            y = model(Inputs(x, weights, trial.epsilon, memory, trial.own_epsilon))
+            outputs = model(Inputs(inputs, weights, trial.epsilon, memory, trial.own_epsilon))
         except (ValueError, IndexError):
-            yield judge(trial, Answer(None, "raised"))
+            yield judge(trial, Answer({}, "raised"))
             continue
-        if y.shape != x.shape:
-            yield judge(trial, Answer(None, "shape"))
+        if outputs[trial.primary_output].shape != trial.x.shape:
+            yield judge(trial, Answer({}, "shape"))
             continue
-        kept = before == [array.tobytes() for array in (x, *weights)]
-        got = round_to(y.astype(np.float64), stored)
+        kept = before == [array.tobytes() for array in arrays]
+        got = {
+            name: round_to(outputs[name].astype(np.float64), stored)
+            for name in trial.outputs.keys() & outputs.keys()
+        }
         yield judge(trial, Answer(got, None if kept else "modified"))

@@ -6,9 +6,8 @@ import numpy as np
 
 from normcheck.diagnosis.evidence import Evidence
 from normcheck.execution.judge import Outcome, errors
-from normcheck.suite.specs import Precision
-from normcheck.suite.tolerance import bound, bound_holds
 from normcheck.toolkit.operation import Array
+from normcheck.toolkit.precision import Arithmetic, Precision
 
 _SAMPLE = 40
 
@@ -22,13 +21,13 @@ def ordinary_sample(evidence: Evidence) -> list[Outcome]:
 
 def rounding(evidence: Evidence, outcome: Outcome, precision: Precision) -> Array | None:
     """What right code could lose if it did all its arithmetic in this precision."""
-    trial, tolerance = outcome.trial, evidence.spec.tolerance
-    terms, precision = evidence.terms(trial), precision._replace(accumulates_in=None)
-    tolerance = tolerance._replace(precisions={precision.name: precision})
-    in_range = terms.root.min() ** 2 > 2.0 ** (precision.min_exponent + 4)
-    if not (in_range and bound_holds(tolerance, precision, terms, trial.rows, trial.width)):
+    trial, spec = outcome.trial, evidence.spec
+    if not evidence.measures(trial).root.min() ** 2 > 2.0 ** (precision.min_exponent + 4):
         return None
-    return bound(tolerance, precision, terms, trial.expected.reshape(-1, trial.width), trial.width)
+    arithmetic = Arithmetic(precision, precision, spec.tolerance.bound, trial.width)
+    expected = {trial.primary_output: trial.expected.reshape(-1, trial.width)}
+    bounds = spec.operation.bounds(trial.operands, expected, arithmetic)
+    return bounds[trial.primary_output] if bounds else None
 
 
 def exceeds(outcome: Outcome, limit: Array | None) -> bool:

@@ -11,8 +11,8 @@ from normcheck.execution.judge import Outcome
 from normcheck.execution.port_run import PortRun
 from normcheck.execution.worker import FATAL
 from normcheck.suite.tolerance import accumulator
-from normcheck.suite.trials import Conditions, Trial, terms_of
-from normcheck.toolkit.operation import Array, Inputs, Model, Terms
+from normcheck.suite.trials import Conditions, Trial
+from normcheck.toolkit.operation import Array, Inputs, Measures, Model
 
 # A few cases fit many faults, so a narrow selection is filled up from the suite.
 _ENOUGH_CASES = 150
@@ -48,28 +48,27 @@ class Evidence:
         self.numeric = [one for one in self.outcomes if one.trial.case.staging.nan_row is None]
         # A wrong model is mostly refuted by the first small failure.
         self._telling = sorted(self.outcomes, key=lambda one: (not one.problem, one.trial.x.size))
-        self._terms: dict[str, Terms] = {}
+        self._measures: dict[str, Measures] = {}
 
     def under(self, conditions: Conditions) -> "Evidence":
         """The same outputs, judged as other options would have them."""
         outcomes = self.port_run.rejudged(self.outcomes, conditions)
         return Evidence(self.port_run, outcomes, conditions, self.form)
 
-    def terms(self, trial: Trial) -> Terms:
-        if trial.case.id not in self._terms:
-            self._terms[trial.case.id] = terms_of(
-                self.spec, trial.rows, trial.weights, trial.formula_weights, trial.epsilon
-            )
-        return self._terms[trial.case.id]
+    def measures(self, trial: Trial) -> Measures:
+        if trial.case.id not in self._measures:
+            self._measures[trial.case.id] = self.spec.operation.measures(trial.operands)
+        return self._measures[trial.case.id]
 
     def predict(
         self, model: Model, trial: Trial, epsilon: float, x: Array | None = None
     ) -> Array | None:
         """What a port like the model would give, called as this one was. None if it would stop."""
         shape = trial.rows.shape if self.form.rank == 1 else self.form.shape_of(trial)
-        given = (trial.x if x is None else x).reshape(shape)
+        inputs = trial.inputs if x is None else {**trial.inputs, "x": x}
+        given = {name: values.reshape(shape) for name, values in inputs.items()}
         try:
-            y = model(Inputs(given, trial.formula_weights, epsilon, {}))
+            y = model(Inputs(given, trial.formula_weights, epsilon, {}))[trial.primary_output]
         except (ValueError, IndexError):
             return None
         return y.reshape(-1, trial.width) if y.shape == shape else None
@@ -103,7 +102,8 @@ class Evidence:
                 outcome.problem not in FATAL and self._doubt(model, trial, epsilon, predicted).max()
             )
             return "no claim" if unsound == math.inf else "differs"
-        sums = self.spec.tolerance.per_column * max(trial.x.shape) + self.spec.tolerance.constant
+        constants = self.spec.tolerance.bound
+        sums = constants["per_column"] * max(trial.x.shape) + constants["constant"]
         relative = 2 * sums * self.inner.roundoff + 4 * self.precision.roundoff
         excess = np.abs(outcome.got.reshape(predicted.shape) - predicted)
         excess -= trial.allowed_by_row

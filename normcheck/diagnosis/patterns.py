@@ -13,7 +13,6 @@ from normcheck.execution.probing import ordinary_case
 from normcheck.execution.worker import FATAL
 from normcheck.suite.case import Staging
 from normcheck.suite.trials import Trial
-from normcheck.toolkit.operation import Array
 
 _BLOCKS = (2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 64, 128, 256, 512, 1024)
 _LARGEST_WITH_ANY_REMAINDER = 32
@@ -73,17 +72,7 @@ def _row_alone(evidence: Evidence, failure: Outcome) -> bool | None:
     trial = failure.trial
     if failure.problem != "wrong" or trial.row_count == 1:
         return None
-    row = slice(_wrong_rows(failure)[0], _wrong_rows(failure)[0] + 1)
-
-    def part(values: Array) -> Array:
-        return values.reshape(-1, trial.width)[row]
-
-    alone = trial._replace(
-        case=trial.case._replace(staging=trial.case.staging._replace(nan_row=None)),
-        x=part(trial.x),
-        expected=part(trial.expected),
-        allowed=part(trial.allowed) if isinstance(trial.allowed, np.ndarray) else trial.allowed,
-    )
+    alone = trial.row_alone(_wrong_rows(failure)[0])
     return not evidence.port_run.afresh([alone])[0].problem
 
 

@@ -12,9 +12,9 @@ from normcheck.diagnosis.evidence import Evidence
 from normcheck.diagnosis.formulas import describe, one_fault
 from normcheck.execution.judge import Outcome, errors
 from normcheck.suite.catalogue import faults_of
-from normcheck.suite.specs import Precision
 from normcheck.suite.tolerance import is_exact
 from normcheck.toolkit.operation import Array
+from normcheck.toolkit.precision import Precision
 
 _MOST_DECIMALS = 9
 _LARGE_MEAN = 10
@@ -91,15 +91,15 @@ def _one_pass(evidence: Evidence, precision: Precision) -> Diagnosis | None:
     fault = next((one for one in faults_of(evidence.spec) if one.kind == "one-pass-variance"), None)
 
     def envelope(outcome: Outcome) -> Array | None:
-        terms, usual = evidence.terms(outcome.trial), rounding(evidence, outcome, precision)
-        lost = 2 * (outcome.trial.width + 8) * precision.roundoff * (terms.conditioning**2 + 1)
+        measures, usual = evidence.measures(outcome.trial), rounding(evidence, outcome, precision)
+        lost = 2 * (outcome.trial.width + 8) * precision.roundoff * (measures.conditioning**2 + 1)
         if usual is None or (outcome.got is None and lost.max() >= 0.5):
             return None
-        return np.where(lost < 0.5, usual + terms.gain * terms.normalised * lost, np.inf)
+        return np.where(lost < 0.5, usual + measures.scaled * lost, np.inf)
 
     def cancels(outcome: Outcome) -> bool:
         """Whether a row with a large mean is off by one factor, as a wrong variance makes it."""
-        if not evidence.terms(outcome.trial).conditioning.max() > _LARGE_MEAN:
+        if not evidence.measures(outcome.trial).conditioning.max() > _LARGE_MEAN:
             return False
         usual = rounding(evidence, outcome, precision)
         blown_up = outcome.got is None or not np.isfinite(outcome.got).all()

@@ -10,9 +10,11 @@ from normcheck.execution.judge import Outcome
 from normcheck.execution.port_run import PortRun
 from normcheck.execution.worker import FATAL, Worker
 from normcheck.suite.case import Case
-from normcheck.suite.specs import Precision, Spec
+from normcheck.suite.specs import Spec
 from normcheck.suite.tolerance import round_to
+from normcheck.suite.trials import as_matrices
 from normcheck.toolkit.operation import Array
+from normcheck.toolkit.precision import Precision
 
 _SHRINK_ROUNDS = 60
 _SHRINK_BATCH = 8
@@ -48,9 +50,8 @@ def shrink(port_run: PortRun, failure: Outcome) -> Outcome:
 
 def _simpler(spec: Spec, case: Case, precision: Precision) -> Iterator[Case]:
     """The greatest simplification first."""
-    rows = case.rows
     if case.x.ndim > 2:
-        yield case._replace(x=rows)
+        yield case._replace(inputs=as_matrices(case.inputs))
     for axis, length in enumerate(case.x.shape):
         for kept in _subsets(length):
             weights = (
@@ -58,7 +59,8 @@ def _simpler(spec: Spec, case: Case, precision: Precision) -> Iterator[Case]:
                 if axis == case.x.ndim - 1
                 else case.weights
             )
-            yield case._replace(x=case.x.take(kept, axis), weights=weights)
+            inputs = {name: values.take(kept, axis) for name, values in case.inputs.items()}
+            yield case._replace(inputs=inputs, weights=weights)
     if case.epsilon != spec.default_epsilon:
         yield case._replace(epsilon=spec.default_epsilon)
     for position, weight in enumerate(spec.weights):
@@ -66,8 +68,9 @@ def _simpler(spec: Spec, case: Case, precision: Precision) -> Iterator[Case]:
             yield case._replace(
                 weights=(*case.weights[:position], values, *case.weights[position + 1 :])
             )
-    for values in _rounder(case.x, 0.0, precision):
-        yield case._replace(x=values)
+    for name, given in case.inputs.items():
+        for values in _rounder(given, 0.0, precision):
+            yield case._replace(inputs={**case.inputs, name: values})
 
 
 def _subsets(length: int) -> Iterator[Array]:

@@ -6,43 +6,82 @@ from typing import NamedTuple
 import numpy as np
 
 from normcheck.execution.marshalling import UNWRITTEN, Answer, Problem
-from normcheck.suite.trials import Trial
-from normcheck.toolkit.operation import Array
+from normcheck.suite.trials import Expectation, Trial
+from normcheck.toolkit.operation import Array, Arrays
 
 
 class Outcome(NamedTuple):
     trial: Trial
-    got: Array | None
+    outputs: Arrays
+    """As in the answer."""
     problem: Problem | None
     message: str = ""
     error: float = 0.0
-    """The largest difference; infinite for a NaN."""
+    """The largest difference in the primary output; infinite for a NaN."""
     used: float = 0.0
-    """The largest share of an element's tolerance that was used."""
+    """The largest share of an element's tolerance that was used, in any output."""
     in_place: bool = False
+    wrong_outputs: tuple[str, ...] = ()
+    """The names of those that are out of tolerance."""
+
+    @property
+    def got(self) -> Array | None:
+        """The primary output."""
+        return self.outputs.get(self.trial.primary_output)
 
 
 def judge(trial: Trial, answer: Answer, returns_status: bool = False) -> Outcome:
+    """Each output that the answer holds is held to the nearest of its conventions."""
     if trial.case.staging.nan_row is not None and _is_refusal(trial, answer, returns_status):
-        return Outcome(trial, None, None)
-    if answer.got is None:
-        return Outcome(trial, None, answer.problem, answer.message)
-    differences = errors(trial, answer.got)
+        return Outcome(trial, {}, None)
+    if not answer.outputs:
+        return Outcome(trial, {}, answer.problem, answer.message)
+    misses = {
+        name: min(miss(trial, expectation, answer.outputs[name]) for expectation in expectations)
+        for name, expectations in trial.outputs.items()
+        if name in answer.outputs
+    }
+    wrong = tuple(name for name, found in misses.items() if found.used > 1)
+    return Outcome(
+        trial,
+        answer.outputs,
+        answer.problem or ("wrong" if wrong else None),
+        answer.message,
+        misses[trial.primary_output].error,
+        max(misses.values()).used,
+        answer.in_place,
+        wrong,
+    )
+
+
+class Miss(NamedTuple):
+    """How far one output is from one expectation."""
+
+    used: float
+    error: float
+
+
+def miss(trial: Trial, expectation: Expectation, got: Array) -> Miss:
+    differences = _differences(trial, expectation.values, got)
     error = float(differences.max())
     if math.isnan(error):
-        error = used = math.inf
-    elif isinstance(trial.allowed, np.ndarray):
-        used = float((differences / trial.allowed).max())
-    else:
-        used = error / trial.allowed
-    problem = answer.problem or ("wrong" if used > 1 else None)
-    return Outcome(trial, answer.got, problem, answer.message, error, used, answer.in_place)
+        return Miss(math.inf, math.inf)
+    if isinstance(expectation.allowed, np.ndarray):
+        return Miss(float((differences / expectation.allowed).max()), error)
+    return Miss(error / expectation.allowed, error)
 
 
 def errors(trial: Trial, got: Array) -> Array:
-    differences: Array = np.abs(got - trial.expected)
+    """Of the primary output."""
+    return _differences(trial, trial.expected, got)
+
+
+def _differences(trial: Trial, expected: Array, got: Array) -> Array:
+    differences: Array = np.abs(got - expected)
     if (nan_row := trial.case.staging.nan_row) is not None:
-        differences.reshape(-1, trial.width)[nan_row] = 0
+        # An output with one value for each column takes in every row, and so the NaN too.
+        rows = differences.reshape(-1, differences.shape[-1])
+        rows[nan_row if differences.ndim > 1 else ...] = 0
     return differences
 
 
@@ -54,8 +93,9 @@ def shares(trial: Trial, got: Array) -> Array:
 
 def _is_refusal(trial: Trial, answer: Answer, returns_status: bool) -> bool:
     """The spec says nothing of NaN, so a port may decline to answer."""
-    if answer.got is None:
+    got = answer.outputs.get(trial.primary_output)
+    if got is None:
         declined = answer.problem in ("raised", "crash", "hang")
         return declined or answer.message.startswith(("returned nothing", "gave shape [0"))
-    untouched = (answer.got == (trial.x if answer.in_place else UNWRITTEN)).reshape(-1, trial.width)
-    return returns_status and bool((untouched | (shares(trial, answer.got) <= 1)).all())
+    untouched = (got == (trial.x if answer.in_place else UNWRITTEN)).reshape(-1, trial.width)
+    return returns_status and bool((untouched | (shares(trial, got) <= 1)).all())

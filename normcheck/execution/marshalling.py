@@ -13,7 +13,7 @@ from normcheck.suite.case import LAYOUTS
 from normcheck.suite.specs import Spec
 from normcheck.suite.trials import Trial
 from normcheck.toolkit.binding import Argument, Role, leaves
-from normcheck.toolkit.operation import Array
+from normcheck.toolkit.operation import Array, Arrays
 from normcheck.toolkit.signature import BITS16, Kind
 
 Problem = Literal[
@@ -42,8 +42,8 @@ _PROBLEMS: dict[Status, Problem] = {
 
 
 class Answer(NamedTuple):
-    got: Array | None
-    """In the trial's shape."""
+    outputs: Arrays
+    """By name, each in the shape that the trial expects. Empty if the port gave no result."""
     problem: Problem | None = None
     message: str = ""
     in_place: bool = False
@@ -64,7 +64,7 @@ class Marshaller:
     def __init__(self, spec: Spec, form: InputForm) -> None:
         self.form = form
         self._binding = binding = form.binding
-        self._weight_names = spec.weight_names
+        self._weight_names, self._primary = spec.weight_names, spec.primary_output
         self._values = binding.values()
         self._x, self._out = binding.x, binding.find(Role.OUT)
         self._inputs = [value for value in self._values if value.role in (Role.X, Role.WEIGHT)]
@@ -98,11 +98,11 @@ class Marshaller:
         answers = []
         for row, sent, reply in zip(got, request.calls, replies, strict=False):
             answer = self._answer(request, sent, protocol.read_reply(reply, sent))
-            if answer.got is not None:
-                row[:] = answer.got.ravel()
-                answer = Answer(got.reshape(request.trial.x.shape), *answer[1:])
+            if answer.outputs:
+                row[:] = answer.outputs[self._primary].ravel()
+                answer = Answer({self._primary: got.reshape(request.trial.x.shape)}, *answer[1:])
             answers.append(answer)
-        return min(answers, key=lambda answer: (answer.got is not None, answer.problem is None))
+        return min(answers, key=lambda answer: (bool(answer.outputs), answer.problem is None))
 
     def _value(self, argument: Argument, trial: Trial, shape: tuple[int, ...], x: Array) -> bytes:
         rows = x.size // trial.width
@@ -149,29 +149,28 @@ class Marshaller:
 
     def _answer(self, request: Request, sent: list[bytes], reply: Reply) -> Answer:
         if reply.status is not Status.OK:
-            return Answer(None, _PROBLEMS[reply.status], reply.message)
+            return Answer({}, _PROBLEMS[reply.status], reply.message)
         holder = self._holder(reply)
         got = self._after(holder, sent, reply) if holder else reply.result
         if got is None or got.ndim == 0:
             what = "nothing" if got is None else "a single number"
-            return Answer(None, "shape", f"returned {what}, and left its input as it was")
+            return Answer({}, "shape", f"returned {what}, and left its input as it was")
         if (holder.type if holder else self._binding.function.returns).element == BITS16:
             got = _from_bits(got, self._binding.precision)
         if holder and (padding := self._padding.get(holder.label, 0)):
             if not np.isnan(got[:padding]).all():
-                return Answer(
-                    None, "overrun", f"wrote before its offset in {holder.parameter.name}"
-                )
+                return Answer({}, "overrun", f"wrote before its offset in {holder.parameter.name}")
             got = got[padding:]
         if got.shape != request.shape:
             renested = holder.type.depth != self._x.type.depth if holder else self._other_nesting
             if not renested or got.size != math.prod(request.shape):
                 shapes = f"{list(got.shape)} for an input of shape {list(request.shape)}"
-                return Answer(None, "shape", f"gave shape {shapes}")
+                return Answer({}, "shape", f"gave shape {shapes}")
         for argument in self._inputs if reply.changed else ():
             if self._is_violated(argument, holder, sent, reply):
-                return Answer(got, "modified", f"changed its input {argument.parameter.name}")
-        return Answer(got, in_place=holder is self._x)
+                message = f"changed its input {argument.parameter.name}"
+                return Answer({self._primary: got}, "modified", message)
+        return Answer({self._primary: got}, in_place=holder is self._x)
 
     def _holder(self, reply: Reply) -> Argument | None:
         """The argument that holds the output. None if it was returned, or is nowhere."""

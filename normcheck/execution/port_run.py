@@ -94,7 +94,7 @@ class PortRun:
                 again.append(old._replace(trial=trial))
             else:
                 problem = None if old.problem == "wrong" else old.problem
-                again.append(judge(trial, Answer(old.got, problem, old.message, old.in_place)))
+                again.append(judge(trial, Answer(old.outputs, problem, old.message, old.in_place)))
         return again
 
     def _worker(self) -> Worker:

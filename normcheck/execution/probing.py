@@ -38,7 +38,8 @@ def ordinary_case(spec: Spec, shape: tuple[int, ...]) -> Case:
     steps = (np.arange(shape[-1]) % 13 + 1) / 8
     weights = tuple(weight.neutral + steps for weight in spec.weights)
     name = f"{spec.op}/probe/{'x'.join(map(str, shape))}"
-    return ad_hoc(name, "An ordinary input.", x, weights, spec.default_epsilon)
+    inputs = {key: np.roll(x, turn) for turn, key in enumerate(spec.input_names)}
+    return ad_hoc(name, "An ordinary input.", inputs, weights, spec.default_epsilon)
 
 
 def candidate_forms(binding: Binding, index: int, options: Options) -> Iterator[InputForm]:

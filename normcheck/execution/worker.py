@@ -66,7 +66,7 @@ class Worker:
                         outcomes.append(judge(trial, answer, returns_status))
             except Stopped as stop:
                 trial, loaded = trials[len(outcomes)], self._greeted
-                answer = Answer(None, stop.cause, self._account(stop))
+                answer = Answer({}, stop.cause, self._account(stop))
                 outcomes.append(judge(trial, answer) if loaded else Outcome(trial, *answer[:3]))
                 self._discard()
                 if outcomes[-1].problem and not (loaded and trial.case.id in excused):

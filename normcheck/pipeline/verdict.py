@@ -129,7 +129,7 @@ def _failure(port_run: PortRun, outcome: Outcome) -> Failure:
     quoted = trial.x.size <= _QUOTED_VALUES
     present = {value.weight for value in port_run.form.binding.values()}
     weights = zip(port_run.spec.weight_names, trial.weights, strict=True)
-    inputs = {"x": trial.x, **{name: values for name, values in weights if name in present}}
+    inputs = {**trial.inputs, **{name: values for name, values in weights if name in present}}
     return Failure(
         trial.case.id,
         trial.case.why,

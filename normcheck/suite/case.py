@@ -1,9 +1,9 @@
-"""A case: one input, and the output that the reference gives for it."""
+"""A case: inputs, and the outputs that the reference gives for them."""
 
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from normcheck.toolkit.operation import Array
+from normcheck.toolkit.operation import Array, Arrays
 
 LAYOUTS = ("contiguous", "strided", "transposed")
 
@@ -24,12 +24,17 @@ class Case(NamedTuple):
     tags: tuple[str, ...]
     dtypes: tuple[str, ...] | None
     """The precisions that it is fair at. None if that is still to be worked out."""
-    x: Array
+    inputs: Arrays
+    """By name: x and each input of its shape."""
     weights: tuple[Array, ...]
     epsilon: float
-    expected: Array | None
-    """None if that is still to be worked out."""
+    outputs: Arrays
+    """The expected values of the required outputs. Empty if they are still to be worked out."""
     staging: Staging = Staging()
+
+    @property
+    def x(self) -> Array:
+        return self.inputs["x"]
 
     @property
     def family(self) -> str:

@@ -43,6 +43,10 @@ def _trials(spec: Spec, precision: str, options: Options) -> list[Trial]:
 
 
 def _record(spec: Spec, trial: Trial, precision: str) -> dict[str, Any]:
-    case = trial.case._replace(dtypes=(precision,), epsilon=trial.epsilon, expected=trial.expected)
-    tolerance = np.broadcast_to(trial.allowed, trial.x.shape)
-    return {**vectors.record(spec, case), "tolerance": tolerance}
+    outputs = {name: expectation.values for name, (expectation,) in trial.outputs.items()}
+    case = trial.case._replace(dtypes=(precision,), epsilon=trial.epsilon, outputs=outputs)
+    tolerances = {
+        vectors.key_of(spec, "tolerance", name): np.broadcast_to(allowed, values.shape)
+        for name, ((_, values, allowed),) in trial.outputs.items()
+    }
+    return {**vectors.record(spec, case), **tolerances}

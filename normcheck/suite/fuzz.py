@@ -42,11 +42,11 @@ def _random_case(spec: Spec, name: str, random: Random, conditions: Conditions, 
     if not core and width <= 33:
         shape = [*(random.randint(1, 3) for _ in range(random.randint(0, 3))), width]
     largest = limits.max_magnitude if core else min(precision.largest, 2.0**30)
-    x, weights = spec.operation.random_inputs(random, math.prod(shape[:-1]), width, largest)
-    x = round_to(x, precision).reshape(shape)
+    inputs, weights = spec.operation.random_inputs(random, math.prod(shape[:-1]), width, largest)
+    inputs = {key: round_to(values, precision).reshape(shape) for key, values in inputs.items()}
     weights = tuple(round_to(weight, precision) for weight in weights)
     epsilon = float(f"{random.randint(1, 9)}e-{random.randint(4 if core else 2, 12)}")
     epsilon = min(epsilon, limits.max_epsilon) if core else epsilon
-    case = ad_hoc(name, "A fresh random case.", x, weights, epsilon)
-    tier = "core" if core and step == 1 else tier_of(spec, x, weights, epsilon, case.staging)
+    case = ad_hoc(name, "A fresh random case.", inputs, weights, epsilon)
+    tier = "core" if core and step == 1 else tier_of(spec, case)
     return case._replace(tags=(tier,), dtypes=(precision.name,))

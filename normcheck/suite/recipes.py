@@ -11,14 +11,15 @@ from normcheck.common.documents import Place
 from normcheck.common.phrases import suggestion
 from normcheck.suite.case import Case, Staging
 from normcheck.suite.specs import Spec
-from normcheck.suite.tolerance import allowance, is_exact
-from normcheck.toolkit.operation import Array
+from normcheck.suite.tolerance import allowances, arithmetic_of, is_exact
+from normcheck.suite.trials import as_matrices
+from normcheck.toolkit.operation import Array, Operands
 
 MAX_CASES = 20_000
 MAX_CASE_VALUES = 1_000_000
 MAX_TOTAL_VALUES = 4_000_000
 
-_KEYS = ("name", "why", "tags", "shape", "rows", "width", "x", "epsilon", "exponent", "offset")
+_KEYS = ("name", "why", "tags", "shape", "rows", "width", "epsilon", "exponent", "offset")
 
 
 def stored_cases(spec: Spec) -> list[Case]:
@@ -38,15 +39,16 @@ def run_time_cases(spec: Spec) -> list[Case]:
     return [case for _, _, case in _cases(spec, "run_time")]
 
 
-def tier_of(spec: Spec, x: Array, weights: tuple[Array, ...], epsilon: float, how: Staging) -> str:
-    core = spec.core
+def tier_of(spec: Spec, case: Case) -> str:
+    core, x, how = spec.core, case.x, case.staging
+    arrays = (*case.inputs.values(), *case.weights)
     inside = (
         x.ndim == core.rank
         and (how.repeat_rows_to or x.size // x.shape[-1]) <= core.max_rows
         and x.shape[-1] * how.repeat_values <= core.max_width
-        and epsilon <= core.max_epsilon
+        and case.epsilon <= core.max_epsilon
         and (how.layout, how.nan_row) == (Staging().layout, None)
-        and all(np.abs(values).max() <= core.max_magnitude for values in (x, *weights))
+        and all(np.abs(values).max() <= core.max_magnitude for values in arrays)
     )
     return "core" if inside else "full"
 
@@ -72,7 +74,7 @@ def _cases(spec: Spec, *sections: str) -> Iterator[tuple[Place, Mapping[str, Any
 
 def _recipes(spec: Spec, sections: tuple[str, ...]) -> Iterator[tuple[Place, Any, Any]]:
     for section in sections:
-        for number, entry in enumerate(spec.document.data.get(section, ())):
+        for number, entry in enumerate(spec.recipes(section)):
             if section == "examples":
                 yield [section, number], {"name": "example", "why": "A published example."}, entry
             else:
@@ -101,6 +103,7 @@ def _expanded(recipe: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 def _case(spec: Spec, family: Any, recipe: Mapping[str, Any], may_stage: bool) -> Case:
     known = (
         *_KEYS,
+        *spec.input_names,
         *spec.weight_names,
         *(Staging._fields if may_stage else ("output", "decimals")),
     )
@@ -116,24 +119,23 @@ def _case(spec: Spec, family: Any, recipe: Mapping[str, Any], may_stage: bool) -
         default = defaults.get(name, neutral)
         return _values(spec, recipe.get(name, default), default, rows, width, name, case_id)
 
-    x = values("x", math.prod(shape[:-1]), 0).reshape(shape)
-    x = np.ldexp(x, recipe.get("exponent", 0)) + recipe.get("offset", 0.0)
+    rows = math.prod(shape[:-1])
+    inputs = {name: values(name, rows, 0).reshape(shape) + 0.0 for name in spec.input_names}
+    inputs["x"] = np.ldexp(inputs["x"], recipe.get("exponent", 0)) + recipe.get("offset", 0.0)
     weights = tuple(values(weight.name, 1, weight.neutral)[0] + 0.0 for weight in spec.weights)
     epsilon = float(recipe.get("epsilon", spec.default_epsilon))
-    if not (all(np.isfinite(array).all() for array in (x, *weights)) and 0 < epsilon < math.inf):
+    arrays = (*inputs.values(), *weights)
+    if not (all(np.isfinite(array).all() for array in arrays) and 0 < epsilon < math.inf):
         raise ValueError("every value must be finite, and epsilon above 0. Correct the recipe.")
     staging = Staging(**{key: recipe[key] for key in Staging._fields if key in recipe})
-    if staging.nan_row is not None and staging.nan_row >= x.size // width:
+    if staging.nan_row is not None and staging.nan_row >= rows:
         raise ValueError("nan_row is past the last row. Count rows from 0.")
-    if (
-        staging.repeat_rows_to or x.size // width
-    ) * width * staging.repeat_values > MAX_CASE_VALUES:
+    if (staging.repeat_rows_to or rows) * width * staging.repeat_values > MAX_CASE_VALUES:
         raise ValueError(f"a case is limited to {MAX_CASE_VALUES:,} values. Repeat it less.")
     tags = (*family.get("tags", ()), *recipe.get("tags", ()))
-    if "full" not in tags:
-        tags = (tier_of(spec, x, weights, epsilon, staging), *tags)
     why = recipe.get("why", family["why"])
-    return Case(case_id, why, tags, None, x, weights, epsilon, None, staging)
+    case = Case(case_id, why, tags, None, inputs, weights, epsilon, {}, staging)
+    return case if "full" in tags else case._replace(tags=(tier_of(spec, case), *tags))
 
 
 def _shape(recipe: Mapping[str, Any]) -> tuple[int, ...]:
@@ -177,22 +179,28 @@ def _values(
 
 
 def _completed(spec: Spec, case: Case) -> Case:
-    operation, rows = spec.operation, case.rows
+    operands = Operands(as_matrices(case.inputs), case.weights, case.epsilon)
+    given = (*case.inputs.values(), *case.weights)
     with np.errstate(all="ignore"):
-        expected = operation.reference(rows, case.weights, case.epsilon)
-        terms = operation.terms(rows, case.weights, case.epsilon)
+        expected = spec.operation.reference(operands, spec.required_outputs)
         dtypes = tuple(
             precision.name
             for precision in spec.tolerance.precisions.values()
-            if all(is_exact(values, precision) for values in (rows, *case.weights))
-            and allowance(spec.tolerance, precision, terms, rows, expected, case.width) is not None
+            if all(is_exact(values, precision) for values in given)
+            and allowances(
+                spec, arithmetic_of(spec.tolerance, precision, case.width), operands, expected
+            )
         )
-    return case._replace(dtypes=dtypes, expected=expected.reshape(case.x.shape))
+    outputs = {
+        name: expected[name].reshape(spec.outputs[name].shape(case.x.shape))
+        for name in spec.required_outputs
+    }
+    return case._replace(dtypes=dtypes, outputs=outputs)
 
 
 def _check_example(spec: Spec, place: Place, recipe: Mapping[str, Any], case: Case) -> None:
-    assert case.expected is not None
-    computed = [round(value, recipe["decimals"]) for value in case.expected.ravel().tolist()]
+    expected = case.outputs[spec.primary_output]
+    computed = [round(value, recipe["decimals"]) for value in expected.ravel().tolist()]
     if computed != recipe["output"]:
         message = f"the reference gives {computed}. Correct the example, or the spec's epsilon."
         raise spec.document.error([*place, "output"], message)

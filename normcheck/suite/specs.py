@@ -3,17 +3,38 @@
 import functools
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from normcheck.common.documents import SPEC_FOLDER, Document, read_yaml
+from normcheck.common.documents import SPEC_FOLDER, Document, read_yaml, read_yaml_part
 from normcheck.common.errors import UsageError
 from normcheck.common.phrases import suggestion
 from normcheck.toolkit import plugins
+from normcheck.toolkit.precision import Precision
 
 if TYPE_CHECKING:
     from normcheck.toolkit.operation import Operation
 
 CATALOGUE = "faults.yaml"
+
+
+class Input(NamedTuple):
+    """x, or another array of its shape."""
+
+    name: str
+    aliases: tuple[str, ...] = ()
+
+
+class Output(NamedTuple):
+    name: str
+    per: Literal["element", "row", "column"]
+    """What of x it has one value for."""
+    optional: bool
+    conventions: tuple[str, ...]
+    """The quantities that it may hold, the usual one first."""
+    aliases: tuple[str, ...]
+
+    def shape(self, x_shape: tuple[int, ...]) -> tuple[int, ...]:
+        return {"element": x_shape, "row": (*x_shape[:-1], 1), "column": x_shape[-1:]}[self.per]
 
 
 class Weight(NamedTuple):
@@ -38,30 +59,11 @@ class CoreLimits(NamedTuple):
     max_epsilon: float
 
 
-class Precision(NamedTuple):
-    name: str
-    bits: int
-    min_exponent: int
-    max_exponent: int
-    underflow_exponent: int
-    accumulates_in: str | None = None
-
-    @property
-    def roundoff(self) -> float:
-        return 2.0**-self.bits
-
-    @property
-    def largest(self) -> float:
-        return (2 - 2 * self.roundoff) * 2.0**self.max_exponent
-
-
 class Tolerance(NamedTuple):
     absolute: float
     fair_below: float
-    per_column: float
-    constant: float
-    conditioning_constant: float
-    max_conditioning: float
+    bound: Mapping[str, float]
+    """The constants of the op's error bound."""
     precisions: Mapping[str, Precision]
 
 
@@ -77,6 +79,18 @@ class Spec:
         self.names: tuple[str, ...] = (self.op, *data.get("names", ()))
         self.near_names: tuple[str, ...] = tuple(data.get("near_names", ()))
         self.default_epsilon = float(data["default_epsilon"])
+        self.inputs = tuple(
+            Input(entry["name"], tuple(entry.get("aliases", ())))
+            for entry in data.get("inputs", [{"name": "x"}])
+        )
+        self.input_names = tuple(entry.name for entry in self.inputs)
+        outputs = map(_output, data.get("outputs", [{"name": "y"}]))
+        self.outputs = {output.name: output for output in outputs}
+        self.primary_output = next(iter(self.outputs))
+        """The name of the one that every port gives, in x's shape."""
+        self.required_outputs = tuple(
+            name for name, output in self.outputs.items() if not output.optional
+        )
         self.weights = tuple(
             Weight(entry["name"], float(entry["neutral"]), tuple(entry.get("aliases", ())))
             for entry in data["parameters"]
@@ -85,6 +99,23 @@ class Spec:
         self.variants = {name: Variant(**how) for name, how in data.get("variants", {}).items()}
         self.core = CoreLimits(**data["tiers"]["core"])
         self.tolerance = _tolerance(data["tolerance"])
+        self._check_names()
+
+    def _check_names(self) -> None:
+        """What the schema cannot check."""
+        document, data = self.document, self.document.data
+        known = ("rows", "width", *self.input_names, *self.weight_names)
+        for key in data.get("defaults", {}).keys() - known:
+            cure = suggestion(str(key), known)
+            raise document.error(["defaults", str(key)], f"unknown key. {cure}")
+        primary = self.outputs[self.primary_output]
+        if primary.optional or primary.per != "element":
+            message = "the first output is the main one. Make it required, and one per element."
+            raise document.error(["outputs", 0], message)
+        for number, output in enumerate(self.outputs.values()):
+            if not output.optional and output.conventions != (output.name,):
+                message = "only an optional output can have conventions. Remove them."
+                raise document.error(["outputs", number], message)
         for name, variant in self.variants.items():
             weight = variant.omits or variant.adds_one_to or ""
             if weight not in self.weight_names:
@@ -98,11 +129,26 @@ class Spec:
         if self.mathematics not in table:
             cure = suggestion(self.mathematics, table)
             raise self.document.error(["mathematics"], f"there is none of that name. {cure}")
-        count = table[self.mathematics].weight_count
-        if len(self.weights) != count:
-            message = f"{self.mathematics} has {count}. List them all."
+        operation = table[self.mathematics]
+        if len(self.weights) != operation.weight_count:
+            message = f"{self.mathematics} has {operation.weight_count}. List them all."
             raise self.document.error(["parameters"], message)
-        return table[self.mathematics]
+        if sorted(self.input_names) != sorted(operation.inputs):
+            message = f"{self.mathematics} has {', '.join(operation.inputs)}. List just those."
+            raise self.document.error(["inputs"], message)
+        for number, output in enumerate(self.outputs.values()):
+            for name in set(output.conventions).difference(operation.quantities):
+                cure = suggestion(name, operation.quantities)
+                message = f"{self.mathematics} does not compute {name}. {cure}"
+                raise self.document.error(["outputs", number], message)
+        return operation
+
+    def recipes(self, section: str) -> Any:
+        """What stands under `examples`, `families` or `run_time`."""
+        data = self.document.data
+        if section not in data and self.is_ours:
+            data = read_yaml_part(self.document.path, first=section).data
+        return data.get(section, ())
 
     @property
     def is_ours(self) -> bool:
@@ -131,6 +177,11 @@ def load_specs(folder: Path | None = None) -> dict[str, Spec]:
     return specs
 
 
+def op_names() -> str:
+    """Our own ops, for a help text."""
+    return " or ".join(load_specs())
+
+
 def choose_spec(specs: Mapping[str, Spec], op: str) -> Spec:
     if op not in specs:
         raise UsageError(f"there is no op {op}. {suggestion(op, specs)}")
@@ -144,12 +195,20 @@ def is_about_another_op(pattern: str, spec: Spec) -> bool:
 
 @functools.cache
 def _our_spec(path: Path) -> Spec:
-    """Without the stored families, which are most of the file and which a check has as JSON."""
-    head, _, rest = path.read_bytes().partition(b"\nfamilies:")
-    text = head + b"".join(rest.partition(b"\nrun_time:")[1:])
-    return Spec(read_yaml(path, "spec", text))
+    """Without its families of cases, which are most of the file. `Spec.recipes` reads those."""
+    return Spec(read_yaml_part(path, end="families"))
 
 
 def _tolerance(data: Any) -> Tolerance:
     precisions = {name: Precision(name, **entry) for name, entry in data["precisions"].items()}
-    return Tolerance(data["absolute"], data["fair_below"], **data["bound"], precisions=precisions)
+    return Tolerance(data["absolute"], data["fair_below"], data["bound"], precisions)
+
+
+def _output(entry: Any) -> Output:
+    return Output(
+        entry["name"],
+        entry.get("per", "element"),
+        entry.get("optional", False),
+        tuple(entry.get("conventions", [entry["name"]])),
+        tuple(entry.get("aliases", ())),
+    )

@@ -74,8 +74,7 @@ class Suite:
     def _with_tier(self, case: Case) -> Case:
         if "core" in case.tags or "full" in case.tags:
             return case
-        tier = tier_of(self.spec, case.x, case.weights, case.epsilon, case.staging)
-        return case._replace(tags=(tier, *case.tags))
+        return case._replace(tags=(tier_of(self.spec, case), *case.tags))
 
 
 class Suites:

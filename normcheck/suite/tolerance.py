@@ -1,9 +1,12 @@
-"""How far off right code may be, and which cases are fair. See docs/tolerance.md."""
+"""Rounding to a precision, and the error to allow at it. See docs/tolerance.md."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from normcheck.suite.specs import Precision, Tolerance
-from normcheck.toolkit.operation import Array, Terms
+from normcheck.suite.specs import Spec, Tolerance
+from normcheck.toolkit.operation import Array, Arrays, Operands
+from normcheck.toolkit.precision import Arithmetic, Precision
 
 
 def round_to(values: Array, precision: Precision) -> Array:
@@ -26,55 +29,17 @@ def accumulator(tolerance: Tolerance, precision: Precision) -> Precision:
     return tolerance.precisions[precision.accumulates_in or precision.name]
 
 
-def bound(
-    tolerance: Tolerance, precision: Precision, terms: Terms, expected: Array, width: int
-) -> Array:
-    """The largest error of each element that rounding can explain."""
-    inner = accumulator(tolerance, precision)
-    size, gain = np.abs(expected), terms.gain
-    sums = tolerance.per_column * width + tolerance.constant
-    carried = gain * (terms.normalised + terms.conditioning * (2 + terms.normalised))
-    error: Array = inner.roundoff * (sums * carried + 2 * (size + terms.shift))
-    error += 2.0**inner.underflow_exponent * (1 + gain)
-    if precision is not inner:
-        h = precision.roundoff
-        roundings = 1 + (terms.shift != 0)
-        error = error * (1 + 4 * h) + h * (1 + 2 * h) * (size + roundings * gain * terms.normalised)
-        error += 2.0**precision.underflow_exponent * (2 + gain)
-    return error
+def arithmetic_of(tolerance: Tolerance, precision: Precision, width: int) -> Arithmetic:
+    return Arithmetic(precision, accumulator(tolerance, precision), tolerance.bound, width)
 
 
-def bound_holds(
-    tolerance: Tolerance, precision: Precision, terms: Terms, rows: Array, width: int
-) -> bool:
-    """Whether the bound's premises hold: errors stay first-order, and nothing overflows."""
-    inner = accumulator(tolerance, precision)
-    growth = (width + tolerance.conditioning_constant) * inner.roundoff * terms.conditioning.max()
-    ceiling = 2.0 ** (inner.max_exponent - 1)
-    largest = float(np.abs(rows).max())
-    output = (terms.gain * terms.normalised + terms.shift).max()
-    # An algorithm that first divides the row by its size holds epsilon over the spread.
-    shares = terms.spread_share
-    return bool(
-        growth <= tolerance.max_conditioning
-        and 4 * width * largest * largest < ceiling
-        and output * (1 + 4 * precision.roundoff) < precision.largest
-        and not ((shares > 0) & (shares * ceiling < width)).any()
-    )
-
-
-def allowance(
-    tolerance: Tolerance,
-    precision: Precision,
-    terms: Terms,
-    rows: Array,
-    expected: Array,
-    width: int,
-) -> Array | float | None:
-    """The error to allow a port of this precision, or None if the case is not fair to it."""
-    if not bound_holds(tolerance, precision, terms, rows, width):
+def allowances(
+    spec: Spec, arithmetic: Arithmetic, operands: Operands, expected: Arrays
+) -> Mapping[str, Array | float] | None:
+    """The error to allow in each quantity, or None if the case is not fair at this precision."""
+    bounds = spec.operation.bounds(operands, expected, arithmetic)
+    if bounds is None or arithmetic.stored.name != "float64":
+        return bounds
+    if any(error.max() > spec.tolerance.fair_below for error in bounds.values()):
         return None
-    error = bound(tolerance, precision, terms, expected, width)
-    if precision.name != "float64":
-        return error
-    return tolerance.absolute if error.max() <= tolerance.fair_below else None
+    return dict.fromkeys(bounds, spec.tolerance.absolute)

@@ -11,6 +11,7 @@ import numpy as np
 
 from normcheck.common.documents import Document, check_depth, read_json
 from normcheck.common.errors import UsageError
+from normcheck.common.phrases import suggestion
 from normcheck.suite.case import Case
 from normcheck.suite.specs import Spec
 from normcheck.toolkit import plugins
@@ -18,6 +19,7 @@ from normcheck.toolkit.operation import Array
 
 SCHEMA_VERSION = 1
 _VALUES_PER_LINE = 8
+_FIELDS = ("id", "why", "tags", "dtypes", "shape", "epsilon")
 
 
 def our_folder() -> Path:
@@ -33,10 +35,15 @@ def record(spec: Spec, case: Case) -> dict[str, Any]:
         "dtypes": list(case.dtypes or ()),
         "shape": list(case.x.shape),
         "epsilon": case.epsilon,
-        "x": case.x,
+        **case.inputs,
         **dict(zip(spec.weight_names, case.weights, strict=True)),
-        "expected": case.expected,
+        **{key_of(spec, "expected", name): values for name, values in case.outputs.items()},
     }
+
+
+def key_of(spec: Spec, word: str, output: str) -> str:
+    """`expected` or `tolerance` for the primary output, and `expected_sum` for one named sum."""
+    return word if output == spec.primary_output else f"{word}_{output}"
 
 
 def render(header: Mapping[str, Any], records: Iterable[Mapping[str, Any]]) -> bytes:
@@ -96,8 +103,8 @@ def fingerprint(cases: Iterable[Case]) -> str:
     digest = hashlib.sha256()
     for case in sorted(cases, key=lambda case: case.id):
         digest.update(f"{case.id} {case.x.shape} {case.epsilon!r}".encode())
-        for values in (case.x, *case.weights, case.expected):
-            digest.update(b"" if values is None else values.astype("<f8", copy=False).data)
+        for values in (*case.inputs.values(), *case.weights, *case.outputs.values()):
+            digest.update(values.astype("<f8", copy=False).data)
     return digest.hexdigest()
 
 
@@ -105,16 +112,19 @@ def _case(spec: Spec, fields: Mapping[str, Any]) -> Case:
     def array(name: str) -> Array:
         return np.array(fields[name], dtype=np.float64)
 
-    shape = [int(length) for length in fields["shape"]]
+    shape = tuple(map(int, fields["shape"]))
     return Case(
         fields["id"],
         fields.get("why", ""),
         tuple(fields.get("tags", ())),
         tuple(fields["dtypes"]) if "dtypes" in fields else None,
-        array("x").reshape(shape),
+        {name: array(name).reshape(shape) for name in spec.input_names},
         tuple(map(array, spec.weight_names)),
         float(fields["epsilon"]),
-        array("expected").reshape(shape),
+        {
+            name: array(key_of(spec, "expected", name)).reshape(spec.outputs[name].shape(shape))
+            for name in spec.required_outputs
+        },
     )
 
 
@@ -138,8 +148,20 @@ def _abridged(fields: Any) -> Any:
 
 
 def _check_arrays(spec: Spec, fields: Mapping[str, Any]) -> None:
-    size, width = math.prod(fields["shape"]), fields["shape"][-1]
-    lengths = {"x": size, **dict.fromkeys(spec.weight_names, width), "expected": size}
+    shape = tuple(fields["shape"])
+    lengths = {
+        **dict.fromkeys(spec.input_names, math.prod(shape)),
+        **dict.fromkeys(spec.weight_names, shape[-1]),
+        **{
+            key_of(spec, "expected", name): math.prod(spec.outputs[name].shape(shape))
+            for name in spec.required_outputs
+        },
+    }
+    tolerances = (key_of(spec, "tolerance", name) for name in spec.required_outputs)
+    known = (*_FIELDS, *lengths, *tolerances)
+    for key in fields:
+        if key not in known:
+            raise ValueError(f"unknown key {key}. {suggestion(key, known)}")
     for name, length in lengths.items():
         values = fields.get(name, ())
         if len(values) != length:

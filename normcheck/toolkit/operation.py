@@ -1,60 +1,94 @@
 """The interface that `generators/` implements: all that the core asks of an op's mathematics."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from normcheck.toolkit.precision import Arithmetic
+
 Array = np.ndarray[Any, Any]
+Arrays = Mapping[str, Array]
 
 
-class Terms(NamedTuple):
-    """What the error bound is made of. Each broadcasts against the rows of x."""
+class Operands(NamedTuple):
+    """What the reference and the bound are computed from."""
 
-    normalised: Array
-    """The size of each output before the weights apply."""
+    inputs: Arrays
+    """By name: x and each input of its shape, as matrices."""
+    weights: tuple[Array, ...]
+    epsilon: float
+
+    @property
+    def x(self) -> Array:
+        return self.inputs["x"]
+
+
+class Measures(NamedTuple):
+    """What a diagnosis may ask about a case. Each broadcasts against the rows of x."""
+
+    root: Array
+    """What each row is divided by."""
     conditioning: Array
     """How many times the centring magnifies an error in the mean; 0 if there is no centring."""
-    gain: Array
-    shift: Array
-    root: Array
-    spread_share: Array
-    """The statistic under the root, as a share of it and epsilon together."""
+    scaled: Array
+    """The size of the part of each output that a wrong root changes in proportion."""
 
 
 class Inputs(NamedTuple):
     """One call of a model, with arrays of the type that it is to compute in."""
 
-    x: Array
+    arrays: Arrays
+    """By name: x and each input of its shape."""
     weights: tuple[Array, ...]
     epsilon: float
     memory: dict[Any, Any]
     """Kept from call to call, for models of stale state."""
     epsilon_omitted: bool = False
 
+    @property
+    def x(self) -> Array:
+        return self.arrays["x"]
 
-Model = Callable[[Inputs], Array]
-"""A right or a faulty port. It raises ValueError or IndexError where that port would stop."""
+
+Model = Callable[[Inputs], Arrays]
+"""A right or a faulty port, which gives its outputs by name.
+
+It raises ValueError or IndexError where that port would stop.
+"""
 
 
 class Operation(Protocol):
+    """A quantity is an output, or one convention for an output.
+
+    Its values are a matrix like x, a column with one value for each row, or a row like a weight.
+    """
+
+    inputs: tuple[str, ...]
+    quantities: tuple[str, ...]
     weight_count: int
     statistic: str
     """What stands under the root, as a message calls it."""
 
-    def reference(self, rows: Array, weights: Sequence[Array], epsilon: float) -> Array:
-        """The expected values for a matrix, the same to the last bit on every machine."""
+    def reference(self, operands: Operands, quantities: Collection[str]) -> Arrays:
+        """The expected values, the same to the last bit on every machine."""
 
-    def terms(self, rows: Array, weights: Sequence[Array], epsilon: float) -> Terms: ...
+    def bounds(self, operands: Operands, expected: Arrays, arithmetic: Arithmetic) -> Arrays | None:
+        """For each expected quantity, the largest error of each element that rounding explains.
+
+        None if the premises of the bound do not hold, so that the case is not fair.
+        """
+
+    def measures(self, operands: Operands) -> Measures: ...
 
     def values(self, recipe: Mapping[str, Any], rows: int, width: int, seed: str) -> Array:
         """The matrix that a recipe describes. Raises ValueError if the recipe is wrong."""
 
     def random_inputs(
         self, random: Random, rows: int, width: int, largest: float
-    ) -> tuple[Array, tuple[Array, ...]]:
-        """Fresh rows and weights for fuzzing, none larger than `largest`."""
+    ) -> tuple[Arrays, tuple[Array, ...]]:
+        """Fresh inputs and weights for fuzzing, none larger than `largest`."""
 
     def model(self, faults: Sequence[str]) -> Model | None:
         """A port with just these faults, or None if they cannot occur together.

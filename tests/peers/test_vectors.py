@@ -11,7 +11,7 @@ from support import ROOT
 from normcheck.diagnosis.audit import simulate
 from normcheck.suite.catalogue import faults_of
 from normcheck.suite.specs import load_specs
-from normcheck.suite.trials import Trial, ad_hoc
+from normcheck.suite.trials import Expectation, Trial, ad_hoc
 
 FOLDER = Path(os.environ.get("PEER_VECTORS", ROOT.parent / "shared" / "peers"))
 SPECS = load_specs()
@@ -32,12 +32,13 @@ def trials_of(peer):
             np.reshape(fields[key], fields["shape"]).astype(float) for key in ("x", "expected")
         )
         weights = tuple(np.array(fields[key], float) for key in ("gamma", "beta") if key in fields)
-        case = ad_hoc(fields["name"], "", x, weights, fields["epsilon"])
+        case = ad_hoc(fields["name"], "", {"x": x}, weights, fields["epsilon"])
         allowed = TOLERANCES[peer](expected, fields["dtype"]).astype(float)
+        outputs = {"y": (Expectation("y", expected, allowed),)}
         yield (
             fields["op"],
             fields["dtype"],
-            Trial(case, x, weights, weights, case.epsilon, False, expected, allowed),
+            Trial(case, case.inputs, weights, weights, case.epsilon, False, outputs),
         )
 
 
@@ -58,7 +59,7 @@ def test_our_reference_agrees_with_every_vector(peer):
     trials = list(trials_of(peer))
     assert trials
     for op, _, trial in trials:
-        ours = SPECS[op].operation.reference(trial.rows, trial.weights, trial.epsilon)
+        ours = SPECS[op].operation.reference(trial.operands, ["y"])["y"]
         assert (np.abs(ours.reshape(trial.x.shape) - trial.expected) <= trial.allowed).all(), (
             trial.case.id
         )
