@@ -25,12 +25,12 @@ def check(port: Subject = (), *, jobs: int | None = None, **options: Any) -> Rep
     chosen = amended(Options(), options)
     if callable(port):
         with contextlib.closing(Checker()) as checker:
-            return Report(tuple(checker.check_callable(port, chosen)))
+            return Report.of([checker.check_callable(port, chosen)])
     paths = [port] if isinstance(port, str | os.PathLike) else port
     work = jobs_for((os.fspath(path) for path in paths), chosen)
     if not work:
         raise UsageError("there is nothing to check. Give a path, a callable or a command.")
-    return Report(tuple(entry for entries in run_jobs(work, jobs) for entry in entries))
+    return Report.of(run_jobs(work, jobs))
 
 
 def assert_conforms(port: Subject = (), **options: Any) -> Report:

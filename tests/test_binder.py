@@ -4,10 +4,9 @@ import pytest
 
 from normcheck.binder.calls import spell
 from normcheck.binder.targets import find_targets
-from normcheck.common.errors import BindError
 from normcheck.config.options import Options
 from normcheck.suite.specs import load_specs
-from normcheck.toolkit.signature import Function, Kind, Parameter, Type
+from normcheck.toolkit.signature import Function, Kind, Outline, Parameter, Type
 
 POINTER = Type(Kind.ARRAY, element="float32", sized=False, writable=True)
 TYPES = {
@@ -36,7 +35,10 @@ def function(text, **notes):
 
 def bound(*functions, stem="port", **options):
     listed = [function(one) if isinstance(one, str) else one for one in functions]
-    targets = find_targets(listed, stem, load_specs(), Options(**options))
+    targets = find_targets(Outline(tuple(listed)), stem, load_specs(), Options(**options))
+    if not any(target.bindings or target.error for target in targets):
+        return [f"{target.function.name}: {target.reason}" for target in targets]
+    targets = [target for target in targets if target.bindings or target.error]
     return [str(one.error) if one.error else spell(one.bindings[0]) for one in targets]
 
 
@@ -86,7 +88,6 @@ def test_the_divisor_is_the_width():
         (["void rms_norm(ptr x, ptr w, int p, int q)"], ["rms_norm(x, weight, rows, d)", "rms_norm(x, weight, d, rows)"]),
         (["void rms_norm(ptr p, ptr q, ptr r, int d)"], ["rms_norm(out, x, weight, d)", "rms_norm(x, weight, out, d)"]),
         (["vec layer_norm(vec a, vec b, vec c)"], ["layer_norm(x, beta, gamma)", "layer_norm(x, gamma, beta)"]),
-        (["vec rmsnorm_a(vec x, vec w)", "vec rmsnorm_b(vec x, vec w)"], ["rmsnorm_a(x, weight)", "rmsnorm_b(x, weight)"]),
     ],
 )  # fmt: skip
 def test_a_real_choice_offers_calls_that_bind(signatures, calls):
@@ -96,23 +97,24 @@ def test_a_real_choice_offers_calls_that_bind(signatures, calls):
         assert bound(*signatures, call=call) == [call]
 
 
-def test_exact_names_win_and_other_work_never_counts():
+def test_every_name_of_the_op_counts_but_other_work_never_does():
     near, exact = "vec rmsnorm_fast(vec x, vec w)", "vec RMSNorm(vec x, vec w)"
     others = [
         f"vec {name}(vec x, vec w)"
         for name in ("rmsnorm_backward", "fused_add_rms_norm", "testRmsNorm")
     ]
-    assert bound(near, exact, *others) == ["RMSNorm(x, weight)"]
+    assert bound(near, exact, *others) == ["rmsnorm_fast(x, weight)", "RMSNorm(x, weight)"]
     assert bound(near, *others) == ["rmsnorm_fast(x, weight)"]
-    with pytest.raises(BindError, match="rmsnorm_backward, fused_add_rms_norm, testRmsNorm"):
-        bound(*others)
+    assert bound(*others) == [
+        "rmsnorm_backward: a backward pass",
+        "fused_add_rms_norm: fused with other work",
+        "testRmsNorm: a test or a benchmark",
+    ]
 
 
-def test_every_overload_is_checked_but_no_helper():
+def test_every_overload_is_checked():
     assert len(bound("vec rms_norm(vec x, vec w)", "mat rms_norm(mat x, vec w)")) == 2
     assert len(bound("vec rms_norm_f32(vec x, vec w)", "vec rms_norm_f64(vec x, vec w)")) == 2
-    entry = function("mat rmsnorm_all(mat x, vec w)", mentions=frozenset(["rmsnorm_row"]))
-    assert bound("vec rmsnorm_row(vec x, vec w)", entry) == ["rmsnorm_all(x, weight)"]
 
 
 def test_the_file_may_name_the_op():

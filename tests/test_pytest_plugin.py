@@ -79,7 +79,7 @@ def test_one_port_is_run_by_its_id_from_any_folder(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 def test_a_file_that_proves_to_hold_no_port_does_not_pass_for_one(tmp_path):
-    unparsed = "/* Not an rms_norm. Our parser lacks digraphs. */ int one(void) <% return 1; %>"
+    unparsed = "/* No rms_norm(). Our parser lacks digraphs. */ int one(void) <% return 1; %>"
     listed = QUICK + '[[port]]\npath = "a"\n[[port]]\npath = "b"'
     files = {"a/other.c": unparsed, "b/other.c": unparsed, "b/right.py": RIGHT}
     finished = run("pytest", project(tmp_path, {"normcheck.toml": listed, **files}))

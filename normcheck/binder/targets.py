@@ -1,26 +1,40 @@
-"""Which of a file's functions are the ops."""
+"""Which of a file's functions are checked, and which are only listed."""
 
-import functools
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
-from enum import IntEnum
+from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum
 from typing import NamedTuple
 
-from normcheck.binder import names
-from normcheck.binder.calls import follow_call, parse_call, spell
+from normcheck.binder.calls import follow_call, parse_call
 from normcheck.binder.draft import Choice, Unbindable, freeze
 from normcheck.binder.objects import make_object
+from normcheck.binder.op_names import Naming, Nearness, bears_op_name, is_forward, is_plain, naming
 from normcheck.binder.roles import infer_call
 from normcheck.common.errors import BindError
 from normcheck.common.phrases import listing
 from normcheck.config.options import Options
 from normcheck.suite.specs import Spec
-from normcheck.toolkit.binding import Binding
-from normcheck.toolkit.naming import squashed, words
-from normcheck.toolkit.signature import Function, Kind, Type
+from normcheck.toolkit.binding import Binding, Role
+from normcheck.toolkit.naming import words
+from normcheck.toolkit.signature import Function, Kind, Outline, Type, Uncallable
 
 WRAPPER_CURE = "Give the roles with --call, or add a small wrapper function (docs/ports.md)."
 _MOST_LISTED = 12
+
+
+class Standing(Enum):
+    """How sure we are that a function is meant to be the op."""
+
+    REQUIRED = "required"
+    """It is the file's port. If it cannot be judged, that is exit 2."""
+    TWIN = "twin"
+    """Another version beside the port, such as `rms_norm_simd`."""
+    DOUBTFUL = "doubtful"
+    """Its name, such as `rms_norm_new`, may mean something else."""
+    HELPER = "helper"
+    """The port calls it, and may do so only with some inputs."""
+    LISTED = "listed"
+    """It is not run."""
 
 
 class Target(NamedTuple):
@@ -30,96 +44,145 @@ class Target(NamedTuple):
     function: Function
     bindings: Sequence[Binding] = ()
     error: BindError | None = None
+    standing: Standing = Standing.REQUIRED
+    reason: str = ""
+    """In a few words, why it has no binding."""
+
+    def listed(self, reason: str = "") -> "Target":
+        return self._replace(bindings=(), standing=Standing.LISTED, reason=reason or self.reason)
 
 
 class NoFunction(BindError):
-    """Nothing in the file is named like an op."""
-
-
-class Nearness(IntEnum):
-    EXACT = 0
-    NEAR = 1
-    OWNER = 2
-    """Any other method of a class that is named like the op."""
-    FILE = 3
-    """A function such as `normalize`, in a file that is named like the op."""
-
-
-def mentions_an_op(text: str, specs: Iterable[Spec]) -> bool:
-    """A quick test, which spares parsing most of the files in a folder."""
-    letters = text.lower().replace("_", "")
-    return any(name in letters for spec in specs for name in _all_names(spec))
+    """Nothing in the file is named like an op, or as the user said."""
 
 
 def may_be_target(
     stem: str, specs: Mapping[str, Spec], options: Options, name: str, scope: tuple[str, ...]
 ) -> bool:
     """Whether a function of this name is worth reading closely."""
-    function = Function(name, 0, (), Type(Kind.UNKNOWN), scope)
     if not (options.function or options.call):
-        return _naming(function, stem, specs.values()) is not None
+        return naming(name, scope, stem, specs.values()) is not None
     path = _wanted_path(options)
-    return _is_called(function, path) or path[-1] in scope
+    return _is_called(name, scope, path) or path[-1] in scope
 
 
 def find_targets(
-    functions: Sequence[Function], stem: str, specs: Mapping[str, Spec], options: Options
+    outline: Outline, stem: str, specs: Mapping[str, Spec], options: Options
 ) -> list[Target]:
+    """One for everything that is named like an op, in the order of the file."""
     if options.function or options.call:
-        return _chosen_targets(functions, stem, specs, options)
-    named = [(function, _naming(function, stem, specs.values())) for function in functions]
+        return _chosen_targets(outline, stem, specs, options)
+    named = [
+        (function, naming(function.name, function.scope, stem, specs.values()))
+        for function in outline.functions
+    ]
     targets: list[Target] = []
     for spec in (spec for spec in specs.values() if options.op in (None, spec.op)):
-        ranked = [
-            (naming[1], function) for function, naming in named if naming and naming[0] is spec
-        ]
-        targets += _targets_of(spec, ranked, options)
-    if any(target.bindings for target in targets):
-        # Beside a port that binds, a loosely named function that does not is only a helper.
-        targets = [one for one in targets if one.bindings or _is_plainly_named(one)]
+        own = [(function, name) for function, name in named if name and name.spec is spec]
+        targets += _targets_of(spec, own, options)
+    targets += _uncallable_targets(outline, targets, specs, options)
     if not targets:
         ops = options.op or " or ".join(specs)
-        cure = " Name one with --function NAME --op OP." if functions else ""
-        raise NoFunction(f"found no {ops} function. {_seen(functions)}{cure}")
+        cure = " Name one with --function NAME --op OP." if outline.functions else ""
+        raise NoFunction(f"found no {ops} function. {_seen(outline.functions)}{cure}")
     return sorted(targets, key=lambda target: target.function.line)
 
 
 def _targets_of(
-    spec: Spec, ranked: list[tuple[Nearness, Function]], options: Options
-) -> list[Target]:
-    failures: list[Target] = []
-    for nearness in Nearness:
-        tried = [_bind(function, spec, options) for rank, function in ranked if rank is nearness]
-        plausible = [one for one in tried if one.bindings or isinstance(one.error, _Unclear)]
-        bound = _entry_points(plausible, spec)
-        if nearness is not Nearness.EXACT and len({_overload_name(one) for one in bound}) > 1:
-            return [_offer(bound)]
-        if bound:
-            return [one for one in bound if one.bindings] or bound[:1]
-        if nearness <= Nearness.NEAR:
-            failures += tried
-    # The function with most parameters is most likely the op, and not a shorthand for it.
-    plain = [one for one in failures if _is_plainly_named(one)] or failures
-    return sorted(plain, key=lambda one: -len(one.function.parameters))[:1]
+    spec: Spec, named: list[tuple[Function, Naming]], options: Options
+) -> Iterator[Target]:
+    tried: list[tuple[Target, Naming]] = []
+    for function, name in named:
+        if name.other_work:
+            yield Target(spec, function).listed(name.other_work)
+        else:
+            tried.append((_bind(function, spec, options), name))
+    bound = [(target, name) for target, name in tried if target.bindings]
+    # The port is whatever has the nearest name, among the functions that can be called.
+    nearest = min((name.nearness for _, name in bound if not name.is_housekeeping), default=None)
+    callers = [
+        target.function
+        for target, name in bound
+        if name.nearness <= Nearness.NEAR or name.nearness == nearest
+    ]
+    callable_names = {target.function.qualified_name for target, _ in bound}
+    for target, name in tried:
+        if target.error and target.function.qualified_name in callable_names:
+            yield target.listed()  # Another overload of its name is judged.
+        elif ranked := _ranked(target, name, nearest, _caller(target.function, callers)):
+            yield ranked
 
 
-def _overload_name(target: Target) -> tuple[str, ...]:
-    """rms_norm_f32 and rms_norm_f64 are overloads, as C has to spell them."""
-    parts = words(target.function.qualified_name)
-    return tuple(part for part in parts if part not in names.PRECISION_WORDS)
+def _ranked(
+    target: Target, name: Naming, nearest: Nearness | None, caller: Function | None
+) -> Target | None:
+    """None for what is merely a part of the port, and does not bear the op's name."""
+    function = target.function
+    own_name = bears_op_name(function.name, target.spec)
+    if name.nearness is Nearness.EXACT and (own_name or not caller):
+        return target
+    if caller and not own_name:
+        return None
+    if not target.bindings:
+        if name.nearness > Nearness.NEAR:
+            return target if nearest is None and isinstance(target.error, _Unclear) else None
+        names_are_plain = is_plain(" ".join((*function.scope[-1:], function.name)), target.spec)
+        plain = names_are_plain if function.owner else is_plain(function.name, target.spec)
+        return target if nearest is None and plain and function.parameters else target.listed()
+    if caller and function.owner:
+        return target.listed(f"a step of {caller.qualified_name}")
+    if name.nearness == nearest and not (caller or name.is_housekeeping):
+        return target
+    if name.nearness > Nearness.NEAR:
+        return target.listed("its name does not say that it is the op")
+    if any(binding.guesses for binding in target.bindings):
+        return target.listed("calling it would take a guess")
+    if name.is_housekeeping:
+        has_output = target.bindings[0].find(Role.OUT) or function.returns.kind is not Kind.NOTHING
+        doubtful = target._replace(standing=Standing.DOUBTFUL)
+        return doubtful if has_output else target.listed("it has no output")
+    return target._replace(standing=Standing.HELPER if caller else Standing.TWIN)
 
 
-def _entry_points(targets: list[Target], spec: Spec) -> list[Target]:
-    """Without those that only help another, unless they bear the op's very name."""
-    exact = set(map(squashed, spec.names))
+def _caller(function: Function, callers: list[Function]) -> Function | None:
+    """One of which this function is a step. `forward` is no step of `forward_inplace`."""
+    own = words(function.name)
 
-    def is_helper(function: Function) -> bool:
-        callers = (other.function for other in targets if other.function.name != function.name)
-        return squashed(function.name) not in exact and any(
-            function.name in caller.mentions for caller in callers
+    def uses_it(caller: Function) -> bool:
+        theirs = words(caller.name)
+        extends_it = len(theirs) > len(own) and theirs[: len(own)] == own
+        return (
+            function.name in caller.mentions
+            and caller.name not in (function.name, *function.mentions)
+            and (not function.owner or caller.scope == function.scope)
+            and not extends_it
         )
 
-    return [target for target in targets if not is_helper(target.function)] or targets
+    return next(filter(uses_it, callers), None)
+
+
+def _uncallable_targets(
+    outline: Outline, targets: Sequence[Target], specs: Mapping[str, Spec], options: Options
+) -> list[Target]:
+    """An exact name is exit 2, unless it has another definition, as after an #else."""
+    defined = {target.function.qualified_name for target in targets}
+    found = []
+    for uncallable in outline.uncallable:
+        name = naming(uncallable.name, uncallable.scope, "", specs.values())
+        if name and name.nearness <= Nearness.NEAR and options.op in (None, name.spec.op):
+            target = _uncallable_target(uncallable, name.spec)
+            is_exact = name.nearness is Nearness.EXACT
+            is_required = is_exact and target.function.qualified_name not in defined
+            found.append(target if is_required else target.listed())
+    return found
+
+
+def _uncallable_target(uncallable: Uncallable, spec: Spec) -> Target:
+    name, line, reason, scope = uncallable
+    function = Function(name, line, (), Type(Kind.UNKNOWN), scope)
+    cure = "Give the --flags that define it, or add a small wrapper function (docs/ports.md)."
+    error = BindError(f"{function.qualified_name} cannot be called: {reason}. {cure}")
+    return Target(spec, function, error=error, reason=reason)
 
 
 class _Unclear(BindError):
@@ -136,60 +199,46 @@ def _bind(function: Function, spec: Spec, options: Options) -> Target:
             call = infer_call(function, spec, options)
         return Target(spec, function, freeze(call, spec, options))
     except Choice as choice:
-        message = f"in {function.qualified_name}, {choice}. Choose one:{_listed(choice.calls)}"
-        return Target(spec, function, error=_Unclear(message))
+        calls = "".join(f"\n--call {shlex.quote(call)}" for call in dict.fromkeys(choice.calls))
+        message = f"in {function.qualified_name}, {choice}. Choose one:{calls}"
+        return Target(spec, function, error=_Unclear(message), reason=str(choice))
     except Unbindable as problem:
         message = f"{function.qualified_name} {problem}. {problem.cure or WRAPPER_CURE}"
-        return Target(spec, function, error=BindError(message))
-
-
-def _offer(targets: list[Target]) -> Target:
-    def call(target: Target) -> str:
-        function = target.function
-        twins = sum(other.function.name == function.name for other in targets) > 1
-        scope = function.scope if twins and not function.owner else ()
-        return ".".join((*scope, spell(target.bindings[0])))
-
-    calls = _listed([call(target) for target in targets if target.bindings])
-    unclear = "".join(
-        f"\n--function {t.function.qualified_name}" for t in targets if not t.bindings
-    )
-    message = f"more than one function could be {targets[0].spec.op}. Choose one:{calls}{unclear}"
-    return Target(targets[0].spec, targets[0].function, error=_Unclear(message))
-
-
-def _listed(calls: Iterable[str]) -> str:
-    return "".join(f"\n--call {shlex.quote(call)}" for call in dict.fromkeys(calls))
+        return Target(spec, function, error=BindError(message), reason=f"it {problem}")
 
 
 def _chosen_targets(
-    functions: Sequence[Function], stem: str, specs: Mapping[str, Spec], options: Options
+    outline: Outline, stem: str, specs: Mapping[str, Spec], options: Options
 ) -> list[Target]:
     """Those that --function or --call names, each overload that fits."""
     path = _wanted_path(options)
-    wanted = ".".join(path)
-    chosen = [function for function in functions if _is_called(function, path)]
+    wanted, functions = ".".join(path), outline.functions
+    chosen = [function for function in functions if _is_called(function.name, function.scope, path)]
     if whole := [function for function in chosen if len(function.scope) + 1 == len(path)]:
         chosen = whole
     chosen = chosen or [
         function
         for function in functions
-        if list(function.scope[-len(path) :]) == path and _is_forward(function)
+        if list(function.scope[-len(path) :]) == path and is_forward(function.name)
     ]
     if not chosen:
-        raise BindError(f"there is no function {wanted}. {_seen(functions)}")
+        for uncallable in outline.uncallable:
+            if _is_called(uncallable.name, uncallable.scope, path):
+                return [_uncallable_target(uncallable, next(iter(specs.values())))]
+        raise NoFunction(f"there is no function {wanted}. {_seen(functions)}")
     bound: list[Target] = []
     failures: list[Target] = []
     for function in chosen:
-        naming = _naming(function, stem, specs.values())
-        ops = [specs[options.op]] if options.op else [naming[0]] if naming else specs.values()
+        name = naming(function.name, function.scope, stem, specs.values())
+        ops = [specs[options.op]] if options.op else [name.spec] if name else specs.values()
         tried = [_bind(function, spec, options) for spec in ops]
         fitting = [target for target in tried if target.bindings]
         if len(fitting) > 1:
             raise BindError(f"{wanted} could be {' or '.join(specs)}. Say which with --op.")
         bound += fitting
         failures += tried
-    return _entry_points(bound, bound[0].spec) if bound else failures[:1]
+    callers = [target.function for target in bound]
+    return [target for target in bound if not _caller(target.function, callers)] or failures[:1]
 
 
 def _wanted_path(options: Options) -> list[str]:
@@ -197,58 +246,8 @@ def _wanted_path(options: Options) -> list[str]:
     return wanted.replace("::", ".").removesuffix("()").split(".")
 
 
-def _is_called(function: Function, path: list[str]) -> bool:
-    name = function.name.removesuffix("()").lstrip("#")
-    return [*function.scope, name][-len(path) :] == path
-
-
-def _is_forward(function: Function) -> bool:
-    parts = words(function.name)
-    return not names.FORWARD_METHODS.isdisjoint(("".join(parts), *parts[:1]))
-
-
-@functools.cache
-def _all_names(spec: Spec) -> list[str]:
-    return [squashed(name) for name in (*spec.names, *spec.near_names)]
-
-
-def _naming(function: Function, stem: str, specs: Iterable[Spec]) -> tuple[Spec, Nearness] | None:
-    specs = list(specs)
-    parts = words(function.name)
-    if found := _op_in(function.name, specs):
-        return found
-    if not names.OTHER_WORK.isdisjoint(parts):
-        return None
-    owner = _op_in(function.scope[-1], specs) if function.scope else None
-    if owner and _is_forward(function):
-        plain = "".join(parts) in names.FORWARD_METHODS and not function.name.startswith("_n")
-        return owner[0], owner[1] if plain else Nearness.NEAR
-    if owner:
-        return owner[0], Nearness.OWNER
-    in_file = _op_in(stem, specs) if _is_forward(function) or "norm" in "".join(parts) else None
-    others = {"batch", "group", "instance", "l"}.isdisjoint(parts)
-    return (in_file[0], Nearness.FILE) if in_file and others else None
-
-
-def _op_in(name: str, specs: list[Spec]) -> tuple[Spec, Nearness] | None:
-    """The op whose name takes up most of this one, so that rms_layer_norm is no layer_norm."""
-    whole = squashed(name)
-    matches = [(known, spec) for spec in specs for known in _all_names(spec) if known in whole]
-    if not matches or not names.OTHER_WORK.isdisjoint(words(name)):
-        return None
-    _, spec = max(matches, key=lambda match: len(match[0]))
-    exact = whole in map(squashed, spec.names)
-    return spec, Nearness.EXACT if exact else Nearness.NEAR
-
-
-def _is_plainly_named(target: Target) -> bool:
-    """Whether its name has no word but the op's and such as `forward` or `f32`."""
-    function = target.function
-    own = {word for name in (*target.spec.names, *target.spec.near_names) for word in words(name)}
-    own.update(_all_names(target.spec))
-    return isinstance(target.error, _Unclear) or (
-        bool(function.parameters) and set(words(function.name)) <= own | names.PLAIN_WORDS
-    )
+def _is_called(name: str, scope: tuple[str, ...], path: list[str]) -> bool:
+    return [*scope, name.removesuffix("()").lstrip("#")][-len(path) :] == path
 
 
 def _seen(functions: Sequence[Function]) -> str:

@@ -98,7 +98,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from normcheck.common.entries import Candidate
     from normcheck.pipeline.batch import run_jobs
     from normcheck.reports import destinations
     from normcheck.reports.report import Report
@@ -111,13 +110,14 @@ def run(arguments: argparse.Namespace) -> int:
     files = {name: path for name in destinations.FORMATS if (path := getattr(arguments, name))}
     if files:
         destinations.vet(files, filter(None, [settings.file, *(job.path for job in jobs)]))
-    entries: list[Candidate] = []
+    findings = []
     terminal = Terminal(None if arguments.json else sys.stdout, len(jobs))
     with terminal, contextlib.closing(run_jobs(jobs, arguments.jobs)) as results:
         for result in results:
-            terminal.show(result)
-            entries += result
-    report = Report(tuple(entries))
+            terminal.show(result.candidates)
+            findings.append(result)
+    report = Report.of(findings)
+    entries = report.candidates
     status = 0 if arguments.changed and not entries else report.exit_status
     if not entries:
         terminal.say("There is no port among these files.")

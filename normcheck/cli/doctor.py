@@ -30,10 +30,15 @@ def run(arguments: argparse.Namespace) -> int:
     languages = plugins.languages()
     jobs = [Job(str(plugins.folder("examples") / one.example), Options()) for one in languages]
     print(f"normcheck {__version__}")
-    found = confinement.backend()
-    _say("ok" if found else "missing", "confinement", found.describe() if found else _UNCONFINED)
+    backend = confinement.backend()
+    _say(
+        "ok" if backend else "missing",
+        "confinement",
+        backend.describe() if backend else _UNCONFINED,
+    )
     status = 0
-    for language, (entry, *_) in zip(languages, run_jobs(jobs), strict=True):
+    for language, found in zip(languages, run_jobs(jobs), strict=True):
+        entry = found.candidates[0]
         if entry.verdict == "pass":
             state, text = "ok", f"{entry.toolchain}; {language.example} passes"
         elif entry.error and entry.error.stage == "toolchain":

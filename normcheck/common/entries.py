@@ -1,6 +1,6 @@
 """The entries of a report: what was checked, its verdict, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 Verdict = Literal["pass", "fail", "error"]
@@ -86,3 +86,27 @@ class Candidate(NamedTuple):
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}" if self.line and self.verdict != "pass" else self.file
+
+
+class NotChecked(NamedTuple):
+    """Something that is named like an op, and got no verdict."""
+
+    file: str
+    line: int | None
+    function: str | None
+    reason: str
+
+
+class Findings(NamedTuple):
+    """What one file or command adds to the report."""
+
+    candidates: Sequence[Candidate] = ()
+    not_checked: Sequence[NotChecked] = ()
+
+
+def merged(parts: Iterable[Findings]) -> Findings:
+    parts = list(parts)
+    return Findings(
+        [candidate for part in parts for candidate in part.candidates],
+        list(dict.fromkeys(listed for part in parts for listed in part.not_checked)),
+    )

@@ -11,7 +11,7 @@ from normcheck.process.link import Link
 from normcheck.process.watched import Stopped
 from normcheck.suite.specs import Spec
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.signature import Function, Kind, Parameter, Type
+from normcheck.toolkit.signature import Function, Kind, Outline, Parameter, Type
 
 
 def command_ports(context: BuildContext, specs: Mapping[str, Spec]) -> list[tuple[Target, Port]]:
@@ -38,7 +38,9 @@ def command_ports(context: BuildContext, specs: Mapping[str, Spec]) -> list[tupl
         if said not in ([name] for name in PRECISIONS):
             raise LoadError(f"its greeting must end in none or one of {', '.join(PRECISIONS)}.")
         textbook = options._replace(function=spec.op, op=spec.op, call=None)
-        (target,) = find_targets([_signature(spec, said[0], options.rank)], "", specs, textbook)
+        (target,) = find_targets(
+            Outline((_signature(spec, said[0], options.rank),)), "", specs, textbook
+        )
         found.append((target, Port(target.bindings, launch, options, argv[0])))
     if not found:
         raise LoadError(f"it has no {options.op or ' or '.join(specs)}. Check its greeting.")

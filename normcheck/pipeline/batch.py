@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Sequence
 from pathlib import Path
 
-from normcheck.common.entries import Candidate, Error
+from normcheck.common.entries import Candidate, Error, Findings
 from normcheck.common.errors import UsageError
 from normcheck.config.options import Options
 from normcheck.pipeline.checker import Checker
@@ -31,31 +31,30 @@ def jobs_for(paths: Iterable[str], options: Options) -> list[Job]:
     return jobs
 
 
-def run_jobs(
-    jobs: Sequence[Job], at_once: int | None = None
-) -> Generator[list[Candidate], None, None]:
-    """The entries of each job. A folder in which no port was found gets an error."""
+def run_jobs(jobs: Sequence[Job], at_once: int | None = None) -> Generator[Findings, None, None]:
+    """The findings of each job. A folder in which no port was found gets an error."""
     left = Counter((job.found_in, job.options) for job in jobs)
     fruitful = set()
     with contextlib.closing(_results(jobs, at_once or usable_cores())) as results:
-        for job, entries in zip(jobs, results, strict=True):
+        for job, found in zip(jobs, results, strict=True):
             folder = (job.found_in, job.options)
             left[folder] -= 1
-            if entries:
+            if found.candidates:
                 fruitful.add(folder)
             elif job.found_in is not None and not left[folder] and folder not in fruitful:
-                message = (
-                    "no file in this folder has a norm function. Name the file, with --function."
+                cure = "Name the file, with --function."
+                error = Error(
+                    "bind", f"no file in this folder has a norm function to check. {cure}"
                 )
-                entries = [Candidate(job.found_in, "error", error=Error("bind", message))]
-            yield entries
+                found = found._replace(candidates=[Candidate(job.found_in, "error", error=error)])
+            yield found
 
 
-def _results(jobs: Sequence[Job], at_once: int) -> Generator[list[Candidate], None, None]:
+def _results(jobs: Sequence[Job], at_once: int) -> Generator[Findings, None, None]:
     with contextlib.closing(Checker(len(jobs))) as checker:
 
-        def check(job: Job) -> list[Candidate]:
-            return [] if job.name == job.found_in else checker.check(job)
+        def check(job: Job) -> Findings:
+            return Findings() if job.name == job.found_in else checker.check(job)
 
         if min(at_once, len(jobs)) <= 1:
             yield from map(check, jobs)

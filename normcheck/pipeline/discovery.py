@@ -1,7 +1,11 @@
 """Which files in a folder may be ports."""
 
+import functools
 import os
 import re
+import shutil
+import subprocess
+from collections import deque
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
@@ -11,17 +15,31 @@ from pathspec import GitIgnoreSpec
 from normcheck.common.errors import UsageError
 from normcheck.toolkit import plugins
 
-_BUILD_FOLDERS = (
-    ".*", "__pycache__", "*.egg-info", "_build", "build", "build-*", "cmake-build-*", "dist",
-    "node_modules", "site-packages", "target", "venv",
-)  # fmt: skip
+_OTHERS_FOLDERS = (
+    ".*",
+    "__pycache__",
+    "*.egg-info",
+    "dist",
+    "node_modules",
+    "site-packages",
+    "venv",
+)
+_BUILD_FOLDERS = ("_build", "build", "build-*", "cmake-build-*", "target")
 _BUILD_MARKS = ("pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG")
+_FOREIGN_SUFFIXES = {
+    ".asm", ".cl", ".clj", ".comp", ".cr", ".cs", ".cu", ".cuh", ".d", ".dart", ".erl", ".ex",
+    ".exs", ".f", ".f03", ".f90", ".f95", ".fs", ".glsl", ".groovy", ".hip", ".hlsl", ".hs",
+    ".ipynb", ".ispc", ".jl", ".jsx", ".kt", ".lisp", ".lua", ".m", ".metal", ".ml", ".mm", ".mojo",
+    ".nim", ".odin", ".pas", ".php", ".pl", ".pm", ".pyx", ".r", ".rb", ".rkt", ".s", ".scala",
+    ".slang", ".sv", ".swift", ".tsx", ".v", ".vhd", ".wat", ".wgsl", ".zig",
+}  # fmt: skip
+"""Of languages with no runner. A norm in such a file is listed as not checked."""
 
 Rules = list[tuple[Path, GitIgnoreSpec]]
 
 
 def source_files(folder: Path) -> Iterator[Path]:
-    """Those in a language that we know, but not what git ignores or a build made."""
+    """All of them, but not what a build made or git ignores, unless git tracks it."""
     whole = folder.resolve()
     top = next((one for one in (whole, *whole.parents) if (one / ".git").exists()), whole)
     rules = _rules(top, top / ".git" / "info" / "exclude")
@@ -30,33 +48,72 @@ def source_files(folder: Path) -> Iterator[Path]:
             rules += _rules(parent, parent / ".gitignore")
     if _is_ignored(whole, rules, is_folder=True):
         rules = []  # The user asked for this folder by name.
-    return (folder / path.relative_to(whole) for path in _walk(whole, rules))
+    return (folder / path.relative_to(whole) for path in _Walk(whole, top).files(rules))
 
 
-def _walk(folder: Path, rules: Rules) -> Iterator[Path]:
-    try:
-        paths = sorted(folder.iterdir())
-    except OSError as problem:
-        cure = "Check its permissions, or name it in .gitignore."
-        raise UsageError(f"cannot read {folder}: {problem.strerror}. {cure}") from None
-    rules = [*rules, *_rules(folder, folder / ".gitignore")]
-    for path in paths:
-        if _is_source(path):
-            if not _is_ignored(path, rules, is_folder=False):
+class _Walk:
+    def __init__(self, root: Path, repository: Path) -> None:
+        self._root, self._repository = root, repository
+        self._seen = set(root.parents)
+        self._links: deque[tuple[Path, Rules, bool]] = deque()
+
+    def files(self, rules: Rules) -> Iterator[Path]:
+        """Linked folders come last, so that a file goes by its own path where it has one."""
+        self._links.append((self._root, rules, False))
+        while self._links:
+            yield from self._files_in(*self._links.popleft())
+
+    def _files_in(self, folder: Path, rules: Rules, tracked_only: bool) -> Iterator[Path]:
+        if (real := folder.resolve()) in self._seen:
+            return
+        self._seen.add(real)
+        try:
+            paths = sorted(folder.iterdir())
+        except OSError as problem:
+            cure = "Check its permissions, or name it in .gitignore."
+            raise UsageError(f"cannot read {folder}: {problem.strerror}. {cure}") from None
+        rules = [*rules, *_rules(folder, folder / ".gitignore")]
+        for path in paths:
+            is_folder = not _is_source(path)
+            if is_folder and not _is_source_folder(path):
+                continue
+            is_output = is_folder and any(fnmatch(path.name, name) for name in _BUILD_FOLDERS)
+            left_out = tracked_only or is_output or _is_ignored(path, rules, is_folder)
+            if left_out and path not in self._tracked:
+                continue
+            if not is_folder:
                 yield path
-        elif _is_source_folder(path) and not _is_ignored(path, rules, is_folder=True):
-            yield from _walk(path, rules)
+            elif path.is_symlink():
+                self._links.append((path, rules, False))
+            else:
+                yield from self._files_in(path, rules, left_out)
+
+    @functools.cached_property
+    def _tracked(self) -> set[Path]:
+        """The files that git tracks, and their folders."""
+        if not ((self._repository / ".git").exists() and shutil.which("git")):
+            return set()
+        # A repository's own settings could otherwise name a program for git to run.
+        words = ["git", "-c", "core.fsmonitor=", "ls-files", "-z"]
+        listed = subprocess.run(words, cwd=self._root, capture_output=True, check=False).stdout
+        files = {Path(os.fsdecode(name)) for name in listed.split(b"\0") if name}
+        folders = {
+            parent
+            for folder in {file.parent for file in files}
+            for parent in (folder, *folder.parents)
+        }
+        return {self._root / path for path in files | folders}
 
 
 def _is_source(path: Path) -> bool:
-    return path.name[0] != "." and bool(plugins.language_of(path)) and os.path.isfile(path)
+    known = plugins.language_of(path) or path.suffix.lower() in _FOREIGN_SUFFIXES
+    return path.name[0] != "." and bool(known) and os.path.isfile(path)
 
 
 def _is_source_folder(path: Path) -> bool:
     return (
         os.path.isdir(path)
-        and not path.is_symlink()
-        and not any(fnmatch(path.name, pattern) for pattern in _BUILD_FOLDERS)
+        and not any(fnmatch(path.name, pattern) for pattern in _OTHERS_FOLDERS)
         and not any(os.path.exists(path / mark) for mark in _BUILD_MARKS)
     )
 

@@ -26,8 +26,12 @@ class Job(NamedTuple):
     path: Path | None = None
     """Where the file is, if `name` does not start at the options' folder."""
 
+    @property
+    def location(self) -> Path:
+        return self.path or Path(self.options.folder, self.name)
+
     def read(self) -> Source:
-        path = self.path or Path(self.options.folder, self.name)
+        path = self.location
         cure = "Raise --max-source, or move the function to a smaller file."
         content = read_limited(path, self.options.max_source, ReadError, cure)
         most = int(self.options.max_source * _ITEMS_PER_MEGABYTE)

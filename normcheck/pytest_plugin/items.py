@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from normcheck.common.entries import Candidate
+from normcheck.common.entries import Findings
 from normcheck.common.errors import NormcheckError
 from normcheck.common.phrases import printable
 from normcheck.config.settings import read_settings
@@ -32,7 +32,8 @@ class SettingsFile(pytest.File):
             listed = Selection(read_settings(self.path)).listed()
             self._checker = Checker(len(listed))
             self.config.add_cleanup(self._checker.close)
-            self._jobs = [job for job in listed if _is_file(job) and self._checker.holds_port(job)]
+            files = [(job, self._checker.without_port(job)) for job in listed if _is_file(job)]
+            self._jobs = [job for job, found in files if found is None]
         except (NormcheckError, OSError) as error:
             raise self.CollectError(_shown(error)) from None
         # A folder with no port is one item, which fails.
@@ -47,16 +48,18 @@ class SettingsFile(pytest.File):
             if seen[name] > 1:
                 label += f"[{seen[name]}]"
             yield PortItem.from_parent(self, name=label, job=job)
+        portless = Report.of(found for _, found in files if found)
+        if portless.not_checked:
+            yield NotCheckedItem.from_parent(self, name="not checked", reason=str(portless))
 
-    def check(self, job: Job) -> list[Candidate]:
-        entries = self._checker.check(job) if _is_file(job) else []
-        if entries or not job.found_in:
-            return entries
+    def check(self, job: Job) -> Report:
+        found = self._checker.check(job) if _is_file(job) else Findings()
+        if found.candidates or not job.found_in:
+            return Report.of([found])
         # It can take a compiler to tell that a file holds no port. Its folder must still hold one.
         others = (one for one in self._jobs if one.found_in and _folder(one) == _folder(job))
-        if not any(map(self._checker.check, others)):
-            (entries,) = run_jobs([_folder(job)])
-        return entries
+        is_fruitful = any(self._checker.check(other).candidates for other in others)
+        return Report.of([found] if is_fruitful else [found, *run_jobs([_folder(job)])])
 
 
 class PortItem(pytest.Item):
@@ -71,17 +74,29 @@ class PortItem(pytest.Item):
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(self.parent.start)  # An earlier test may have moved.
             try:
-                report = Report(tuple(self.parent.check(self.job)))
+                report = self.parent.check(self.job)
             except NormcheckError as error:
                 raise pytest.fail.Exception(_shown(error), pytrace=False) from None
         if not report.candidates:
-            pytest.skip("it holds no port")
+            pytest.skip(str(report) or "it holds no port")
         if not report.conforms:
             pytest.fail(str(report), pytrace=False)
         self.add_report_section("call", "normcheck", str(report))
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
+
+
+class NotCheckedItem(pytest.Item):
+    """It is skipped, and its reason lists what got no verdict in the files that hold no port."""
+
+    def __init__(self, *, reason: str, **node: Any) -> None:
+        super().__init__(**node)
+        self._reason = reason
+        self.add_marker("normcheck")
+
+    def runtest(self) -> None:
+        pytest.skip(self._reason)
 
 
 def _shown(error: Exception) -> str:

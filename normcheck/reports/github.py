@@ -9,7 +9,16 @@ from typing import TextIO
 
 from normcheck.common.entries import Candidate
 from normcheck.reports.report import Report
-from normcheck.reports.text import OUTCOMES, headline, inert, kind, one_line, summary, unwrapped
+from normcheck.reports.text import (
+    OUTCOMES,
+    headline,
+    inert,
+    kind,
+    one_line,
+    summary,
+    unchecked_lines,
+    unwrapped,
+)
 
 _DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = {**_DATA_ESCAPES, ord(":"): "%3A", ord(","): "%2C"}
@@ -79,6 +88,9 @@ def _job_summary(report: Report) -> Iterator[str]:
         text = html.escape(unwrapped(entry)[:_LONGEST_DETAIL]).replace("\n", "&#10;")
         title = f"<summary><code>{_cell(entry.place)}</code></summary>"
         yield f"<details>{title}<pre>{text}</pre></details>"
+    if report.not_checked:
+        text = "&#10;".join(map(_cell, unchecked_lines(report.not_checked, _MOST_ROWS)))
+        yield f"<details><summary>Not checked</summary><pre>{text}</pre></details>"
 
 
 def _cell(text: str) -> str:

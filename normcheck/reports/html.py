@@ -27,6 +27,7 @@ def render(report: Report) -> bytes:
     entries = sorted(report.candidates, key=lambda entry: entry.verdict == "pass")
     page = pages.get_template("page.jinja").render(
         entries=entries,
+        not_checked=report.not_checked,
         families=sorted({family for entry in entries for family in entry.families}),
         version=__version__,
         text=text,

@@ -8,13 +8,17 @@ from normcheck.reports.report import Report
 
 def json_pieces(report: Report, exit_status: int) -> Iterator[str]:
     """A line for each entry, made one at a time, as the whole may be many megabytes."""
-    head = {**Report(()).as_dict(), "exit_status": exit_status}
+    head = {**Report((), report.not_checked).as_dict(), "exit_status": exit_status}
     del head["candidates"]
-    yield json.dumps(head).removesuffix("}") + ', "candidates": ['
+    yield _inert(head).removesuffix("}") + ', "candidates": ['
     separator = "\n"
     for entry in report.candidates:
         (fields,) = Report((entry,)).as_dict()["candidates"]
-        # The same JSON, but no CI server finds a command in it.
-        yield separator + json.dumps(fields).replace("##", "#\\u0023")
+        yield separator + _inert(fields)
         separator = ",\n"
     yield "\n]}\n"
+
+
+def _inert(value: object) -> str:
+    """The same JSON, but no CI server finds a command in it."""
+    return json.dumps(value).replace("##", "#\\u0023")

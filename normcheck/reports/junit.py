@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from normcheck import __version__
-from normcheck.common.entries import Candidate
+from normcheck.common.entries import Candidate, NotChecked
 from normcheck.reports.report import Report
-from normcheck.reports.text import gist, kind, one_line, provenance, unwrapped
+from normcheck.reports.text import gist, kind, one_line, provenance, unchecked_lines, unwrapped
 
 
 def render(report: Report) -> bytes:
     root = Element("testsuites", _counts(report.candidates), name="normcheck")
     root.extend([_suite(entry) for entry in report.candidates])
+    if report.not_checked:
+        root.append(_not_checked(report.not_checked))
     indent(root)
     document: bytes = tostring(root, "utf-8", xml_declaration=True)
     return document + b"\n"
@@ -24,6 +26,14 @@ def _counts(entries: Sequence[Candidate]) -> dict[str, str]:
         "failures": str(verdicts.count("fail")),
         "errors": str(verdicts.count("error")),
     }
+
+
+def _not_checked(not_checked: Sequence[NotChecked]) -> Element:
+    """Text, and no skipped tests, of which a large tree would have thousands."""
+    suite = Element("testsuite", _counts([]), name="not checked")
+    lines = unchecked_lines(not_checked, len(not_checked))
+    SubElement(suite, "system-out").text = "\n".join(lines)
+    return suite
 
 
 def _suite(entry: Candidate) -> Element:

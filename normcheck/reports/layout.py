@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from normcheck.common.entries import Candidate, Verdict
+from normcheck.common.entries import Candidate, NotChecked, Verdict
 from normcheck.common.phrases import printable
 from normcheck.reports.text import (
     OUTCOMES,
@@ -16,19 +16,27 @@ from normcheck.reports.text import (
     kind,
     one_line,
     summary,
+    unchecked_lines,
 )
 
 _WIDEST = 100
 _INDENT = " " * 6
 _MOST_RECAPPED = 20
+_MOST_UNCHECKED = 10
 COLOURS: dict[Verdict, str] = {"pass": "1;32", "fail": "1;31", "error": "1;33"}
 _STYLES = {"cause": "1", "call": "2"}
 # An option and its value, or a name and its value, stay on one line so that they can be copied.
 _UNBROKEN = re.compile(r"`[^`]*`|--[a-z-]+ [^\s.,]+|\b\w+ = (\[[^][]{,60}\])?")
 
 
-def plain_text(entries: Sequence[Candidate]) -> str:
-    return "\n".join(entry_text(entry, _WIDEST, colour=False) for entry in entries)
+def plain_text(entries: Sequence[Candidate], not_checked: Sequence[NotChecked] = ()) -> str:
+    blocks = [entry_text(entry, _WIDEST, colour=False) for entry in entries]
+    return "\n".join([*blocks, *unchecked_text(not_checked, _WIDEST)])
+
+
+def unchecked_text(not_checked: Sequence[NotChecked], width: int) -> list[str]:
+    lines = [inert(wrapped(line, width)) for line in unchecked_lines(not_checked, _MOST_UNCHECKED)]
+    return ["not checked:", *lines] if lines else []
 
 
 def wrapped(text: str, width: int, indent: str = _INDENT) -> str:
@@ -58,7 +66,8 @@ def _label(verdict: Verdict, colour: bool) -> str:
 
 def entry_text(entry: Candidate, width: int, colour: bool, has_twin: bool = False) -> str:
     place = f"{entry.file}:{entry.line}" if has_twin and entry.line else entry.place
-    head = "  ".join(one_line(part) for part in (place, entry.op, entry.dtype) if part)
+    function = entry.function if has_twin and entry.function != entry.op else None
+    head = "  ".join(one_line(part) for part in (place, function, entry.op, entry.dtype) if part)
     result = summary(entry)
     fits = len(_INDENT) + len(head) + 2 + len(result) <= width
     head += f"  {result}" if fits else f"\n{wrapped(result, width)}"

@@ -1,16 +1,24 @@
 """The result of a run. Every output is rendered from this one value."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from normcheck import __version__
-from normcheck.common.entries import Candidate
+from normcheck.common.entries import Candidate, Findings, NotChecked, merged
 
 SCHEMA_VERSION = 1
 
 
 class Report(NamedTuple):
     candidates: tuple[Candidate, ...]
+    not_checked: tuple[NotChecked, ...] = ()
+    """What is named like an op and got no verdict. It does not change the exit status."""
+
+    @classmethod
+    def of(cls, findings: Iterable[Findings]) -> "Report":
+        whole = merged(findings)
+        return cls(tuple(whole.candidates), tuple(whole.not_checked))
 
     @property
     def exit_status(self) -> int:
@@ -29,7 +37,7 @@ class Report(NamedTuple):
     def __str__(self) -> str:
         from normcheck.reports.layout import plain_text
 
-        return plain_text(self.candidates)
+        return plain_text(self.candidates, self.not_checked)
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints. A number that is not finite becomes None."""
@@ -37,6 +45,7 @@ class Report(NamedTuple):
             "schema_version": SCHEMA_VERSION,
             "normcheck_version": __version__,
             "exit_status": self.exit_status,
+            "not_checked": _plain(self.not_checked),
             "candidates": _plain(self.candidates),
         }
 

@@ -8,7 +8,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, TextIO
 
 from normcheck.common.entries import Candidate
-from normcheck.reports.layout import COLOURS, entry_text, painted, recap, table, terminal_width
+from normcheck.reports.layout import (
+    COLOURS,
+    entry_text,
+    painted,
+    recap,
+    table,
+    terminal_width,
+    unchecked_text,
+)
 from normcheck.reports.report import Report
 from normcheck.reports.text import (
     OUTCOMES,
@@ -70,8 +78,10 @@ class Terminal:
             print(*lines, sep="\n", file=self._stream, flush=True)
 
     def sum_up(self, report: Report) -> None:
-        """For many ports, a table by op and language, and the failures once more."""
+        """What was not checked. For many ports, a table, and the failures once more."""
         entries = report.candidates
+        if report.not_checked:
+            self.say(*unchecked_text(report.not_checked, self._width))
         if len(entries) < _TABLE_FROM:
             return
         self.say("", *table(entries), "")

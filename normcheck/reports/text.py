@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from normcheck.common.entries import Candidate, Failure, Verdict
+from normcheck.common.entries import Candidate, Failure, NotChecked, Verdict
 from normcheck.common.phrases import counted, number, printable, significant
 from normcheck.config.options import Options
 
@@ -37,6 +37,27 @@ def headline(entries: Sequence[Candidate]) -> str:
     totals = Counter(entry.verdict for entry in entries)
     parts = (f"{totals[one]:,} {word}" for one, word in OUTCOMES.items() if totals[one])
     return f"{counted(len(entries), 'port')}: {', '.join(parts) or 'nothing to check'}"
+
+
+def unchecked_place(listed: NotChecked) -> str:
+    place = f"{listed.file}:{listed.line}" if listed.line else listed.file
+    return one_line(f"{place}  {listed.function}" if listed.function else place)
+
+
+def unchecked_lines(not_checked: Sequence[NotChecked], most: int) -> list[str]:
+    """A line for each. Of too many, those with the rarest reasons, and a count of the others."""
+    reasons = Counter(listed.reason for listed in not_checked)
+    shown = set(sorted(not_checked, key=lambda listed: reasons[listed.reason])[:most])
+    lines = [
+        f"{unchecked_place(listed)}: {one_line(listed.reason)}"
+        for listed in not_checked
+        if listed in shown
+    ]
+    if others := Counter(listed.reason for listed in not_checked if listed not in shown):
+        reason, count = others.most_common(1)[0]
+        commonest = f"{count:,} of them: {one_line(reason)}"
+        lines.append(f"and {others.total():,} more, which --json lists; {commonest}")
+    return lines
 
 
 def summary(entry: Candidate) -> str:

@@ -1,0 +1,139 @@
+"""How closely a function's name says that it is an op."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from normcheck.binder import names
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.naming import squashed, words
+
+_OTHER_WORK = {
+    word: reason
+    for reason, listed in {
+        "a test or a benchmark": "test tests bench benchmark check verify validate demo example",
+        "a backward pass": "backward backwards bwd bw back backprop grad grads gradient"
+        " derivative vjp jvp",
+        "fused with other work": "residual skip add matmul linear gelu silu relu swish rope quant"
+        " quantize gated gate ada adaptive dropout",
+    }.items()
+    for word in listed.split()
+}
+_HOUSEKEEPING = frozenset(
+    {"init", "load", "create", "make", "new", "free", "destroy", "print", "stats", "statistics"}
+    | {"params", "size", "config", "get", "set", "reset", "update"}
+)
+_NEGATIONS = ("no", "without")
+_OTHER_NORMS = frozenset({"batch", "group", "instance", "l"})
+
+
+class Nearness(IntEnum):
+    EXACT = 0
+    NEAR = 1
+    OWNER = 2
+    """Any other method of a class that is named like the op."""
+    FILE = 3
+    """A function such as `normalize`, in a file that is named like the op."""
+
+
+class Naming(NamedTuple):
+    spec: Spec
+    nearness: Nearness
+    other_work: str = ""
+    """What the name says that it is instead, such as "a backward pass"."""
+    is_housekeeping: bool = False
+    """Whether the name may as well be a constructor's or a getter's, as `rms_norm_new` may."""
+
+
+def naming(name: str, scope: Sequence[str], stem: str, specs: Iterable[Spec]) -> Naming | None:
+    """`stem` is the file's name, less its suffix."""
+    specs = tuple(specs)
+    if own := _op_in(name, specs):
+        return own
+    parts, other_work = words(name), _other_work(name)
+    owner = _op_in(scope[-1], specs) if scope else None
+    if owner and is_forward(name):
+        plain = "".join(parts) in names.FORWARD_METHODS and not name.startswith("_n")
+        nearness = owner.nearness if plain else Nearness.NEAR
+        return owner._replace(nearness=nearness, other_work=owner.other_work or other_work)
+    if not _HOUSEKEEPING.isdisjoint(parts):
+        return None
+    if owner:
+        is_worth_a_word = not owner.other_work
+        return Naming(owner.spec, Nearness.OWNER, other_work) if is_worth_a_word else None
+    in_file = _op_in(stem, specs) if is_forward(name) or "norm" in "".join(parts) else None
+    if in_file and not (other_work or in_file.other_work) and _OTHER_NORMS.isdisjoint(parts):
+        return Naming(in_file.spec, Nearness.FILE)
+    return None
+
+
+def is_forward(name: str) -> bool:
+    parts = words(name)
+    return not names.FORWARD_METHODS.isdisjoint(("".join(parts), *parts[:1]))
+
+
+def bears_op_name(name: str, spec: Spec) -> bool:
+    return _op_in(name, (spec,)) is not None
+
+
+def is_plain(name: str, spec: Spec) -> bool:
+    """Whether the name has no word but the op's and such as `forward` or `f32`."""
+    own = {word for known in (*spec.names, *spec.near_names) for word in words(known)}
+    return set(words(name)) <= {*own, *_all_names(spec), *names.PLAIN_WORDS}
+
+
+def mentions_an_op(content: bytes, specs: Iterable[Spec]) -> bool:
+    """A quick test, which spares parsing most of the files in a folder. It reads UTF-16 too."""
+    letters = content.lower().translate(None, b"_\0")
+    return any(name.encode() in letters for spec in specs for name in _all_names(spec))
+
+
+def likely_definition(text: str, specs: Iterable[Spec]) -> tuple[str, int] | None:
+    """The name and line of what looks like an op's function, in text that we cannot parse."""
+    specs = tuple(specs)
+    pattern = r"\b(?:class|struct|def|fn|func|function|sub|let)[ \t]+(\w+)|\b(\w+)[ \t]*(?:[(<]|::)"
+    for number, line in enumerate(text.splitlines(), 1):
+        if mentions_an_op(line.encode(errors="replace"), specs):
+            found = (match[1] or match[2] for match in re.finditer(pattern, line))
+            if name := next((name for name in found if _op_in(name, specs)), None):
+                return name, number
+    return None
+
+
+@functools.cache
+def _all_names(spec: Spec) -> list[str]:
+    return [squashed(name) for name in (*spec.names, *spec.near_names)]
+
+
+def _op_in(name: str, specs: Sequence[Spec]) -> Naming | None:
+    """The op whose name takes up most of this one, so that rms_layer_norm is no layer_norm."""
+    parts = words(name)
+    whole = "".join(parts)
+    matches = [
+        (known, spec)
+        for spec in specs
+        for known in _all_names(spec)
+        if known in whole and _stands_in(known, parts)
+    ]
+    if not matches:
+        return None
+    _, spec = max(matches, key=lambda match: len(match[0]))
+    if whole in map(squashed, spec.names):
+        return Naming(spec, Nearness.EXACT)
+    return Naming(spec, Nearness.NEAR, _other_work(name), not _HOUSEKEEPING.isdisjoint(parts))
+
+
+def _stands_in(known: str, parts: list[str]) -> bool:
+    """Within one word, or from the start of one: `player_normal` holds no layer norm."""
+    return any(
+        known in part or "".join(parts[at:]).startswith(known) for at, part in enumerate(parts)
+    )
+
+
+def _other_work(name: str) -> str:
+    pairs = itertools.pairwise(["", *words(name)])
+    found = (_OTHER_WORK.get(word) for before, word in pairs if before not in _NEGATIONS)
+    return next(filter(None, found), "")

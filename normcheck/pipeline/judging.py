@@ -1,0 +1,67 @@
+"""Runs the targets of one built program, and makes each an entry or lists it as not checked."""
+
+import contextlib
+from collections.abc import Sequence
+
+from normcheck.binder.targets import Standing, Target
+from normcheck.common.entries import Candidate, Error, Findings, NotChecked, merged
+from normcheck.common.errors import NormcheckError, ToolchainError, UsageError
+from normcheck.execution.port import Port
+from normcheck.pipeline.resources import Resources
+
+
+def judge_targets(
+    resources: Resources, entry: Candidate, targets: Sequence[Target], port: Port
+) -> Findings:
+    """`entry` says which file it is. The port serves the targets' bindings, in their order."""
+    found, first = [], 0
+    for target in targets:
+        indices = range(first, first + len(target.bindings))
+        first = indices.stop
+        try:
+            found.append(_judge(resources, entry, target, port, indices))
+        except UsageError:
+            raise
+        except NormcheckError as error:
+            found.append(unjudged(entry, target, error))
+    return merged(found)
+
+
+def _judge(
+    resources: Resources, entry: Candidate, target: Target, port: Port, indices: range
+) -> Findings:
+    if not indices:
+        return unjudged(entry, target, target.error)
+    with contextlib.closing(port.launch(indices[0])) as started:
+        # Only now, so that NumPy is imported while the port loads.
+        from normcheck.execution.port_run import PortRun
+        from normcheck.pipeline.verdict import conclude
+
+        run = PortRun(port, indices, resources.suite(target.spec, port.options), started)
+        run.run()
+    return Findings([conclude(run, named(entry, target))])
+
+
+def unjudged(entry: Candidate, target: Target, error: NormcheckError | None) -> Findings:
+    """An error for the port itself. Any other function is listed."""
+    is_listed = target.standing is Standing.LISTED
+    is_fatal = target.standing is Standing.REQUIRED or isinstance(error, ToolchainError)
+    if error and is_fatal and not is_listed:
+        return Findings([with_error(named(entry, target), error)])
+    function = target.function
+    reason = target.reason if is_listed else str(error).partition("\n")[0].partition(". ")[0]
+    listed = NotChecked(
+        entry.file, function.line or None, function.qualified_name, reason.rstrip(".:")
+    )
+    return Findings(not_checked=[listed])
+
+
+def named(entry: Candidate, target: Target) -> Candidate:
+    function = target.function
+    return entry._replace(
+        op=target.spec.op, function=function.qualified_name, line=function.line or None
+    )
+
+
+def with_error(entry: Candidate, error: NormcheckError) -> Candidate:
+    return entry._replace(error=Error(error.stage, str(error)))

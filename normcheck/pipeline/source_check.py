@@ -1,0 +1,155 @@
+"""Checks one source file: outlines it, binds its functions, builds them and has them judged."""
+
+import contextlib
+import functools
+from collections.abc import Sequence
+
+from normcheck.binder.calls import spell
+from normcheck.binder.op_names import likely_definition
+from normcheck.binder.targets import WRAPPER_CURE, NoFunction, Target, find_targets, may_be_target
+from normcheck.common.entries import Candidate, Findings, merged
+from normcheck.common.errors import (
+    BindError,
+    BuildError,
+    CallBuildError,
+    NormcheckError,
+    UsageError,
+)
+from normcheck.config.options import Options
+from normcheck.execution.port import Port
+from normcheck.pipeline.job import Job
+from normcheck.pipeline.judging import judge_targets, named, unjudged, with_error
+from normcheck.pipeline.resources import Resources
+from normcheck.process.link import Link
+from normcheck.toolkit.context import BuildContext
+from normcheck.toolkit.runner import Caveat, Configuration, Language, Program, Source
+
+
+class SourceCheck:
+    """`entry` says which file it is, and is the start of each of its entries."""
+
+    def __init__(
+        self, resources: Resources, language: Language, job: Job, source: Source, entry: Candidate
+    ) -> None:
+        self._resources, self._job, self._source, self._entry = resources, job, source, entry
+        self._runner = resources.runner(language)
+        self._specs = resources.specs(job.options)
+
+    def run(self, context: BuildContext) -> Findings:
+        configurations = self._runner.configurations(self._source, context)
+        found = merged(self._check(configuration, context) for configuration in configurations)
+        # A function that only one configuration has is judged in that one.
+        judged = {entry.function for entry in found.candidates if not entry.error}
+        lines = {(entry.function, entry.line) for entry in found.candidates if not entry.error}
+        return Findings(
+            [
+                entry
+                for entry in found.candidates
+                if len(configurations) == 1
+                or not (entry.error and entry.error.stage == "bind" and entry.function in judged)
+            ],
+            [listed for listed in found.not_checked if (listed.function, listed.line) not in lines],
+        )
+
+    def targets(self, context: BuildContext) -> list[Target]:
+        """Where the parser stumbled and no function can be called, the compiler is asked why."""
+        stem, options = self._source.path.stem, context.options
+        wanted = functools.partial(may_be_target, stem, self._specs, options)
+        try:
+            outline = self._runner.outline(self._source, context, wanted)
+        except BuildError:
+            if self._is_unrelated:
+                raise NoFunction from None
+            raise
+        try:
+            targets = find_targets(outline, stem, self._specs, options)
+        except BindError:
+            if not (outline.well_formed or self._is_unrelated):
+                self._runner.build(self._source, [], context)
+            raise
+        is_stuck = not any(target.bindings for target in targets)
+        if is_stuck and not outline.well_formed and not self._job.optional:
+            self._runner.build(self._source, [], context)
+        return targets
+
+    @functools.cached_property
+    def _is_unrelated(self) -> bool:
+        """For a file in a folder that is ill-formed, and so cannot show what it defines."""
+        text = f"{self._source.path.stem}(\n{self._source.content.decode('latin-1')}"
+        return self._job.optional and not likely_definition(text, self._specs.values())
+
+    def _check(self, configuration: Configuration, context: BuildContext) -> Findings:
+        options = context.options._replace(flags=(*configuration.flags, *context.options.flags))
+        context = context._replace(options=options)
+        targets = self.targets(context)
+        found = self._build_and_judge(targets, configuration.caveats, context)
+        return (
+            found
+            if found.candidates or self._job.optional
+            else self._nothing_judged(targets, found)
+        )
+
+    def _build_and_judge(
+        self, targets: Sequence[Target], caveats: tuple[Caveat, ...], context: BuildContext
+    ) -> Findings:
+        bound = [target for target in targets if target.bindings]
+        if not bound:
+            return merged(unjudged(self._entry, target, target.error) for target in targets)
+        try:
+            program = self._build(bound, context)
+        except UsageError:
+            raise
+        except (BuildError, BindError) as error:
+            if len(bound) == 1:
+                errors = (error if target.bindings else target.error for target in targets)
+                return merged(map(functools.partial(unjudged, self._entry), targets, errors))
+            # One function that does not build must not cost the others their verdicts.
+            found = merged(self._build_and_judge([target], caveats, context) for target in targets)
+            if all(entry.error for entry in found.candidates):
+                raise
+            return found
+        except NormcheckError as error:
+            return Findings([with_error(self._entry._replace(op=bound[0].spec.op), error)])
+
+        def launch(index: int) -> Link:
+            return context.start_port([*program.argv, None, None, str(index)], program.environment)
+
+        bindings = [binding for target in bound for binding in target.bindings]
+        port = Port(bindings, launch, context.options, program.toolchain)
+        port = port._replace(caveats=(*caveats, *program.caveats))
+        return judge_targets(self._resources, self._entry, targets, port)
+
+    def _build(self, targets: Sequence[Target], context: BuildContext) -> Program:
+        bindings = [binding for target in targets for binding in target.bindings]
+        warm_up = functools.cache(lambda: self._warm_up(targets, context.options))
+        try:
+            return self._runner.build(self._source, bindings, context._replace(idle_work=warm_up))
+        except CallBuildError as error:
+            calls = " or ".join(dict.fromkeys(map(spell, bindings)))
+            heading = f"the inferred call, {calls}, does not compile. {WRAPPER_CURE}"
+            raise BuildError(f"{heading}\n{error}") from None
+
+    def _warm_up(self, targets: Sequence[Target], options: Options) -> None:
+        """What can be done while the compiler runs. Any error comes again, in its proper place."""
+        with contextlib.suppress(NormcheckError):
+            from normcheck.execution import probing
+            from normcheck.pipeline import verdict  # noqa: F401
+
+            for target in targets:
+                form = next(probing.candidate_forms(target.bindings[0], 0, options))
+                suite = self._resources.suite(target.spec, options)
+                suite.plan(form.conditions(target.spec, options), options)
+                _ = suite.fingerprint
+
+    def _nothing_judged(self, targets: Sequence[Target], found: Findings) -> Findings:
+        """A file that was named must get a verdict or an error."""
+        # The function with most parameters is most likely the op, and not a shorthand for it.
+        refused = [target for target in targets if target.error]
+        if likeliest := max(refused, key=lambda one: len(one.function.parameters), default=None):
+            assert likeliest.error
+            entry = with_error(named(self._entry, likeliest), likeliest.error)
+        else:
+            cure = "Name the one that is the op with --function NAME --op OP."
+            entry = with_error(self._entry, BindError(f"none of its functions was checked. {cure}"))
+        others = [listed for listed in found.not_checked if listed.function != entry.function]
+        return Findings([entry], others)
