@@ -1,18 +1,11 @@
 """What the fields of a struct amount to, in the languages that build objects from structs."""
 
-import functools
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
-
-from tree_sitter import Node
 
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.naming import squashed, words
-from normcheck.toolkit.signature import Constructor, Kind, Parameter
-
-from .pruning import Item, needed_names
-from .syntax import field_text
+from normcheck.toolkit.signature import Kind, Parameter
 
 SIZES = "sizes"
 """The `element` of a list of integers, which is of Kind.OTHER."""
@@ -81,62 +74,3 @@ def output_among(parts: Sequence[Parameter], ordered: bool) -> int | None:
             if "".join(words(parts[at].name)[-1:]) in known:
                 return at
     return arrays[0] if len(arrays) == 1 or (arrays and ordered) else None
-
-
-def constructors(
-    factories: Sequence[Constructor], fields: tuple[Parameter, ...]
-) -> tuple[Constructor, ...]:
-    """A literal skips whatever a factory works out, so it is the last resort.
-
-    A factory with no parameters cannot know the width, which matters if a size is read.
-    """
-    reads_size = any(one.type.kind is Kind.INTEGER and one.default is None for one in fields)
-    usable = (factory for factory in factories if factory.parameters or not reads_size)
-    return (*usable, Constructor(fields, last_resort=True))
-
-
-Step = tuple[str, frozenset[str]]
-"""A field or a variable that is set, and the names that its value comes from."""
-
-
-class Body(NamedTuple):
-    mentions: frozenset[str]
-    calls: frozenset[str]
-    replaced: frozenset[str]
-    """The fields that it assigns as a whole, as it does a cache for the backward pass."""
-    steps: Sequence[Step]
-
-
-class CallGraph:
-    """What each function does with fields, itself or through the functions that it calls."""
-
-    def __init__(self, functions: Iterable[Node], read_body: Callable[[Node], Body]) -> None:
-        self.body = functools.cache(read_body)
-        self._named: dict[str, list[Node]] = defaultdict(list)
-        for function in functions:
-            self._named[field_text(function, "name")].append(function)
-        self._reached = functools.cache(self._reach)
-
-    def read(self, function: Node) -> frozenset[str]:
-        """The names that it may read. A field that is not among them may stay zero."""
-        bodies = map(self.body, self._reached(function))
-        return frozenset().union(*(body.mentions - body.replaced for body in bodies))
-
-    def assignable(
-        self, fields: Sequence[Parameter], method: Node, related: Iterable[Node]
-    ) -> tuple[Parameter, ...]:
-        """Without those from which a factory or a setter derives one that the method reads."""
-        others = (self.body(one) for one in related if one not in self._reached(method))
-        steps = [Item(0, 0, frozenset({name}), of) for body in others for name, of in body.steps]
-        read = self.read(method).intersection(field.name for field in fields)
-        origins = {origin for name in read for origin in needed_names(steps, [name]) - {name}}
-        return tuple(field for field in fields if field.name not in origins)
-
-    def _reach(self, function: Node) -> set[Node]:
-        reached, waiting = {function}, [function]
-        while waiting:
-            calls = self.body(waiting.pop()).calls
-            called = {one for name in calls for one in self._named.get(name, ())} - reached
-            reached |= called
-            waiting += called
-        return reached

@@ -65,7 +65,7 @@ def test_variable_that_only_main_sets_is_not_taken_for_a_fault(tmp_path):
     port = RIGHT.replace("float64(len(row))", "float64(dim)")
     port += "var dim int\nfunc main() { dim = 3 }\n"
     entry = check_one(write(tmp_path, "port.go", port))
-    assert "reads dim, which is set by main" in entry.error.message
+    assert "reads dim, which only main sets" in entry.error.message
 
 
 def test_port_may_take_the_names_that_a_harness_would_use(tmp_path):

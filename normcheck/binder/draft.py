@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from normcheck.binder import names
+from normcheck.binder.state import unset_variables
 from normcheck.config.options import PRECISIONS, Options
 from normcheck.suite.specs import Spec
 from normcheck.toolkit.binding import ARRAY_ROLES, Argument, Binding, Instance, Role
@@ -62,6 +63,7 @@ class CallDraft:
         self.constructor: Constructor | None = None
         self.constructor_arguments: list[Draft] = []
         self.assignments: list[Draft] = []
+        self.guesses: list[str] = []
 
     def values(self) -> list[Draft]:
         return list(opened((*self.arguments, *self.constructor_arguments, *self.assignments)))
@@ -94,6 +96,9 @@ def omitted_weights(spec: Spec, options: Options) -> set[str]:
 def freeze(call: CallDraft, spec: Spec, options: Options) -> list[Binding]:
     """One binding for each type that the input may have."""
     _check_complete(call, spec, options)
+    held = (*opened(call.constructor_arguments), *call.assignments)
+    given = [draft.name for draft in held if draft.role is not Role.DEFAULT]
+    call.guesses += unset_variables(call.function, call.constructor, given)
     x = next(draft for draft in call.values() if draft.role is Role.X)
     guesses = x.type.guesses or (x.type,)
     fitting = [guess for guess in guesses if options.rank in (None, guess.depth) or not guess.depth]
@@ -197,7 +202,7 @@ def _binding(call: CallDraft, x: Type, options: Options) -> Binding:
         tuple(map(argument, call.constructor_arguments)),
         tuple(map(argument, call.assignments)),
     )
-    return Binding(call.function, arguments, instance, precision)
+    return Binding(call.function, arguments, instance, precision, tuple(call.guesses))
 
 
 def _array_type(draft: Draft, x: Type) -> Type:

@@ -73,6 +73,7 @@ SWITCHES_ON = _set(
     "bias usebias withbias hasbias affine elementwiseaffine useaffine learnable scale usescale"
     " withscale center"
 )
+SETTERS = _set("set init initialize initialise load with")
 SWITCHES_OFF = _set("training train istraining inplace verbose debug addunitoffset")
 
 

@@ -3,6 +3,7 @@
 from normcheck.binder import names
 from normcheck.binder.draft import CallDraft, Draft, Unbindable, opened
 from normcheck.binder.parameters import leave_the_rest, name_all, settle_epsilon
+from normcheck.binder.state import stale_fields, usable_constructors
 from normcheck.suite.specs import Spec
 from normcheck.toolkit.binding import Role
 from normcheck.toolkit.naming import squashed, words
@@ -11,13 +12,12 @@ from normcheck.toolkit.signature import Constructor, Kind
 
 def make_object(call: CallDraft, spec: Spec) -> None:
     """Choose the constructor that takes most of what the call lacks, and set the other weights."""
-    owner = call.function.owner
-    if owner is None:
+    if call.function.owner is None:
         return
     lacking = {*spec.weight_names, "epsilon"} - {draft.label for draft in call.values()}
     made: list[tuple[tuple[bool, int, int], Constructor, list[Draft]]] = []
     problem = Unbindable("belongs to a class that has no constructor to call")
-    for constructor in owner.constructors:
+    for constructor in usable_constructors(call.function):
         try:
             drafts = _constructor_arguments(constructor, spec, lacking)
         except Unbindable as failure:
@@ -52,6 +52,8 @@ def _assign_weights(call: CallDraft, spec: Spec) -> None:
             holder = (plain or holders)[0]
             holder.role, holder.weight = Role.WEIGHT, weight.name
             call.assignments.append(holder)
+    stale = stale_fields(call.function, [field.name for field in call.assignments])
+    call.assignments = [field for field in call.assignments if field.name not in stale]
 
 
 def _constructor_arguments(constructor: Constructor, spec: Spec, lacking: set[str]) -> list[Draft]:

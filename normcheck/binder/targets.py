@@ -10,7 +10,7 @@ from normcheck.binder.draft import Choice, Unbindable, freeze
 from normcheck.binder.objects import make_object
 from normcheck.binder.op_names import Naming, Nearness, bears_op_name, is_forward, is_plain, naming
 from normcheck.binder.roles import infer_call
-from normcheck.common.errors import BindError
+from normcheck.common.errors import BindError, LoadError
 from normcheck.common.phrases import listing
 from normcheck.config.options import Options
 from normcheck.suite.specs import Spec
@@ -43,7 +43,7 @@ class Target(NamedTuple):
     spec: Spec
     function: Function
     bindings: Sequence[Binding] = ()
-    error: BindError | None = None
+    error: BindError | LoadError | None = None
     standing: Standing = Standing.REQUIRED
     reason: str = ""
     """In a few words, why it has no binding."""
@@ -125,7 +125,11 @@ def _ranked(
         return None
     if not target.bindings:
         if name.nearness > Nearness.NEAR:
-            return target if nearest is None and isinstance(target.error, _Unclear) else None
+            return (
+                target
+                if nearest is None and isinstance(target.error, _Unclear | LoadError)
+                else None
+            )
         names_are_plain = is_plain(" ".join((*function.scope[-1:], function.name)), target.spec)
         plain = names_are_plain if function.owner else is_plain(function.name, target.spec)
         return target if nearest is None and plain and function.parameters else target.listed()
@@ -198,6 +202,8 @@ def _bind(function: Function, spec: Spec, options: Options) -> Target:
         else:
             call = infer_call(function, spec, options)
         return Target(spec, function, freeze(call, spec, options))
+    except LoadError as error:
+        return Target(spec, function, error=error, reason="it reads a variable that is unset")
     except Choice as choice:
         calls = "".join(f"\n--call {shlex.quote(call)}" for call in dict.fromkeys(choice.calls))
         message = f"in {function.qualified_name}, {choice}. Choose one:{calls}"

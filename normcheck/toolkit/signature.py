@@ -7,6 +7,8 @@ define, and start-up is most of a run.
 from enum import Enum
 from typing import Any, NamedTuple
 
+from normcheck.toolkit.code import Code, Routine
+
 
 class Kind(Enum):
     ARRAY = "array"
@@ -70,6 +72,7 @@ class Constructor(NamedTuple):
     native: Any = None
     last_resort: bool = False
     """Whether to use it only if no other will do, as a literal that bypasses a factory."""
+    routine: Routine | None = None
 
 
 class Owner(NamedTuple):
@@ -79,6 +82,10 @@ class Owner(NamedTuple):
     fields: tuple[Parameter, ...] = ()
     """What the runner can assign once the object is made, private fields included."""
     native: Any = None
+    routines: tuple[Routine, ...] = ()
+    """Its methods and constructors, inherited ones too."""
+    blank: frozenset[str] = frozenset()
+    """The fields that are zero or null until some code sets them, spelled as in `Code`."""
 
 
 class Function(NamedTuple):
@@ -97,6 +104,8 @@ class Function(NamedTuple):
     divisors: frozenset[str] = frozenset()
     """The names that its body divides by, which tell a width from a count of rows."""
     native: Any = None
+    routine: Routine | None = None
+    code: Code | None = None
 
     @property
     def qualified_name(self) -> str:

@@ -15,7 +15,6 @@ from .dialects import C, Dialect
 from .signatures import functions_in
 from .toolchain import Toolchain
 from .unit import read_unit
-from .variables import refuse_unset_variables
 
 # What the user sets comes after these, and so wins.
 _SANITIZERS = {
@@ -42,8 +41,6 @@ class FamilyRunner(Runner):
         if not bindings:
             Build(source, read_unit(source, toolchain), bindings, "", toolchain).check()
             return Program((), toolchain.version)
-        for binding in bindings:
-            refuse_unset_variables(binding)
         unit = bindings[0].function.native.unit
         calls = glue.render(bindings, context.options)
         key: list[str | bytes] = [

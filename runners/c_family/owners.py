@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from normcheck.toolkit import code
 from normcheck.toolkit.naming import words
 from normcheck.toolkit.signature import Constructor, Kind, Owner, Parameter
 
 from .. import syntax
 from . import usage
 from .classes import Field
+from .code import UnitCode
 from .declarations import Routine
 from .native import InputForm, Native
 from .neutral import Translator
@@ -31,16 +33,20 @@ class Making(NamedTuple):
 
 
 class OwnerReader:
-    def __init__(self, owner: Native, translator: Translator) -> None:
+    def __init__(self, owner: Native, translator: Translator, unit_code: UnitCode) -> None:
         self._owner, self._translator = owner, translator
+        self._code = unit_code
         self._resolver = translator.resolver
         fields = translator.classes.fields(owner)
         self._fields = [field for field in fields if field.native.form is not InputForm.REFERENCE]
 
     def read(self) -> Owner:
-        derived_from = self._derived_from()
-        fields = (self._assignable(one) for one in self._fields if one.name not in derived_from)
-        return Owner(tuple(self._constructors()), tuple(fields), self._owner)
+        fields = tuple(map(self._assignable, self._fields))
+        routines = self._defined(self._translator.classes.methods(self._owner))
+        return Owner(tuple(self._constructors()), fields, self._owner, routines)
+
+    def _defined(self, declared: list[Routine]) -> tuple[code.Routine, ...]:
+        return tuple(self._code.of[routine] for routine in declared if routine.body)
 
     def _constructors(self) -> Iterator[Constructor]:
         declared = self._once(self._translator.classes.constructors(self._owner))
@@ -72,7 +78,8 @@ class OwnerReader:
         )
         if self._translator.may_free(self._owner):
             parameters = tuple(map(_loosened, parameters))
-        return Constructor(parameters, Making(factory=factory, set_up=set_up))
+        making = Making(factory=factory, set_up=set_up)
+        return Constructor(parameters, making, routine=next(iter(self._defined(routines)), None))
 
     def _named_by_field(self, parameter: Parameter, routines: list[Routine]) -> Parameter:
         """In `Norm(int a, float e) : dim(a), eps(e)`, the fields have the telling names."""
@@ -125,22 +132,6 @@ class OwnerReader:
         array = arrays[0].type
         notes = array.native._replace(member=arrays[0].name)
         return member._replace(type=array._replace(native=notes))
-
-    def _derived_from(self) -> set[str]:
-        """The fields from which another, which the function reads, is computed beforehand."""
-        reach = self._translator.reach
-        read = {field.name for field in self._fields} & reach
-        sources = set()
-        for method in self._translator.classes.methods(self._owner):
-            if method.name != method.scope[-1] and read & usage.raised_flags(method.body):
-                # As in `bias = given; has_bias = true;`.
-                sources |= usage.assigned_names(method.body)
-            if method.name == method.scope[-1] or method.name.lower().startswith(("set", "init")):
-                for left, right in usage.assignments(method.node):
-                    names = (one for one in syntax.descendants(left) if not one.child_count)
-                    target = next((name for one in names if (name := syntax.text(one)) in read), "")
-                    sources |= usage.values_read(right) - {target} if target else set()
-        return sources
 
 
 def _blank_if_idle(parameter: Parameter) -> Parameter:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from normcheck.toolkit.signature import Function, Kind, Type
 
 from .. import syntax
+from .code import UnitCode
 from .declarations import Declarations, Routine
 from .native import GENERIC, InputForm, Native, with_arguments
 from .neutral import Translator
@@ -30,6 +31,7 @@ def functions_in(
     unit: Unit, is_c: bool, wanted: Callable[[str, tuple[str, ...]], bool]
 ) -> Iterator[Function]:
     declarations = Declarations(unit.root, is_c)
+    code = UnitCode(declarations)
     seen = set()
     for routine in declarations.routines:
         is_special = routine.name.lstrip("~") in routine.scope[-1:]
@@ -38,7 +40,7 @@ def functions_in(
             continue
         function = Function(routine.name, line, (), Type(Kind.UNKNOWN), routine.scope)
         if wanted(routine.name, routine.scope):
-            function = _function(routine, declarations, unit)
+            function = _function(routine, declarations, code, unit)
         types = (str(one.type.native.declared) for one in function.parameters)
         identity = (function.qualified_name, *types)
         if identity not in seen:
@@ -46,7 +48,7 @@ def functions_in(
             yield function
 
 
-def _function(routine: Routine, declarations: Declarations, unit: Unit) -> Function:
+def _function(routine: Routine, declarations: Declarations, code: UnitCode, unit: Unit) -> Function:
     resolver = Resolver(declarations, routine.scope)
     definition = declarations.class_at(routine.scope)
     owner = resolver.instance(definition) if definition else None
@@ -74,10 +76,12 @@ def _function(routine: Routine, declarations: Declarations, unit: Unit) -> Funct
         parameters,
         returns,
         routine.scope,
-        OwnerReader(owner, translator).read() if owner and is_method else None,
+        OwnerReader(owner, translator, code).read() if owner and is_method else None,
         declarations.mentions(body) if body else frozenset(),
         syntax.divisors(body),
         Callee(unit, declarations, routine, spelling, "::".join(namespace)),
+        code.of[routine],
+        code,
     )
 
 

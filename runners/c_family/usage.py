@@ -56,20 +56,6 @@ def assigned_names(body: Node | None) -> set[str]:
     return set(map(_first_name, (*filled, *(left for left, _ in assignments(body)))))
 
 
-def raised_flags(body: Node | None) -> set[str]:
-    return {_first_name(left) for left, right in assignments(body) if right.type == "true"}
-
-
 def _first_name(target: Node) -> str:
     names = (node for node in syntax.descendants(target) if node.type.endswith("identifier"))
     return syntax.text(next(names, None))
-
-
-def values_read(expression: Node) -> set[str]:
-    """The names in it, but for those of which it takes only the size."""
-    names = (node for node in syntax.descendants(expression) if node.type.endswith("identifier"))
-    return {syntax.text(name) for name in names if not _is_measured(name)}
-
-
-def _is_measured(name: Node) -> bool:
-    return name.parent is not None and syntax.field_text(name.parent, "field") == "size"

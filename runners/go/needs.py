@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.common.errors import LoadError
-
 from ..pruning import Item, blanked, is_needed, needed_names
-from ..syntax import field_text, text
+from ..syntax import text
 from .names import PREDECLARED
 from .package import Declaration, File, Package, import_name, import_path
 
@@ -39,7 +37,6 @@ def needed_copies(
             if all(sibling.keys.isdisjoint(file.keys) for file in files):
                 files.append(sibling)
         if len(files) == count:
-            _refuse_unset(files, kept)
             defined = {key for file in files for key in file.keys}
             used = (file for file in files if not kept.isdisjoint(file.declarations))
             return [_copy(file, kept, defined) for file in used]
@@ -66,21 +63,6 @@ def _item(declaration: Declaration, everything: list[Declaration]) -> Item:
         defines = {"(init)", *(name for one in changers for name in one.usage.changes & variables)}
     mentions = declaration.usage.mentions()
     return Item(*declaration.node.byte_range, frozenset(defines), mentions, declaration.receiver)
-
-
-def _refuse_unset(files: list[File], kept: set[Declaration]) -> None:
-    """A number that only the rest of the program sets stays zero, which is not the port's fault."""
-    for variable in (one for one in kept if one.node.type == "var_spec"):
-        is_number = field_text(variable.node, "type").lstrip("[]").startswith(("float", "int"))
-        if is_number and not variable.node.child_by_field_name("value"):
-            everything = (one for file in files for one in file.declarations)
-            setters = [one for one in everything if one.usage.changes & variable.keys]
-            if setters and kept.isdisjoint(setters):
-                name, setter = variable.names[0], setters[0].names[0].lstrip(".")
-                cure = "Give it a value where it is declared, or make it a parameter."
-                raise LoadError(
-                    f"it reads {name}, which is set by {setter}, and that is not run. {cure}"
-                )
 
 
 def _open(files: list[File], kept: set[Declaration]) -> set[str]:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from normcheck.toolkit.code import Code, Routine
 from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter
 
-from .. import aggregates
-from ..aggregates import Body, CallGraph, Step
-from ..syntax import descendants, divisors, field_text, line, mentions, text
+from ..bodies import routine_of
+from ..syntax import divisors, field_text, line, mentions, text
 from .names import PREDECLARED
 from .package import Declaration, Package, base_name
 from .types import Reader, output_of
@@ -34,7 +34,14 @@ class Signatures:
         self._functions = {
             node: one for one in package.port.declarations if (node := _function_in(one.node))
         }
-        self._graph = CallGraph(self._functions, _body)
+        blank = [
+            name for one in package.port.declarations if _is_blank(one.node) for name in one.names
+        ]
+        # An initialiser in another file may set what this one declares.
+        files = (package.port, *package.siblings(blank))
+        self._routine = functools.cache(_routine)
+        declarations = (one for file in files for one in file.declarations if one.names)
+        self._code = Code(list(map(self._routine, declarations)), blank)
         self._declared = functools.cache(self._find_type)
         self._concerning = functools.cache(lambda name: list(self._find_concerning(name)))
 
@@ -43,7 +50,8 @@ class Signatures:
 
     def _function(self, node: Node) -> Function:
         declaration = self._functions[node]
-        reader = Reader(self._declared, functools.cache(lambda: self._graph.read(node)))
+        routine = self._routine(declaration)
+        reader = Reader(self._declared, functools.cache(lambda: self._code.reads(routine)))
         reader, callee = self._callee(reader, node)
         callee = callee._replace(name=field_text(declaration.node, "name"))
         parameters = reader.parameters(node.child_by_field_name("parameters"))
@@ -53,8 +61,8 @@ class Signatures:
                 parameters = (receiver, *parameters)
             else:
                 owner = self._owner(reader, declaration, receiver.type.fields)
-        body = self._graph.body(node)
-        if "append" in body.calls and callee.results:  # As in `return append(dst, ...)`.
+        named = mentions(node.child_by_field_name("body"))
+        if "append" in named and callee.results:  # As in `return append(dst, ...)`.
             parameters = tuple(p._replace(type=p.type._replace(growable=True)) for p in parameters)
         has_sizes = any(one.type.kind is Kind.INTEGER for one in parameters)
         return Function(
@@ -64,9 +72,11 @@ class Signatures:
             output_of(callee.results)[0],
             (declaration.receiver,) if declaration.receiver else (),
             owner,
-            body.mentions,
+            named,
             divisors(node if has_sizes else None),
             callee,
+            routine,
+            self._code,
         )
 
     def _callee(self, reader: Reader, node: Node) -> tuple[Reader, Callee]:
@@ -83,23 +93,22 @@ class Signatures:
     def _owner(self, reader: Reader, method: Declaration, fields: tuple[Parameter, ...]) -> Owner:
         related = self._concerning(method.receiver)
         factories = []
-        for node in (node for node in related if node.type == "function_declaration"):
-            inside, callee = self._callee(reader, node)
-            parameters = inside.parameters(node.child_by_field_name("parameters"))
-            factories.append(Constructor(parameters, callee))
-        return Owner(
-            aggregates.constructors(factories, fields),
-            self._graph.assignable(fields, method.node, related),
-        )
+        for factory in (one for one in related if not one.receiver):
+            inside, callee = self._callee(reader, factory.node)
+            parameters = inside.parameters(factory.node.child_by_field_name("parameters"))
+            factories.append(Constructor(parameters, callee, routine=self._routine(factory)))
+        # A literal skips whatever a factory works out.
+        literal = Constructor(fields, last_resort=True)
+        return Owner((*factories, literal), fields, routines=tuple(map(self._routine, related)))
 
-    def _find_concerning(self, name: str) -> Iterator[Node]:
+    def _find_concerning(self, name: str) -> Iterator[Declaration]:
         """The methods of a type, and the functions whose first result it is."""
         for file in (self._package.port, *self._package.siblings([name])):
             for one in file.declarations:
                 result = one.node.child_by_field_name("result")
                 makes = base_name(result) == name and "[]" not in text(result).partition(name)[0]
                 if one.receiver == name or (makes and not one.receiver):
-                    yield one.node
+                    yield one
 
     def _find_type(self, name: str) -> Node | None:
         own = name in self._package.port.keys
@@ -120,36 +129,13 @@ def _function_in(declaration: Node) -> Node | None:
     return values.named_children[0] if values and is_literal else None
 
 
-def _body(function: Node) -> Body:
-    body = function.child_by_field_name("body")
-    calls, assignments = set(), []
-    for node in descendants(body):
-        if node.type == "call_expression":
-            calls.add(_last_name(node.children[0]))
-        elif node.type in ("assignment_statement", "short_var_declaration", "keyed_element"):
-            assignments.append(node)
-    replaced = (
-        field_text(target, "field")
-        for node in assignments
-        if node.children[1].type == "="
-        for target in node.children[0].named_children
-    )
-    steps = [step for node in assignments for step in _steps(node)]
-    return Body(mentions(body), frozenset(calls), frozenset(replaced), steps)
+def _is_blank(variable: Node) -> bool:
+    """Whether it is declared with no value, or with zero."""
+    return variable.type == "var_spec" and field_text(variable, "value") in ("", "0", "0.0", "nil")
 
 
-def _steps(assignment: Node) -> Iterator[Step]:
-    targets, values = (assignment.children[at].named_children for at in (0, -1))
-    for at, target in enumerate(targets):
-        value = values[at] if len(values) == len(targets) else assignment.children[-1]
-        parts = list(descendants(value))
-        if not any(one.type == "keyed_element" for one in parts):
-            measured = (one for one in parts if field_text(one, "function") == "len")
-            yield _last_name(target), mentions(value).difference(*map(mentions, measured))
-
-
-def _last_name(node: Node) -> str:
-    """`scale`, of `norm.scale[j]`."""
-    while node.type == "index_expression":
-        node = node.children[0]
-    return field_text(node, "field") or text(node)
+def _routine(declaration: Declaration) -> Routine:
+    node, name = declaration.node, declaration.names[0].lstrip(".")
+    if function := _function_in(node):
+        return routine_of(name, function, is_implicit=declaration.names == ("init",))
+    return routine_of(name, *node.children_by_field_name("value"), is_implicit=True)

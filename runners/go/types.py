@@ -129,7 +129,9 @@ class Reader(NamedTuple):
         for name, member in _members(node.named_children[0]):
             type = self.type(member.child_by_field_name("type"))
             if name not in ("", "_"):
-                may_stay = name not in self.read() or type.text.startswith(("sync.", "atomic."))
+                may_stay = f".{name}" not in self.read() or type.text.startswith(
+                    ("sync.", "atomic.")
+                )
                 fields.append(Parameter(name, type, "" if may_stay else None))
             elif not name and member.children[0].type != "*":
                 promoted += type.fields

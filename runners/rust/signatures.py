@@ -1,20 +1,23 @@
 """The functions and methods of a Rust file."""
 
 import functools
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
 
+from normcheck.toolkit.code import Code
 from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
-from .. import aggregates
-from ..aggregates import Body, CallGraph
-from ..syntax import descendants, divisors, field_text, line, mentions, text
+from ..bodies import routine_of
+from ..syntax import divisors, field_text, line, mentions, text
 from .crate import Crate, Module, base_name, declarations
 from .natives import Native, Struct
 from .types import Reader
+
+_BLANK = re.compile(r"[0._]+(f32|f64)?|None|[\w:]+::new\(0?\)")
 
 
 class Callee(NamedTuple):
@@ -44,7 +47,8 @@ class Signatures:
                     owner = base_name(block.child_by_field_name("type"))
                     self._methods[owner].append(Method(module, block, node))
         everywhere = (node for module in crate.modules for _, node in _functions_in(module))
-        self._graph = CallGraph(everywhere, _body)
+        self._routines = {node: routine_of(field_text(node, "name"), node) for node in everywhere}
+        self._code = Code(list(self._routines.values()), _blank_statics(crate))
 
     def functions(self) -> list[Function]:
         """Of the alternatives under conditional compilation, the first."""
@@ -56,7 +60,7 @@ class Signatures:
         return list(found.values())
 
     def _function(self, module: Module, block: Node | None, node: Node) -> Function:
-        read = functools.cache(lambda: self._graph.read(node))
+        read = functools.cache(lambda: self._code.reads(self._routines[node]))
         reader = _reader(Reader(self._crate, module, read), block, node)
         callee, parameters = _callee(reader, block, node), _parameters(reader, node)
         scope, owner = module.path[len(self._crate.port_module.path) :], None
@@ -65,7 +69,7 @@ class Signatures:
         if callee.receiver and reader.bound["Self"].kind is Kind.ARRAY:
             parameters = (Parameter("self", reader.receiver(callee.receiver)), *parameters)
         elif callee.receiver:
-            owner = self._owner(reader, scope[-1], node)
+            owner = self._owner(reader, scope[-1])
         returns = reader.result(node.child_by_field_name("return_type"))
         has_sizes = any(one.type.kind is Kind.INTEGER for one in parameters)
         return Function(
@@ -75,12 +79,14 @@ class Signatures:
             returns,
             scope,
             owner,
-            self._graph.body(node).mentions,
+            mentions(node.child_by_field_name("body")),
             divisors(node if has_sizes else None),
             callee,
+            self._routines[node],
+            self._code,
         )
 
-    def _owner(self, reader: Reader, name: str, method: Node) -> Owner:
+    def _owner(self, reader: Reader, name: str) -> Owner:
         own = reader.bound["Self"]
         if not own.native.struct:
             return Owner(())
@@ -91,12 +97,12 @@ class Signatures:
                 inside = _reader(reader._replace(module=module, bound={}), block, node)
                 callee = _callee(inside, block, node)
                 if _makes(callee.returns.native, own.native.struct):
-                    factories.append(Constructor(_parameters(inside, node), callee))
-        return Owner(
-            aggregates.constructors(factories, own.fields),
-            self._graph.assignable(own.fields, method, (one.node for one in self._methods[name])),
-            own.native.struct,
-        )
+                    parameters, routine = _parameters(inside, node), self._routines[node]
+                    factories.append(Constructor(parameters, callee, routine=routine))
+        # A literal skips whatever a factory works out.
+        literal = Constructor(own.fields, last_resort=True)
+        routines = tuple(self._routines[method.node] for method in self._methods[name])
+        return Owner((*factories, literal), own.fields, own.native.struct, routines)
 
 
 def _makes(returned: Native, struct: Struct) -> bool:
@@ -105,33 +111,12 @@ def _makes(returned: Native, struct: Struct) -> bool:
     return is_same and {"Result", "Option"}.issuperset(returned.wrappers)
 
 
-def _body(function: Node) -> Body:
-    body = function.child_by_field_name("body")
-    calls, replaced, steps = set(), set(), []
-    for node in descendants(body):
-        if node.type == "call_expression":
-            callee = node.children[0].child_by_field_name("function") or node.children[0]
-            # The `new` of Vec::new() is no function of the crate.
-            if not text(callee).startswith(("Vec::", "Box::", "String::")):
-                calls.add(field_text(callee, "field") or base_name(callee))
-        elif node.type == "assignment_expression":
-            left = node.children[0]
-            replaced.add(field_text(left, "field"))
-            left = left.children[0] if left.type == "index_expression" else left
-            steps.append((field_text(left, "field") or text(left), _sources(node.children[-1])))
-        elif node.type in ("let_declaration", "field_initializer"):
-            target = field_text(node, "pattern") or field_text(node, "field")
-            steps.append((target, _sources(node.child_by_field_name("value"))))
-    return Body(mentions(body), frozenset(calls), frozenset(replaced), steps)
-
-
-def _sources(value: Node | None) -> frozenset[str]:
-    """The names that a value comes from. Only to take an array's length is not to use it."""
-    parts = list(descendants(value))
-    if any(one.type == "struct_expression" for one in parts):
-        return frozenset()
-    measured = (mentions(one) for one in parts if field_text(one, "field") == "len")
-    return mentions(value).difference(*measured)
+def _blank_statics(crate: Crate) -> Iterator[str]:
+    """Those that start as zero or empty, and so wait for other code to set them."""
+    for declaration in (one for module in crate.modules for one in module.declarations):
+        value = field_text(declaration.node, "value")
+        if declaration.node.type == "static_item" and _BLANK.fullmatch(value):
+            yield declaration.name
 
 
 def _functions_in(module: Module) -> Iterator[tuple[Node | None, Node]]:

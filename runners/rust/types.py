@@ -166,7 +166,7 @@ class Reader(NamedTuple):
 
     def _field(self, name: str, node: Node, has_default: bool) -> Parameter:
         field = self.parameter(name, node)
-        may_stay = has_default or field.default or not (name.isdigit() or name in self.read())
+        may_stay = has_default or field.default or not (name.isdigit() or f".{name}" in self.read())
         return field._replace(default="" if may_stay else None)
 
     def _float(self, traits: list[Node]) -> Type:

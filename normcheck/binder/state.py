@@ -1,0 +1,130 @@
+"""What a function reads besides its arguments, and whether our call gives that its true value."""
+
+from collections.abc import Collection, Iterator
+
+from normcheck.binder import names
+from normcheck.common.errors import LoadError
+from normcheck.toolkit.code import Body, Routine
+from normcheck.toolkit.naming import words
+from normcheck.toolkit.signature import Constructor, Function, Kind
+
+
+def usable_constructors(function: Function) -> list[Constructor]:
+    """Without those that leave the object unready, and with the poorer ones as a last resort."""
+    assert function.owner
+    constructors = function.owner.constructors
+    literals = (way.parameters for way in constructors if way.last_resort)
+    reads_size = any(
+        field.type.kind is Kind.INTEGER and field.default is None
+        for fields in literals
+        for field in fields
+    )
+    # A factory with no parameters cannot know the width.
+    usable = [way for way in constructors if way.parameters or not reads_size]
+    code, routine = function.code, function.routine
+    if len(usable) < 2 or not code or not routine:
+        return usable
+    needed = code.reads(routine) & function.owner.blank
+    filled = {
+        way.routine: {name for one in code.reach([way.routine]) for name in one.body.assigns}
+        & needed
+        for way in usable
+        if way.routine
+    }
+    # Such as the empty constructor that a serialisation library asks for.
+    poorer = {maker for maker in filled if any(filled[maker] < other for other in filled.values())}
+    return [way._replace(last_resort=True) if way.routine in poorer else way for way in usable]
+
+
+def stale_fields(function: Function, assigned: Collection[str]) -> set[str]:
+    """Of the fields to assign, those from which other code derives what the method reads.
+
+    To assign such a field comes too late, as with `weight` after `folded = 1 + weight`.
+    """
+    owner, code, method = function.owner, function.code, function.routine
+    if not (assigned and owner and code and method):
+        return set()
+    ours = {f".{name}" for name in assigned}
+    fields = {f".{field.name}" for field in owner.fields}
+    each_call = code.reach([method])
+    read = code.reads(method)
+    tested = {name for routine in each_call for name in routine.body.tests}
+    state = {name for name in read | tested if name in fields or name[0] != "."}
+    makers = [way.routine for way in owner.constructors if way.routine]
+    making = code.reach([*makers, *(one for one in owner.routines if one.is_implicit)])
+    stale: set[str] = set()
+    for routine in {*owner.routines, *makers}:
+        body = routine.body
+        if routine not in making and state & body.switches_on:
+            stale |= body.assigns  # As in `bias = given; has_bias = true;`.
+        if routine in each_call and routine not in makers:
+            continue
+        origins = {origin for name in state - ours for origin in _origins(name, body, fields, read)}
+        # A training step may mix the weights up with other fields, but it is never run.
+        prepares = routine in making or not names.SETTERS.isdisjoint(words(routine.name)[:1])
+        stale |= origins if prepares else origins - read
+        stale |= set(_second_names(body, origins if prepares else set(), state)) - read
+    return {name[1:] for name in stale & ours}
+
+
+def _origins(name: str, body: Body, fields: set[str], read: Collection[str]) -> set[str]:
+    """The names whose contents go into a field or a global, followed through local variables."""
+    if name not in body.reads and name not in body.assigns:
+        return set()
+    flows = [
+        (next((part for part in step.target if part in fields), step.target[0]), step.sources)
+        for step in body.steps
+    ]
+    if name in fields:
+        flows += [(name, group.difference(read)) for group in body.shared if name in group]
+    found = {name}
+    while more := {one for target, sources in flows if target in found for one in sources} - found:
+        found |= more
+    return found - {name}
+
+
+def _second_names(body: Body, origins: set[str], state: set[str]) -> Iterator[str]:
+    """The fields that merely keep a variable which is put to use in another way."""
+    for step in body.steps:
+        if step.is_copy and not step.sources.isdisjoint(origins | state):
+            yield step.target[-1]
+
+
+def unset_variables(
+    function: Function, constructor: Constructor | None, given: Collection[str]
+) -> list[str]:
+    """A variable that only `main` or an unused setter gives a value is not the port's fault.
+
+    Raises LoadError, unless the code allows for its being unset. Then it is one of the guesses
+    that are returned. `given` are the fields that we set ourselves.
+    """
+    owner, code, routine = function.owner, function.code, function.routine
+    blank = (code.blank if code else frozenset()) | (owner.blank if owner else frozenset())
+    if not (code and routine and blank):
+        return []
+    unset = code.reads(routine) & blank
+    unset -= {f".{name}" for name in given}
+    if not unset:
+        return []
+    makers = [constructor.routine] if constructor and constructor.routine else []
+    implicit = (one for one in code.routines if one.is_implicit)
+    running = code.reach([routine, *makers, *implicit])
+    tested = {name for reader in code.reach([routine]) for name in reader.body.tests}
+    guesses = []
+    for name in sorted(unset):
+        setters = _setters(name, code.routines)
+        if setters and running.isdisjoint(setters):
+            described = f"{name.lstrip('.')}, which only {setters[0].name} sets"
+            if name not in tested:
+                raise LoadError(
+                    f"it reads {described}, and that is not run. "
+                    "Give it a value where it is declared, or add a wrapper that sets it."
+                )
+            guesses.append(f"{described}, is left unset")
+    return guesses
+
+
+def _setters(name: str, routines: Collection[Routine]) -> list[Routine]:
+    """To fill a pointer's elements is not enough, if other code is there to allocate them."""
+    assigning = [routine for routine in routines if name in routine.body.assigns]
+    return [routine for routine in assigning if name in routine.body.replaces] or assigning

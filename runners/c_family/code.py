@@ -1,0 +1,29 @@
+"""The functions and global variables of a unit, in the neutral form."""
+
+from normcheck.toolkit import code
+
+from .. import syntax
+from ..bodies import routine_of
+from .declarations import Declarations, Routine
+
+_ZEROS = ("", "0", "0.0", "0.0f", "NULL", "nullptr", "((void*)0)", "__null")
+
+
+class UnitCode(code.Code):
+    def __init__(self, declarations: Declarations) -> None:
+        self.of = {one: _neutral(one, declarations) for one in declarations.routines if one.body}
+        """For each definition."""
+        values = declarations.variables
+        starting = (
+            routine_of(name, node, is_implicit=True) for name, node in values.items() if node
+        )
+        blank = (name for name in values if "".join(syntax.text(values[name]).split()) in _ZEROS)
+        super().__init__([*self.of.values(), *starting], blank)
+
+
+def _neutral(routine: Routine, declarations: Declarations) -> code.Routine:
+    attributes = (one for one in routine.node.children if one.type == "attribute_specifier")
+    is_early = any("constructor" in syntax.text(attribute) for attribute in attributes)
+    fields = declarations.field_names if declarations.class_at(routine.scope) else ()
+    is_implicit = is_early or routine.scope[-1:] == (routine.name,)
+    return routine_of(routine.name, routine.node, fields=fields, is_implicit=is_implicit)
