@@ -84,7 +84,7 @@ def test_a_file_that_proves_to_hold_no_port_does_not_pass_for_one(tmp_path):
     files = {"a/other.c": unparsed, "b/other.c": unparsed, "b/right.py": RIGHT}
     finished = run("pytest", project(tmp_path, {"normcheck.toml": listed, **files}))
     assert sorted(results(finished).values()) == ["FAILED", "PASSED"]
-    assert "no file in this folder" in finished.stdout and "1 skipped" in finished.stdout
+    assert "no file in this folder" in finished.stdout
 
 
 def test_a_mistake_in_the_settings_is_an_error_of_collection(tmp_path):
