@@ -1,26 +1,13 @@
 """Python ports as people write them, as files and as callables."""
 
 import functools
-import os
-import py_compile
-import textwrap
 
 import numpy as np
 import pytest
+from python_support import FUNCTION, LAYER, NP, QUICK, RMS, ROW, checked
 from support import check_one, cli, said, write
 
 import normcheck
-
-NP = "import numpy as np\n"
-LAYER = "gamma * (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + eps) + beta"
-RMS = "w * x / np.sqrt((x * x).mean(-1, keepdims=True) + eps)"
-ROW = "[g * v / (sum(u * u for u in x) / len(x) + eps) ** 0.5 for g, v in zip(w, x)]"
-QUICK = {"skip": ("huge", "wide")}
-
-
-def checked(tmp_path, source, name="port.py", **options):
-    return check_one(write(tmp_path, name, textwrap.dedent(source)), **{**QUICK, **options})
-
 
 RIGHT = {
     "any order": (
@@ -112,7 +99,6 @@ def test_right_port_passes_with_its_call(tmp_path, name):
     assert (again.verdict, again.call) == ("pass", call), said(again)
 
 
-FUNCTION = f"def rms_norm(x, w, eps=1e-6): return {RMS}\n"
 CLASS = """class RMSNorm{base}:
     def __init__(self, dim):
         {init}
@@ -195,39 +181,6 @@ def test_weights_that_every_call_resets_are_ignored_weights(tmp_path):
     assert checked(tmp_path, source).diagnosis.kind == "affine"
 
 
-def test_a_setting_of_a_package_takes_effect(tmp_path):
-    source = f"""from decimal import Decimal, getcontext
-getcontext().prec = 3
-def rms_norm(x, w, eps): return [float(+Decimal(v)) for v in {ROW}]"""
-    assert checked(tmp_path, source, select="example").verdict == "fail"
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "try:\n    {port}    {act}\nexcept Exception as error:\n    print(error)",
-        "if np.pi > 3:\n    {port}    {act}",
-        "{port}if __name__ == '__main__':\n    {act}\n    log = None\nelse:\n    log = []",
-        "{port}def train():\n    log.append({act})\ntrain()",
-    ],
-)
-def test_a_program_around_the_port_never_runs(tmp_path, source):
-    port = f"def rms_norm(x, w, eps): log.append(1); return {RMS}\n"
-    script = source.format(port=port, act=f"open({str(tmp_path / 'ran')!r}, 'w')")
-    assert checked(tmp_path, f"{NP}log = []\n{script}", select="example").verdict == "pass"
-    assert not (tmp_path / "ran").exists()
-
-
-def test_stale_bytecode_of_a_sibling_is_not_read(tmp_path):
-    sibling = write(tmp_path, "factor.py", "K = 1")
-    before = sibling.stat()
-    py_compile.compile(str(sibling), invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
-    write(tmp_path, "factor.py", "K = 2")
-    os.utime(sibling, ns=(before.st_atime_ns, before.st_mtime_ns))
-    source = f"{NP}from factor import K\ndef rms_norm(x, w, eps): return K * {RMS}"
-    assert checked(tmp_path, source, select="example").verdict == "fail"
-
-
 def test_an_interpreter_that_is_no_python_is_an_error(tmp_path):
     assert checked(tmp_path, NP + FUNCTION, python="true").error.stage == "toolchain"
 
@@ -242,64 +195,6 @@ def test_both_ops_in_one_file(tmp_path):
         ("rms_norm", "fail"),
     ]
     assert normcheck.check(path, op="layer_norm", **QUICK).exit_status == 0
-
-
-def test_the_scripts_own_program_never_runs(tmp_path):
-    entry = checked(
-        tmp_path,
-        f"""
-        import numpy as np, missing_package
-        from missing_too import *
-        EPS = 1e-3
-        SETTINGS = {{}}
-        CALLS = []
-        def configure(target):
-            global EPS
-            EPS = 1e-6
-            target["axis"] = -1
-        configure(SETTINGS)
-        def rms_norm(x: "missing_package.Array", w):
-            CALLS.append(1)
-            return w * x / np.sqrt((x * x).mean(SETTINGS["axis"], keepdims=True) + EPS)
-        x = open({str(tmp_path / "by-x")!r}, "w")
-        np.save({str(tmp_path / "by-numpy")!r}, np.ones(3))
-        print(rms_norm(x, x))
-        for EPS in (1, 2):
-            rms_norm(x, x)
-        def main():
-            global EPS
-            EPS = open({str(tmp_path / "by-main")!r}, "w")
-        main()
-        if __name__ == "__main__":
-            EPS = 7
-        """,
-    )
-    assert entry.verdict == "pass", said(entry)
-    assert [path.name for path in tmp_path.iterdir()] == ["port.py"]
-
-
-def test_siblings_and_relative_imports_leave_no_bytecode(tmp_path):
-    write(tmp_path, "pkg/__init__.py", "from .layers.norm import rms_norm\nraise SystemExit")
-    write(tmp_path, "pkg/constants.py", "EPS = 1e-6")
-    write(tmp_path, "pkg/layers/helper.py", "def square(x): return x * x")
-    source = f"{NP}from ..constants import EPS as eps\nfrom helper import square\n"
-    source += f"def rms_norm(x, w): return {RMS.replace('(x * x)', 'square(x)')}"
-    entry = checked(tmp_path, source, "pkg/layers/norm.py")
-    assert entry.verdict == "pass", said(entry)
-    assert not list(tmp_path.rglob("__pycache__"))
-
-
-def test_a_needed_import_that_fails_is_an_error(tmp_path):
-    entry = checked(tmp_path, "import absent\ndef rms_norm(x, w): return absent.f(x)")
-    assert (entry.verdict, entry.error.stage) == ("error", "load")
-    assert "absent" in entry.error.message
-    assert "--python" in entry.error.message
-
-
-def test_import_module_runs_everything(tmp_path):
-    source = f"{NP}globals()['eps'] = 1e-6\ndef rms_norm(x, w): return {RMS}"
-    assert checked(tmp_path, source).verdict == "fail"
-    assert checked(tmp_path, source, import_module=True).verdict == "pass"
 
 
 def test_raising_on_other_ranks_is_matrices_only(tmp_path):

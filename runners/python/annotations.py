@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 from normcheck.config.options import PRECISIONS
 from normcheck.toolkit.signature import Kind, Type
 
-from .scopes import base_name, last_name, mentions
+from .harness.inspection import base_name, last_name
+from .script import mentions
 
 _LIST = Type(Kind.ARRAY, "list", generic=True, writable=True, growable=True, native="list")
 ROWS, ROW = _LIST._replace(depth=2), _LIST

@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterator, Mapping
 
-from .scopes import assignments, base_name, last_name
+from .harness.inspection import base_name, last_name
+from .script import assignments
 
 _REGISTRARS = ("register_parameter", "register_buffer")
 _CONSTRUCTORS = ("__init__", "__post_init__")

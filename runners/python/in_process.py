@@ -15,9 +15,10 @@ from normcheck.toolkit.signature import Function, Kind, Parameter, Type
 
 from .annotations import Annotations, guesses_for
 from .configurations import parameter_type
-from .harness.normcheck_server import Server
-from .needs import Script
+from .harness.failures import Failures
+from .harness.server import Server
 from .plan import plan_of
+from .script import Script
 from .signatures import Passing, Reader
 
 
@@ -29,7 +30,7 @@ class Direct:
 
     def __init__(self, binding: Binding, target: Any, file: str) -> None:
         try:
-            self._server = Server(plan_of(binding), target, file, file)
+            self._server = Server(plan_of(binding), target, Failures(file, file, ""))
         except ImportError as error:
             raise LoadError(f"{error}. Install it.") from None
 

@@ -15,9 +15,10 @@ from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 
-from .needs import Script
+from .caches import cache_variables
+from .harness.inspection import changed_names
 from .plan import plan_of
-from .scopes import bound_names
+from .script import Script
 from .signatures import Reader
 
 _HARNESS = Path(__file__).with_name("harness")
@@ -29,24 +30,30 @@ class PythonRunner(Runner):
 
     def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
         script = _script(source)
-        needs = functools.cache(script.needs)
-        plans = [plan_of(binding) for binding in bindings]
-        if not context.options.import_module:
-            for plan in plans:
-                root = plan["scope"][0] if plan["scope"] else plan["name"]
-                plan["steps"] = needs(root, plan["name"])
-                plan["globals"] = sorted(bound_names(*script.statements))
+        names = sorted(
+            {name for statement in script.statements for name in changed_names(statement)[0]}
+        )
         copy, instructions = context.scratch / "port.source", context.scratch / "plan.json"
         copy.write_bytes(source.content)
-        places = {"path": str(source.path), "copy": str(copy), "folder": str(context.folder)}
-        instructions.write_text(json.dumps({**places, "name": source.name, "plans": plans}))
+        port = {
+            "path": str(source.path),
+            "name": source.name,
+            "copy": str(copy),
+            "folder": str(context.folder),
+            "levels": script.levels,
+            "imported": sorted(set(script.imports.values())),
+            "whole": context.options.import_module,
+            "restricted": not context.may_run_startup_code,
+            "plans": [{**plan_of(binding), "globals": names} for binding in bindings],
+        }
+        instructions.write_text(json.dumps(port))
         python, toolchain = _interpreter(context)
         paths = context.environment.get("PYTHONPATH", "").split(os.pathsep)
         environment = {
             "PYTHONPATH": os.pathsep.join(str(context.folder / path) for path in paths if path),
             "PYTHONIOENCODING": "utf-8:backslashreplace",
             "PYTHONDONTWRITEBYTECODE": "1",
-            "NUMBA_CACHE_DIR": str(context.scratch),
+            **cache_variables(context),
             "OPENBLAS_NUM_THREADS": context.environment.get("OPENBLAS_NUM_THREADS", "1"),
         }
         return Program((python, str(_HARNESS), str(instructions)), toolchain, environment)

@@ -17,8 +17,8 @@ from .classes import (
     own_fields,
 )
 from .configurations import parameter_type
-from .needs import Script, branches
-from .scopes import assignments, last_name, mentions
+from .harness.inspection import last_name
+from .script import Script, assignments, definable, mentions
 
 Definition = ast.FunctionDef | ast.Lambda
 HELD = "held"
@@ -43,7 +43,7 @@ _BLANK = Owner((Constructor((), Passing(through="__new__")),))
 class Reader:
     def __init__(self, script: Script) -> None:
         self._imports = script.imports
-        statements = list(_definable(script.statements))
+        statements = list(definable(script.statements))
         self._classes = {one.name: one for one in statements if isinstance(one, ast.ClassDef)}
         self._helpers = {one.name: one for one in statements if isinstance(one, ast.FunctionDef)}
         self._values = {name: value for one in statements for name, value in assignments(one)}
@@ -200,15 +200,3 @@ def _fields(
 
 def _text(node: ast.expr | None) -> str | None:
     return ast.unparse(node) if node else None
-
-
-def _definable(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Top-level statements and those under `if` and `try`, the likeliest of rivals last."""
-    for statement in statements:
-        if isinstance(statement, ast.If):
-            yield from _definable(branches(statement))
-        elif isinstance(statement, ast.Try):
-            handled = [one for handler in statement.handlers for one in handler.body]
-            yield from _definable([*handled, *statement.orelse, *statement.body])
-        else:
-            yield statement

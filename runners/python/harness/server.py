@@ -11,10 +11,8 @@ from array import array
 from collections.abc import Iterator
 from typing import Any, Callable
 
-if __package__:
-    from .normcheck_fields import set_field
-else:
-    from normcheck_fields import set_field  # type: ignore[import-not-found, no-redef]
+from .failures import Failures, NotLoaded
+from .fields import set_field
 
 OK, RAISED, MALFORMED, NOT_SET_UP = (struct.pack("<d", status) for status in (0, 1, 2, 4))
 NO_VALUE = struct.pack("<d", -1)
@@ -22,7 +20,6 @@ STRIDED, TRANSPOSED = 1, 2
 MAX_RANK = 8
 ABSENT = object()
 RESULT_KEYS = ("out", "output", "y", "result")
-IMPORT_CURE = "Give --python an interpreter that has it."
 
 
 class Malformed(Exception):
@@ -39,8 +36,8 @@ class Record(dict):  # type: ignore[type-arg]
 
 
 class Server:
-    def __init__(self, plan: dict[str, Any], target: Any, path: str, name: str) -> None:
-        self.plan, self.target, self.path, self.name = plan, target, path, name
+    def __init__(self, plan: dict[str, Any], target: Any, failures: Failures) -> None:
+        self.plan, self.target, self.failures = plan, target, failures
         self.converters = [converter(**slot) for slot in plan["slots"]]
         self.is_array = [slot["container"] is not None for slot in plan["slots"]]
         self.made: Any = None
@@ -54,8 +51,10 @@ class Server:
         fresh = self.plan["constructor"] and (renew[0] or self.function is None)
         try:
             weights = self.make_object(values) if fresh else {}
-        except Exception as error:
-            return NOT_SET_UP + self.account("could not be made: its class raised", error)
+        except (Exception, NotLoaded) as error:
+            return self.lack(error) or NOT_SET_UP + self.account(
+                "could not be made: its class raised", error
+            )
         try:
             result = self.call_port(values)
             if any(getattr(self.made, name, None) is not weights[name] for name in weights):
@@ -63,12 +62,8 @@ class Server:
                 values = self.convert(raw, layout[0])
                 self.set_weights(values)
                 result = self.call_port(values)
-        except ImportError as error:
-            return NOT_SET_UP + self.account("raised", error) + f". {IMPORT_CURE}".encode()
-        except (Exception, SystemExit) as error:
-            if self.is_set_by_program(error):
-                return NOT_SET_UP + self.account("needs what the file's program sets:", error)
-            return RAISED + self.account("raised", error)
+        except (Exception, SystemExit, NotLoaded) as error:
+            return self.lack(error) or RAISED + self.account("raised", error)
         try:
             after = [
                 pack(value) if shown else NO_VALUE for value, shown in zip(values, self.is_array)
@@ -87,13 +82,18 @@ class Server:
         result = call(self.function, self.plan["call"], values)
         return list(result) if isinstance(result, Iterator) else result
 
-    def is_set_by_program(self, error: BaseException) -> bool:
-        """Whether what is missing would be there, had the whole file been run."""
-        missing = (f"name '{name}' " for name in self.plan.get("globals", ()))
-        return isinstance(error, NameError) and str(error).startswith(tuple(missing))
+    def lack(self, error: BaseException) -> bytes:
+        """The reply if the error is not the port's fault. Else empty."""
+        if lack := self.failures.lack(error):
+            return NOT_SET_UP + lack.encode(errors="replace")
+        # Such a name would be there, had the file been run as a program.
+        missing = tuple(f"name '{name}' " for name in self.plan.get("globals", ()))
+        if isinstance(error, NameError) and str(error).startswith(missing):
+            return NOT_SET_UP + self.account("needs what the file's program sets:", error)
+        return b""
 
     def account(self, verb: str, error: BaseException) -> bytes:
-        return f"{verb} {describe(error, self.path, self.name)}".encode(errors="replace")
+        return f"{verb} {self.failures.describe(error)}".encode(errors="replace")
 
     def make_object(self, values: list[Any]) -> dict[str, Any]:
         """Returns the attributes that were set."""
@@ -123,18 +123,6 @@ class Server:
             if result is value and self.is_array[slot]:
                 return struct.pack("<2d", -2, slot)
         return NO_VALUE if result is None else pack(result)
-
-
-def describe(error: BaseException, path: str, name: str) -> str:
-    """The exception, and the last line of the port that it came through."""
-    place, step = "", error.__traceback__
-    while step:
-        if step.tb_frame.f_code.co_filename == path:
-            place = f" ({name}:{step.tb_lineno})"
-        step = step.tb_next
-    text = " ".join(str(error)[:1000].split())
-    kind = type(error).__name__
-    return f"{kind}: {text}{place}" if text else f"{kind}{place}"
 
 
 def split(request: bytes) -> list[tuple[Any, Any]]:

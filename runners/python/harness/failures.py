@@ -1,0 +1,116 @@
+"""Words for what went wrong, and the record of what was passed over as the port loaded."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+MOST_LISTED = 4
+LONGEST_LISTED = 160
+IMPORT_CURE = "Give --python an interpreter that has it."
+REFUSAL_CURE = "If it was refused that, add --no-sandbox to allow it."
+# As NameError, AttributeError and ImportError give it. Python 3.8 has it only in their text.
+MISSING_NAME = re.compile(r"(?:name|module '[^']+' has no attribute) '(\w+)'")
+
+
+class NotLoaded(BaseException):
+    """The message goes on from "it". No `except Exception` of the port's can swallow it."""
+
+
+class Cause(NamedTuple):
+    text: str
+    """It goes on from the place of a statement."""
+    cure: str = ""
+    origin: str = ""
+    """The place of the statement that failed first, once that is known."""
+
+
+class Failures:
+    def __init__(self, path: str, name: str, folder: str) -> None:
+        self._path, self._name, self._folder = path, name, folder
+        self._passed_over: dict[str, Cause] = {}
+        self._lost: dict[str, Cause] = {}
+
+    def place(self, path: str, line: int) -> str:
+        if path == self._path:
+            return f"{self._name}:{line}"
+        is_near = path.startswith(os.path.join(self._folder, ""))
+        return f"{os.path.relpath(path, self._folder) if is_near else path}:{line}"
+
+    def describe(self, error: BaseException) -> str:
+        """The exception, and the last line of the port that it came through."""
+        place, step = "", error.__traceback__
+        while step:
+            if step.tb_frame.f_code.co_filename == self._path:
+                place = f" ({self._name}:{step.tb_lineno})"
+            step = step.tb_next
+        return _headline(error) + place
+
+    def cause_of(self, error: BaseException) -> Cause:
+        """Why a statement failed: for want of a lost name, or by an error of its own."""
+        if known := self._lost.get(_missing_name(error)):
+            return known
+        if isinstance(error, SystemExit) and error.__context__:
+            error = error.__context__  # As in `except ImportError: exit(1)`.
+        return Cause(f"raised {_headline(error)}", _cure(error))
+
+    def note(self, place: str, cause: Cause, lost: Iterable[str]) -> None:
+        cause = cause._replace(origin=cause.origin or place)
+        self._passed_over.setdefault(place, cause)
+        self._lost.update(dict.fromkeys(lost, cause))
+
+    def summary(self) -> list[str]:
+        """A line for each cause, the first statement that it struck, and how many more."""
+        places: dict[str, list[str]] = {}
+        for place, cause in self._passed_over.items():
+            places.setdefault(cause.text, []).append(place)
+        lines = [
+            f"passed over {first}, which {text[:LONGEST_LISTED]}"
+            + (f" (and {len(others)} more for that reason)" if others else "")
+            for text, (first, *others) in places.items()
+        ]
+        unlisted = sum(map(len, list(places.values())[MOST_LISTED:]))
+        return lines[:MOST_LISTED] + [f"passed over {unlisted} more"] * bool(unlisted)
+
+    def lack(self, error: BaseException) -> str:
+        """What the port lacks through no fault of its own, going on from "it". Else empty."""
+        if isinstance(error, NotLoaded):
+            return str(error)
+        name = _missing_name(error)
+        cause = self._lost.get(name)
+        if cause is None and type(error) is NameError and self._passed_over:
+            # It may come from `import *`, or be set by a function that was never called.
+            cause = self._lost.get("*") or next(iter(self._passed_over.values()))
+            return f"raised {self.describe(error)}, perhaps because {_account(cause)}"
+        if cause:
+            return f"needs {name}, which was passed over because {_account(cause)}"
+        if isinstance(error, ImportError):
+            return f"raised {self.describe(error)}. {IMPORT_CURE}"
+        return ""
+
+    def why_not_loaded(self, error: BaseException) -> str:
+        raised = f"raised {self.describe(error)} as it loaded. {_cure(error)}"
+        return self.lack(error) or raised.rstrip()
+
+
+def _headline(error: BaseException) -> str:
+    text = " ".join(str(error)[:1000].split())
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def _missing_name(error: BaseException) -> str:
+    """numba and TorchScript raise errors of their own for it, so the type does not matter."""
+    found = MISSING_NAME.search(str(error))
+    return found[1] if found else ""
+
+
+def _cure(error: BaseException) -> str:
+    if isinstance(error, PermissionError):
+        return REFUSAL_CURE
+    return IMPORT_CURE if isinstance(error, ImportError) else ""
+
+
+def _account(cause: Cause) -> str:
+    return f"{cause.origin} {cause.text}. {cause.cure}".rstrip()

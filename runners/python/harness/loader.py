@@ -1,0 +1,83 @@
+"""Imports the port's file as part of its package."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
+from types import ModuleType
+from typing import Any
+
+from .statements import Stepper
+
+
+def load(port: dict[str, Any], stepper: Stepper) -> ModuleType:
+    _step_through_users_modules(stepper)
+    folder, file = os.path.split(port["path"])
+    packages = _packages_around(folder, port["levels"])
+    root = os.path.dirname(packages[0]) if packages else folder
+    places, names = packages[:], [os.path.basename(package) for package in packages]
+    if file != "__init__.py":
+        places.append(port["path"])
+        names.append(os.path.splitext(file)[0])
+    # A torch.py that imports torch means the library, and must not stand in its way.
+    hides_a_library = not packages and names[0] in port["imported"]
+    if root not in sys.path and not hides_a_library:
+        sys.path.insert(0, root)
+    # A package's own folder comes last, so that its math.py or types.py hides no standard module.
+    sys.path += [folder, port["folder"]]
+    if hides_a_library or names[0] in sys.modules:
+        names[0] += "_port"
+    name = ""
+    for part, place in zip(names, places):
+        name = f"{name}.{part.replace('.', '_')}".lstrip(".")
+        if name not in sys.modules:  # Its package may have imported it by now.
+            _import(name, place)
+    return sys.modules[name]
+
+
+def _step_through_users_modules(stepper: Stepper) -> None:
+    """They are also compiled afresh: a .pyc goes by size and seconds, and may be stale."""
+    usual_way = SourceFileLoader.exec_module
+
+    def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
+        if stepper.takes(loader.path):
+            stepper.run_module(loader.path, vars(module))
+        else:
+            usual_way(loader, module)
+
+    SourceFileLoader.exec_module = exec_module  # type: ignore[assignment]
+
+
+def _packages_around(folder: str, levels: int) -> list[str]:
+    """Outermost first. `levels` is how far up the file's relative imports reach."""
+    packages: list[str] = []
+    while os.path.basename(folder):
+        above = os.path.dirname(folder)
+        if len(packages) >= levels and not (_init_of(folder) or _init_of(above)):
+            break
+        packages.insert(0, folder)
+        folder = above
+    return packages
+
+
+def _init_of(folder: str) -> str | None:
+    path = os.path.join(folder, "__init__.py")
+    return path if os.path.isfile(path) else None
+
+
+def _import(name: str, place: str) -> None:
+    """As `import` does, but from this very file or folder, whatever else has that name."""
+    file = _init_of(place) if os.path.isdir(place) else place
+    spec = ModuleSpec(name, None)
+    if file:
+        spec = spec_from_file_location(name, file, loader=SourceFileLoader(name, file)) or spec
+    else:
+        spec.submodule_search_locations = [place]
+    module = sys.modules[name] = module_from_spec(spec)
+    if file and spec.loader:
+        spec.loader.exec_module(module)
+    parent, _, child = name.rpartition(".")
+    if parent:
+        setattr(sys.modules[parent], child, sys.modules[name])

@@ -1,0 +1,60 @@
+"""Loads the port and answers requests. Arguments: the plan, the two pipes, the binding's index."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import struct
+import sys
+from typing import Any, BinaryIO
+
+from .budget import Budget
+from .failures import Failures
+from .loader import load
+from .server import Server
+from .statements import Stepper
+
+LENGTH = struct.Struct("<Q")
+
+
+def receive(requests: BinaryIO) -> bytes | None:
+    head = requests.read(LENGTH.size)
+    return requests.read(LENGTH.unpack(head)[0]) if len(head) == LENGTH.size else None
+
+
+def send(replies: BinaryIO, frame: bytes) -> None:
+    replies.write(LENGTH.pack(len(frame)) + frame)
+    replies.flush()
+
+
+def start(port: dict[str, Any], index: int, budget: Budget) -> tuple[Server | None, str]:
+    """The server, if the port loads, and the greeting."""
+    plan = port["plans"][index]
+    failures = Failures(port["path"], port["name"], port["folder"])
+    # Collecting garbage while large packages load finds none, and takes a tenth of the time.
+    gc.disable()
+    try:
+        with budget:
+            module = load(port, Stepper(port, failures, budget))
+        server = Server(plan, getattr(module, (*plan["scope"], plan["name"])[0]), failures)
+    except BaseException as error:
+        return None, f"error it {failures.why_not_loaded(error)}"
+    gc.freeze()
+    gc.enable()
+    return server, "\n".join(["normcheck 1", *failures.summary()])
+
+
+def main() -> None:
+    instructions, request_path, reply_path, index = sys.argv[1:]
+    budget = Budget(f"{instructions}.overdue")
+    with open(instructions, "rb") as file:
+        port = json.load(file)
+    sys.argv[:] = [port["path"]]
+    with open(request_path, "rb") as requests, open(reply_path, "wb") as replies:
+        server, greeting = start(port, int(index), budget)
+        receive(requests)
+        send(replies, greeting.encode(errors="replace"))
+        while server and (request := receive(requests)) is not None:
+            send(replies, server.answer(request))
+    os._exit(0)

@@ -1,0 +1,153 @@
+"""Runs the user's modules one top-level statement at a time.
+
+If none fails, that is an ordinary import. One that fails is passed over, and the names that it
+would have set are removed, so that a port which needs them cannot run on stale values.
+"""
+
+from __future__ import annotations
+import __future__
+
+import ast
+import copy
+import os
+import sys
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+from .budget import Budget
+from .failures import Cause, Failures, NotLoaded
+from .inspection import alias_name, changed_names, is_plain, is_users, is_users_file
+
+LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
+IMPORTS = (ast.Import, ast.ImportFrom)
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+UNCONFINED = Cause(
+    "is not a definition, an import or a constant, and this system offers no confinement",
+    "Add --no-sandbox to run it all the same.",
+)
+TIME_CURE = "Add --import-module to wait for it."
+OVERDUE = Cause("ran past the time allowed for top-level code", TIME_CURE)
+TOO_LATE = Cause("came after the time allowed for top-level code", TIME_CURE)
+
+
+class Module:
+    def __init__(self, path: str, namespace: dict[str, Any], is_lenient: bool) -> None:
+        self.path, self.namespace = path, namespace
+        self.is_lenient = is_lenient
+        """False if whoever imports it may be ready for it to fail, and must see that."""
+        self.flags = 0
+
+    def evaluate(self, tree: ast.Module | ast.Expression, mode: str) -> Any:
+        code = compile(tree, self.path, mode, self.flags, dont_inherit=True)
+        self.flags |= code.co_flags & LAZY_ANNOTATIONS
+        return eval(code, self.namespace)
+
+
+class Stepper:
+    def __init__(self, port: dict[str, Any], failures: Failures, budget: Budget) -> None:
+        self._port, self._failures, self._budget = port, failures, budget
+        self._real_path = os.path.realpath(port["path"])
+        self._running: list[ast.stmt] = []
+
+    def takes(self, path: str) -> bool:
+        return is_users_file(path) or path == self._port["path"]
+
+    def run_module(self, path: str, namespace: dict[str, Any]) -> None:
+        is_port = os.path.realpath(path) == self._real_path
+        with open(self._port["copy"] if is_port else path, "rb") as file:
+            tree = ast.parse(file.read(), path)
+        imported_plainly = all(isinstance(statement, IMPORTS) for statement in self._running)
+        module = Module(path, namespace, self._budget.is_loading and imported_plainly)
+        namespace["__doc__"] = ast.get_docstring(tree, clean=False)
+        self._run_block(tree.body, module)
+
+    def _run_block(self, block: list[ast.stmt], module: Module) -> None:
+        for statement in _steps(block):
+            place = f"{module.path}:{statement.lineno}:{statement.col_offset}"
+            before = dict(module.namespace)
+            if cause := self._reason_to_skip(statement, place, module):
+                self._pass_over(statement, module, cause, before)
+                continue
+            try:
+                branch = self._run(statement, place, module)
+            except BaseException as error:
+                if self._port["whole"] or not module.is_lenient:
+                    raise
+                self._pass_over(statement, module, self._failures.cause_of(error), before)
+            else:
+                self._run_block(branch, module)
+
+    def _reason_to_skip(self, statement: ast.stmt, place: str, module: Module) -> Cause | None:
+        code = statement.test if isinstance(statement, ast.If) else statement
+        if self._port["restricted"] and not is_plain(code, module.namespace):
+            return UNCONFINED
+        if self._budget.skips(place):
+            return OVERDUE
+        is_late = self._budget.is_spent and not isinstance(statement, DEFINITIONS)
+        return TOO_LATE if is_late and not is_plain(code, module.namespace) else None
+
+    def _run(self, statement: ast.stmt, place: str, module: Module) -> list[ast.stmt]:
+        """Of an `if`, it runs only the test, and returns the branch to take."""
+        is_timed = not (self._port["whole"] or isinstance(statement, IMPORTS + DEFINITIONS))
+        outer, self._budget.charged = self._budget.charged, place if is_timed else None
+        self._running.append(statement)
+        try:
+            if isinstance(statement, ast.If):
+                holds = module.evaluate(ast.Expression(statement.test), "eval")
+                return statement.body if holds else statement.orelse
+            module.evaluate(ast.Module([statement], []), "exec")
+            return []
+        finally:
+            self._running.pop()
+            self._budget.charged = outer
+
+    def _pass_over(
+        self, statement: ast.stmt, module: Module, cause: Cause, before: dict[str, Any]
+    ) -> None:
+        place = self._failures.place(module.path, statement.lineno)
+        # Once the greeting is sent, there is no way to say what was passed over.
+        if self._port["whole"] or not self._budget.is_loading:
+            raise NotLoaded(f"cannot be loaded whole: {place} {cause.text}. {cause.cure}")
+        bound, altered = changed_names(statement)
+        namespace = module.namespace
+        lost = {name for name in bound if not _was_defined(name, before, namespace)}
+        lost |= {name for name in altered if not _is_library(namespace.get(name))}
+        lost -= _imported_already(statement, namespace)
+        for name in lost:
+            namespace.pop(name, None)
+        self._failures.note(place, cause, lost)
+        module.flags |= LAZY_ANNOTATIONS  # A function may name a lost type and work without it.
+
+
+def _steps(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Each name of an import on its own, and no bare string, which would become the docstring."""
+    for statement in block:
+        if isinstance(statement, IMPORTS):
+            for alias in statement.names:
+                single = copy.copy(statement)
+                single.names = [alias]
+                yield single
+        elif not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
+            yield statement
+
+
+def _was_defined(name: str, before: dict[str, Any], after: dict[str, Any]) -> bool:
+    """Whether a statement that failed had got as far as importing or defining the name."""
+    value = after.get(name)
+    return value is not before.get(name) and (callable(value) or isinstance(value, ModuleType))
+
+
+def _imported_already(statement: ast.stmt, namespace: dict[str, Any]) -> set[str]:
+    """The names that hold the very module that the statement would import again."""
+    imports = (node for node in ast.walk(statement) if isinstance(node, ast.Import))
+    return {
+        alias_name(alias)
+        for node in imports
+        for alias in node.names
+        if namespace.get(alias_name(alias)) is sys.modules.get(alias.name, alias)
+    }
+
+
+def _is_library(value: Any) -> bool:
+    return isinstance(value, ModuleType) and not is_users(value)

@@ -1,0 +1,70 @@
+"""A parsed file: what it imports, and the statements that an import of it may run."""
+
+import ast
+import functools
+from collections.abc import Iterator
+
+from .harness.inspection import alias_name
+
+
+class Script:
+    def __init__(self, module: ast.Module) -> None:
+        self.statements = module.body
+        self.imports = {
+            alias_name(alias): (getattr(node, "module", None) or alias.name).partition(".")[0]
+            for node in _inner_statements(module, (ast.FunctionDef, ast.ClassDef))
+            if isinstance(node, ast.Import | ast.ImportFrom)
+            for alias in node.names
+        }
+        """The package that each imported name comes from."""
+        self._module = module
+
+    @functools.cached_property
+    def levels(self) -> int:
+        """How many folders up its relative imports reach."""
+        nodes = _inner_statements(self._module, ())
+        return max((node.level for node in nodes if isinstance(node, ast.ImportFrom)), default=0)
+
+
+def definable(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Top-level statements and those under `if` and `try`, the likeliest of rivals last."""
+    for statement in statements:
+        if isinstance(statement, ast.If):
+            yield from definable(statement.orelse)
+            yield from definable([] if _is_main_test(statement.test) else statement.body)
+        elif isinstance(statement, ast.Try):
+            handled = [inner for handler in statement.handlers for inner in handler.body]
+            yield from definable([*handled, *statement.orelse, *statement.body])
+        else:
+            yield statement
+
+
+def mentions(node: ast.AST) -> frozenset[str]:
+    named = (inner for inner in ast.walk(node) if isinstance(inner, ast.Name | ast.Attribute))
+    return frozenset(inner.id if isinstance(inner, ast.Name) else inner.attr for inner in named)
+
+
+def assignments(statement: ast.AST) -> Iterator[tuple[str, ast.expr]]:
+    """Each plain name that it gives a value, `type` statements included."""
+    targets = getattr(statement, "targets", None) or [
+        getattr(statement, "target", None) or getattr(statement, "name", None)
+    ]
+    value = getattr(statement, "value", None)
+    return ((target.id, value) for target in targets if isinstance(target, ast.Name) and value)
+
+
+def _is_main_test(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(ops=[ast.Eq() | ast.In() | ast.Is()]):
+            return "'__main__'" in ast.unparse(test)
+        case ast.BoolOp(ast.And(), values):
+            return any(map(_is_main_test, values))
+    return False
+
+
+def _inner_statements(node: ast.AST, closed: tuple[type, ...]) -> Iterator[ast.AST]:
+    """At any depth, but not inside those of the `closed` types."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.stmt | ast.ExceptHandler) and not isinstance(child, closed):
+            yield child
+            yield from _inner_statements(child, closed)
