@@ -5,7 +5,7 @@ import os
 import py_compile
 
 import pytest
-from python_support import FUNCTION, NP, RMS, checked
+from python_support import FUNCTION, NP, RMS, ROW, checked
 from support import cli, said, write
 
 SCALED = f"def rms_norm(x, w, eps): return K * {RMS}\n"

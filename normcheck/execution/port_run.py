@@ -71,6 +71,8 @@ class PortRun:
                 self._attempt(worker, needed=0)
         # A class that cannot be made at a few sizes is at fault. At most sizes, our call is.
         unmade = [outcome for outcome in self.outcomes if outcome.problem == "not-set-up"]
+        if unmade and any(caveat.is_guess for caveat in self.caveats):
+            raise LoadError(f"it {unmade[0].message}")  # It may lack what was passed over.
         if len(unmade) > len(self.outcomes) / 2:
             cure = "Give the call with --call, or add a wrapper function."
             raise LoadError(f"it {unmade[0].message.rstrip('.')}. {cure}")
