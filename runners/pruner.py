@@ -130,7 +130,7 @@ class _Pruning(Generic[File]):
             for file, declaration in self._holders(problem):
                 if self._must_stay(file, declaration):
                     fatal.append(problem)
-                elif (file, declaration) not in self.left_out:
+                else:
                     fresh.setdefault((file, declaration), self._cause(problem))
         if fatal or not fresh:
             raise CannotPrune(list(dict.fromkeys(map(self._cause, fatal or problems))))
@@ -147,14 +147,16 @@ class _Pruning(Generic[File]):
         return (Caveat(f"left out {names}, as {why}", is_guess=True),)
 
     def _holders(self, problem: Problem[File]) -> Iterator[tuple[File, Declaration]]:
-        """The innermost declarations at the place of an error."""
+        """The innermost declarations at the place of an error, of those that are still there."""
         file = problem.file
         if file is None or file not in self._contents:
             return
         if file not in self._declarations:
             self._declarations[file] = list(self._list_declarations(file))
         start, end = self._line_range(problem)
-        everything = self._declarations[file]
+        everything = [
+            item for item in self._declarations[file] if (file, item) not in self.left_out
+        ]
         on_line = [item for item in everything if max(item.start, start) < min(item.end, end)]
         offset = start + problem.column - 1
         at_column = [item for item in on_line if problem.column and item.start <= offset < item.end]

@@ -169,26 +169,27 @@ def test_users_flags_come_later_and_win(tmp_path):
     assert verdict(path, flags="-O0") == "fail"
 
 
-def test_unchanged_port_starts_no_compiler_until_that_changes(tmp_path, monkeypatch):
+def test_unchanged_port_is_not_compiled_again_until_its_compiler_changes(tmp_path, monkeypatch):
     script, log = logging_compiler(tmp_path, monkeypatch)
     path = helped(tmp_path, "#ifndef divisor\n#define divisor(d) d\n#endif")
-    assert verdict(path) == "pass"
+    assert verdict(path, no_sandbox=True) == "pass"
     log.unlink()
-    assert verdict(path) == "pass"
-    assert not log.exists()
+    assert verdict(path, no_sandbox=True) == "pass"
+    assert log.read_text() == f"-v -E -x c {os.devnull}\n"
     script.write_text(script.read_text().replace("exec gcc", "exec gcc '-Ddivisor(d)=(d+1)'"))
-    assert verdict(path) == "fail"
+    assert verdict(path, no_sandbox=True) == "fail"
 
 
 def test_precompiled_headers_are_reused_and_hide_no_missing_include(tmp_path, monkeypatch):
     _, log = logging_compiler(tmp_path, monkeypatch, "g++", "CXX")
     text = (EXAMPLES / "layer_norm.cpp").read_text()
     for edit in range(3):
-        assert verdict(write(tmp_path, "port.cpp", f"{text}// {edit}")) == "pass"
+        assert verdict(write(tmp_path, "port.cpp", f"{text}// {edit}"), no_sandbox=True) == "pass"
     commands = log.read_text().splitlines()
     assert sum("c++-header" in command for command in commands) == 1
     assert "-include" in commands[-2]
-    assert verdict(write(tmp_path, "port.cpp", text.replace("#include <cmath>", ""))) == "error"
+    lacking = write(tmp_path, "port.cpp", text.replace("#include <cmath>", ""))
+    assert verdict(lacking, no_sandbox=True) == "error"
 
 
 def test_compiler_that_never_ends_is_stopped(tmp_path, monkeypatch):
@@ -221,9 +222,54 @@ def test_brace_left_open_is_blamed_on_the_port(name, tmp_path):
     assert "<normcheck>" not in message
 
 
-def test_error_in_code_that_is_not_needed_is_still_an_error(tmp_path):
-    entry = check_one(helped(tmp_path, RIGHT + "int main(void) { return undeclared; }"))
-    assert "port.c:4" in entry.error.message
+@pytest.mark.parametrize("flags", ["-Wl,-Llib -lother", "-Xlinker -L -Xlinker lib -Wl,-lother"])
+def test_archive_that_only_the_linker_is_told_of_is_watched(flags, tmp_path):
+    path = helped(tmp_path, PROTOTYPE)
+    for text, expected in ((RIGHT, "pass"), (WRONG, "fail")):
+        folder = write(tmp_path, "lib/other.c", text).parent
+        subprocess.run("gcc -c other.c && ar rcs libother.a other.o", shell=True, cwd=folder)
+        assert verdict(path, flags=flags) == expected
+
+
+def test_header_that_appears_for_has_include_rebuilds(tmp_path):
+    choice = f'#if __has_include("local.h")\n{WRONG}#else\n{RIGHT}#endif\n'
+    write(tmp_path, "choice.h", choice)
+    path = helped(tmp_path, '#include "choice.h"')
+    assert verdict(path) == "pass"
+    write(tmp_path, "local.h", "")
+    assert verdict(path) == "fail"
+
+
+@pytest.mark.skipif(not os.path.exists("/usr/include/features.h"), reason="needs glibc or musl")
+def test_header_that_shadows_one_of_the_systems_own_includes_rebuilds(tmp_path):
+    path = helped(tmp_path, "#ifndef divisor\n#define divisor(d) d\n#endif")
+    assert verdict(path, flags="-Inear") == "pass"
+    write(tmp_path, "near/features.h", "#include_next <features.h>\n#define divisor(d) (d + 1)\n")
+    assert verdict(path, flags="-Inear") == "fail"
+
+
+def test_compiler_that_changes_behind_a_shim_rebuilds(tmp_path, monkeypatch):
+    shim = write(tmp_path, "shim", f'#!/bin/sh\nexec $(cat "{tmp_path}/choice") "$@"\n')
+    shim.chmod(0o755)
+    monkeypatch.setenv("CC", str(shim))
+    path = helped(tmp_path, f"#ifdef __clang__\n{WRONG}#else\n{RIGHT}#endif")
+    for compiler, expected in (("gcc", "pass"), ("clang", "fail")):
+        write(tmp_path, "choice", compiler)
+        assert verdict(path) == expected
+
+
+@pytest.mark.skipif(not shutil.which("ccache"), reason="needs ccache")
+def test_ccache_works_confined(tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "ccache gcc")
+    monkeypatch.setenv("CCACHE_DIR", str(tmp_path / "ccache"))
+    assert verdict(helped(tmp_path, RIGHT)) == "pass"
+
+
+def test_gold_is_not_forced_on_a_compiler_that_it_does_not_suit(tmp_path, monkeypatch):
+    refusing = '#!/bin/sh\ncase "$*" in *-fuse-ld=gold*) exit 1;; esac\nexec gcc "$@"\n'
+    write(tmp_path, "cc", refusing).chmod(0o755)
+    monkeypatch.setenv("CC", str(tmp_path / "cc"))
+    assert verdict(helped(tmp_path, RIGHT)) == "pass"
 
 
 @pytest.mark.parametrize("comment", [b"// caf\xe9", b"#define NOTE /* caf\xe9 */"])

@@ -14,7 +14,9 @@ RENAMED_MAIN = "normcheck_ports_main"
 
 def whole_text(name: str, content: bytes, glue: str, unit: Unit, dialect: Dialect) -> bytes:
     """The port's macros reach neither the headers before it nor the glue after it."""
-    parts = [_line_directive(GLUE), *((HARNESS / one).read_bytes() for one in dialect.headers)]
+    # Clang has no macro that tells whether the type exists.
+    parts = [b"#define NORMCHECK_USES_BF16\n"] if b"__bf16" in (unit.root.text or b"") else []
+    parts += (_line_directive(GLUE), *((HARNESS / part).read_bytes() for part in dialect.headers))
     parts += (f"#define main {RENAMED_MAIN}\n".encode(), _line_directive(name), content)
     if glue:
         macros = (

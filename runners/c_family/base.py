@@ -1,57 +1,136 @@
 """The runner that C and C++ both are."""
 
-import platform
+import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from normcheck.common.errors import BuildError
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
-from normcheck.toolkit.signature import Outline
+from normcheck.toolkit.runner import (
+    RACE_STATUS,
+    Configuration,
+    NameFilter,
+    Program,
+    Runner,
+    Source,
+)
+from normcheck.toolkit.signature import Outline, Uncallable
 
-from . import glue, prebuilt
-from .build import PROGRAM, Build
+from .. import pruner, syntax
+from . import glue, includes, prebuilt
+from .build import PROGRAM, Build, starts
+from .configurations import configurations_of
+from .declarations import Declarations
 from .dialects import C, Dialect
+from .parts import parts_in
 from .signatures import functions_in
 from .toolchain import Toolchain
-from .unit import read_unit
+from .unit import Unit, read_unit
 
 # What the user sets comes after these, and so wins.
 _SANITIZERS = {
     # The harness never frees a returned buffer, and uses a vector's spare capacity.
     "ASAN_OPTIONS": "detect_leaks=0:detect_container_overflow=0:alloc_dealloc_mismatch=0",
     "UBSAN_OPTIONS": "halt_on_error=1",
+    "TSAN_OPTIONS": f"halt_on_error=1:exitcode={RACE_STATUS}:report_thread_leaks=0"
+    ":detect_deadlocks=0:report_signal_unsafe=0:report_mutex_bugs=0:atexit_sleep_ms=0",
 }
 # Several threads even on one core, so that races can show, and none that spins between calls.
 _OPENMP = {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"}
+# The symbols that a program has if it starts threads. std::async starts a std::thread.
+_THREADS = (b"pthread_create", b"thrd_create", b"_M_start_thread")
+# ThreadSanitizer cannot see how these order their threads, and raises false alarms.
+_OPAQUE_THREADS = (b"GOMP_", b"__kmpc_", b"_ZN3tbb", b"dispatch_apply")
+_OPAQUE_ORDERING = re.compile(rb"thread_fence|__sync_synchronize|_mm_.fence|\b_*asm_*\b|futex")
 
 
 class FamilyRunner(Runner):
     @abstractmethod
     def dialect(self, source: Source) -> Dialect: ...
 
+    def configurations(self, source: Source, context: BuildContext) -> Sequence[Configuration]:
+        dialect = self.dialect(source)
+
+        def read(flags: Sequence[str]) -> Unit:
+            flagged = _with_flags(context, *flags, *context.options.flags)
+            return read_unit(source, Toolchain(dialect, flagged))
+
+        return list(configurations_of(source, Toolchain(dialect, context), read))
+
     def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
         toolchain = Toolchain(self.dialect(source), context)
-        unit = read_unit(source, toolchain)
-        functions = tuple(functions_in(unit, toolchain.dialect is C, wanted))
-        return Outline(functions, not unit.root.has_error)
+        unit, is_c = read_unit(source, toolchain), toolchain.dialect is C
+        functions = tuple(functions_in(unit, is_c, wanted))
+        return Outline(functions, not unit.root.has_error, tuple(_uncallable(unit, is_c)))
 
     def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
         toolchain = Toolchain(self.dialect(source), context)
         if not bindings:
             Build(source, read_unit(source, toolchain), bindings, "", toolchain).check()
             return Program((), toolchain.version)
-        unit = bindings[0].function.native.unit
-        calls = glue.render(bindings, context.options)
-        key: list[str | bytes] = [
-            *toolchain.configuration,
-            *(str(source.path), source.name, source.content, calls, prebuilt.harness_text()),
-            platform.node(),  # -march=native means this machine.
-        ]
-        folder = toolchain.cache.entry(
-            key, lambda empty: Build(source, unit, bindings, calls, toolchain).into(empty)
-        )
         own = context.environment
         environment = {name: own.get(name, value) for name, value in _OPENMP.items()}
         environment |= {name: f"{ours}:{own.get(name, '')}" for name, ours in _SANITIZERS.items()}
-        return Program((str(folder / PROGRAM),), toolchain.version, environment)
+        calls = glue.render(bindings, context.options)
+        build = Build(source, bindings[0].function.native.unit, bindings, calls, toolchain)
+        key: list[str | bytes] = [
+            *toolchain.configuration,
+            *(str(source.path), source.name, source.content, calls, prebuilt.harness_text()),
+            repr((context.may_run_startup_code, context.folder)),
+        ]
+        folder = toolchain.cache.entry(key, lambda empty: build.into(empty, environment))
+        program, caveats = folder / PROGRAM, pruner.stored_caveats(folder)
+        has_threads = _has_symbol(program, (*_THREADS, *_OPAQUE_THREADS))
+        return Program((str(program),), toolchain.version, environment, caveats, has_threads)
+
+    def build_with_race_detector(
+        self, source: Source, bindings: Sequence[Binding], context: BuildContext
+    ) -> Program | None:
+        """It is sound only if it has compiled all the code that threads may wait in."""
+        flags = Toolchain(self.dialect(source), context).flags
+        is_opaque = (
+            flags.files
+            or set(flags.libraries) - {"m", "pthread"}
+            or any(word.startswith("-fsanitize=") for word in flags.compiling)
+            or _OPAQUE_ORDERING.search(bindings[0].function.native.unit.root.text)
+        )
+        plain = self.build(source, bindings, context)
+        if is_opaque or _has_symbol(Path(plain.argv[0]), _OPAQUE_THREADS):
+            return None
+        try:
+            checking = _with_flags(context, *context.options.flags, "-fsanitize=thread", "-g")
+            program = self.build(source, bindings, checking)
+        except BuildError:  # Its library is not installed.
+            return None
+        # Some kernels lay out memory in a way that it cannot work with.
+        works = starts(Path(program.argv[0]), program.environment, context)
+        return program if works and program.caveats == plain.caveats else None
+
+
+def _with_flags(context: BuildContext, *flags: str) -> BuildContext:
+    return context._replace(options=context.options._replace(flags=flags))
+
+
+def _has_symbol(program: Path, symbols: Sequence[bytes]) -> bool:
+    content = program.read_bytes()
+    return any(symbol in content for symbol in symbols)
+
+
+def _uncallable(unit: Unit, is_c: bool) -> Iterator[Uncallable]:
+    """What the file defines as it is written, and the preprocessor takes away."""
+    if unit.lines is None:
+        return
+    compiled = set(unit.lines)
+    for routine in Declarations(unit.written, is_c).routines:
+        lines = range(syntax.line(routine.node), routine.node.end_point[0] + 2)
+        if routine.body and compiled.isdisjoint(lines):
+            line = syntax.line([routine.node, *routine.name_parts][-1])
+            yield Uncallable(routine.name, line, "under an #if that is off", routine.scope)
+    # A macro that is used outside any function makes declarations, which are seen.
+    used = {word for part in parts_in(unit.written) if not part.is_macro for word in part.words[:1]}
+    for node in includes.directives(unit.written):
+        name = syntax.field_text(node, "name")
+        if node.type == "preproc_function_def" and name not in used:
+            yield Uncallable(name, syntax.line(node), "a macro, not a function")

@@ -1,27 +1,42 @@
-"""Compiles a port with its glue, and links it."""
+"""Builds a port whole. Only if that fails does it leave something out, and it then says so."""
 
 import functools
-import shutil
-import sys
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from normcheck.common.errors import BuildError
+from normcheck.common.errors import BuildError, CallBuildError, LoadError
+from normcheck.process.watched import Stopped
 from normcheck.toolkit.binding import Binding
-from normcheck.toolkit.context import Finished
-from normcheck.toolkit.runner import Source
+from normcheck.toolkit.context import BuildContext
+from normcheck.toolkit.runner import Caveat, Source
 
-from . import dialects, includes, messages, prebuilt
-from .assembly import RENAMED_MAIN, whole_text
-from .pruning import Needs
-from .toolchain import Toolchain, rule_options
+from .. import pruner, syntax
+from . import dialects, includes, messages, missing, parts
+from .compiler import Compiler
+from .linker import Linker
+from .toolchain import Toolchain
 from .unit import Unit
 
 PROGRAM = "port"
 
-_NEWEST_STANDARD = "-std=gnu++2b"
-# A section for each function lets the linker drop those that are not needed, with their symbols.
-_OPTIONS = ("-O2", "-pthread", "-ffunction-sections", "-fdata-sections")
+_STARTED = 73
+"""The harness's status when it is given no arguments."""
+_UNCONFINED = "this system cannot confine start-up code (--no-sandbox runs it)"
+_OPENMP_SYMBOLS = ("__kmpc_", "GOMP_", "omp_")
+
+
+def starts(program: Path, environment: Mapping[str, str], context: BuildContext) -> bool:
+    """Whether it gets as far as main."""
+    with context.start_port([str(program)], environment) as process:
+        try:
+            return process.wait(context.options.timeout) == _STARTED
+        except Stopped:
+            return False
+
+
+class _DoesNotLink(BuildError):
+    pass
 
 
 class Build:
@@ -34,147 +49,139 @@ class Build:
         toolchain: Toolchain,
     ) -> None:
         self._source, self._unit, self._bindings, self._glue = source, unit, bindings, glue
-        self._toolchain, self._flags = toolchain, toolchain.flags
-        self._dialect = toolchain.dialect
-        self._is_cpp = toolchain.dialect is dialects.CPP
-        self._scratch = toolchain.context.scratch
-        self._object = self._scratch / "normcheck-port.o"
-        self._harness = functools.cache(lambda: prebuilt.harness_objects(toolchain))
-        self._inputs = {*unit.header_places(source, toolchain), *toolchain.linked_files()}
-        self._others: dict[Path, Path | None] = {}
-        """The object of each other source that was compiled, or None if it could not be."""
-        texts = (source.content, unit.root.text or b"")
-        has_openmp = any(b"pragma omp" in text for text in texts) or "<omp.h>" in unit.headers
-        self._openmp = ["-fopenmp"] if has_openmp and prebuilt.has_openmp(toolchain) else []
+        self._toolchain, self._context = toolchain, toolchain.context
+        self._compiler = Compiler(source, unit, toolchain)
+        self._link_output = ""
 
     def check(self) -> None:
         """Raise the error of a file that is ill-formed."""
-        if not self._unit.missing:
-            self._compile(self._source.content)
+        if not self._unit.missing and (problems := self._compiler.port(self._source.content, "")):
+            raise self._error(problems, self._source.content)
 
-    def into(self, folder: Path) -> set[Path]:
+    def into(self, folder: Path, environment: Mapping[str, str]) -> set[Path]:
         """Returns the files that the program depends on."""
-        for path in self._flags.sources:
-            if not (path.exists() and path.samefile(self._source.path)):
-                self._compile_other(path, required=True)
         if self._unit.missing:
-            self._compile(self._needs.pruned())
-        else:
-            self._compile(self._source.content)
-            if self._is_cpp and self._needs.leaves_running_code():
-                self._compile_pruned()
-        linked = self._link(folder)
-        while linked.status and self._compile_siblings():
-            linked = self._link(folder)
-        # A variable that nothing needs can still hold on to a symbol that is missing.
-        if linked.status and not self._unit.missing and self._compile_pruned():
-            linked = self._link(folder)
-        if linked.status:
-            raise messages.link_error(linked.output, self._unit.missing)
-        return self._inputs
-
-    def _options(self, dialect: dialects.Dialect) -> list[str]:
-        implied = includes.implied_options(dialect, self._unit.headers)
-        is_other = dialect is not self._dialect
-        flags = [one for one in self._flags.compiling if not (is_other and one.startswith("-std="))]
-        # Without its headers, C would guess at the functions that they declare.
-        strict = self._unit.missing and dialect is dialects.C
-        warnings = "-Werror=implicit-function-declaration" if strict else "-w"
-        access = ["-fno-access-control"] if dialect is dialects.CPP else []
-        return [*_OPTIONS, warnings, *access, *implied, *self._openmp, *flags]
-
-    def _compile(self, content: bytes) -> None:
-        result, missing = self._attempt(content, self._glue), self._unit.missing
-        if result.status and messages.blames_glue(result.output):
-            # A brace that the port leaves open shows only in what follows it.
-            alone = self._attempt(content, "")
-            if not alone.status:
-                raise messages.call_error(result.output, missing)
-            result = alone
-        if result.status:
-            raise messages.compile_error(result.output, missing)
-
-    def _attempt(self, content: bytes, glue: str) -> Finished:
-        copy = self._scratch / "normcheck-port.in"
-        copy.write_bytes(whole_text(self._source.name, content, glue, self._unit, self._dialect))
-        options = self._options(self._dialect)
-        headers = includes.leading_standard_headers(self._unit.written)
-        shortcut: list[str] = []
-        if self._is_cpp and headers and not self._unit.missing:
-            shortcut, read = prebuilt.precompiled(self._toolchain, headers, options, self._harness)
-            self._inputs.update(read)
-        result = self._run_compiler(copy, self._object, [*options, *shortcut], self._dialect)
-        chose_standard = any(flag.startswith("-std=") for flag in self._flags.compiling)
-        if result.status and self._is_cpp and not chose_standard:
-            newer = [*options, _NEWEST_STANDARD]
-            again = self._run_compiler(copy, self._object, newer, self._dialect)
-            return min(result, again, key=messages.error_count)
-        return result
-
-    def _compile_pruned(self) -> bool:
-        """In place of the whole file, if that can be done."""
-        whole = self._object.read_bytes()
+            missing.refuse_open_conditions(self._needed, self._unit, self._source, self._toolchain)
+        program, content = folder / PROGRAM, self._source.content
         try:
-            self._compile(self._needs.pruned())
-        except BuildError:
-            self._object.write_bytes(whole)
-            return False
-        return True
+            caveats = self._build(content, program)
+            obstacle = self._obstacle_to_starting(program, environment)
+        except _DoesNotLink:
+            if not self._spare_start_up:
+                raise
+            obstacle = "the whole does not link"
+        if obstacle and (spare := self._spare_start_up):
+            ranges = [part.node.byte_range for part in spare]
+            names = pruner.listed(name for part in spare for name in part.names[:1])
+            left_out = Caveat(f"left out the start-up code of {names}, as {obstacle}", True)
+            caveats = (
+                left_out,
+                *self._build(pruner.blanked(content, ranges, parts.blank), program),
+            )
+        if obstacle and self._would_run_unconfined():
+            raise LoadError(
+                "it has code that runs as the program starts, and this system cannot confine that."
+                " If you trust it, add --no-sandbox."
+            )
+        pruner.store_caveats(folder, (*self._caveats(), *caveats))
+        read = self._compiler.inputs
+        places = self._unit.header_places(self._source, self._toolchain, read)
+        return {*read, *places, *self._toolchain.linked_files()}
 
-    def _run_compiler(
-        self, path: Path, output: Path, options: list[str], dialect: dialects.Dialect
-    ) -> Finished:
-        rule = output.with_suffix(".d")
-        search = includes.search_options(self._source.path, self._toolchain.include_folders)
-        words = [*options, *search, *rule_options(rule)]
-        if self._unit.missing:
-            words += ["-idirafter", str(self._unit.stand_ins)]
-        words += ["-c", "-x", dialect.name, str(path)]
-        result = self._toolchain.run(*words, "-o", output, meanwhile=self._harness)
-        if not result.status:
-            self._inputs.update(self._toolchain.files_read(rule))
-        return result
+    def _build(self, content: bytes, program: Path) -> tuple[Caveat, ...]:
+        name, latest = self._source.name, content
+
+        def attempt(texts: Mapping[str, bytes]) -> Sequence[pruner.Problem[str]]:
+            nonlocal latest
+            latest = texts[name]
+            return self._compiler.port(latest, self._glue) or self._link(program)
+
+        try:
+            return pruner.prune({name: content}, self._prunable, attempt, parts.blank).caveats
+        except pruner.CannotPrune as failure:
+            raise self._error(failure.problems, latest) from None
+
+    def _link(self, program: Path) -> list[pruner.Problem[str]]:
+        """The problem names the symbols, so that one that was left out leads to its cause."""
+        linked = self._linker.link(program)
+        self._link_output = linked.output if linked.status else ""
+        symbols = " ".join(messages.undefined_symbols(linked.output))
+        return [pruner.Problem(None, 0, f"{symbols}\n{linked.output}")] if linked.status else []
 
     @functools.cached_property
-    def _needs(self) -> Needs:
-        return Needs(self._source.content, self._bindings)
+    def _linker(self) -> Linker:
+        return Linker(self._source, self._compiler, self._toolchain)
 
-    def _compile_other(self, path: Path, required: bool) -> None:
-        dialect = dialects.of_source(path)
-        output = self._scratch / f"normcheck-other-{len(self._others)}.o"
-        options = [*self._options(dialect), f"-Dmain={RENAMED_MAIN}_{len(self._others)}"]
-        result = self._run_compiler(path, output, options, dialect)
-        if result.status and required:
-            raise messages.compile_error(result.output)
-        self._inputs.add(path)
-        self._others[path.resolve()] = None if result.status else output
+    def _prunable(self, _: str) -> Iterator[pruner.Declaration]:
+        checked = [(binding.function.name, binding.function.line) for binding in self._bindings]
+        for part in parts.parts_in(self._unit.written):
+            # Nothing would show that start-up code which sets a variable of the port's is gone.
+            stays = part in self._start_up and part in self._needed
+            for declaration in () if part.is_macro else parts.prunable(part, checked):
+                yield declaration._replace(must_stay=stays or declaration.must_stay)
 
-    def _compile_siblings(self) -> bool:
-        """Those named like a header of the project that was read. Returns whether any was new."""
-        read = (path for path in self._inputs if not self._toolchain.is_system_file(path))
-        files = {path.resolve() for path in (self._source.path, *read) if path.is_file()}
-        suffixes = dialects.SOURCES if self._is_cpp else (".c",)
-        candidates = [
-            folder / (header.stem + suffix)
-            for header in sorted(files)
-            if header.suffix.lower().startswith(".h")
-            for folder in (header.parent, self._source.path.parent, header.parent.parent / "src")
-            for suffix in suffixes
-        ]
-        fresh = {path.resolve() for path in candidates if path.is_file()} - files
-        for path in sorted(fresh):
-            self._compile_other(path, required=False)
-        self._inputs.update(candidates)
-        return bool(fresh)
+    @functools.cached_property
+    def _needed(self) -> set[parts.Part]:
+        headers = (self._toolchain.dialect.parse(path.read_bytes()) for path in self._unit.files)
+        names = [name for binding in self._bindings for name in self._names_of(binding)]
+        return parts.Uses([self._unit.written, *headers]).needed_by(names)
 
-    def _link(self, folder: Path) -> Finished:
-        options = ["-Wl,-dead_strip" if sys.platform == "darwin" else "-Wl,--gc-sections"]
-        if shutil.which("ld.gold"):
-            options.append("-fuse-ld=gold")
-        objects = [self._object, *filter(None, self._others.values()), *self._harness()]
-        shared = {path.parent for path in self._flags.files} | {*self._flags.library_folders}
-        places = [
-            word for path in sorted(shared) for word in ("-Xlinker", "-rpath", "-Xlinker", path)
-        ]
-        words = [*options, "-pthread", *self._openmp, *objects, *self._flags.linking, *places]
-        return self._toolchain.run(*map(str, words), "-lm", "-o", folder / PROGRAM)
+    def _names_of(self, binding: Binding) -> list[str]:
+        """With the words of its line, in case a macro there makes it."""
+        function = binding.function
+        line = b"".join(self._source.content.split(b"\n")[function.line - 1 : function.line])
+        words = syntax.mentions(self._toolchain.dialect.parse(line))
+        return [function.name, *function.scope, *words]
+
+    @functools.cached_property
+    def _start_up(self) -> list[parts.Part]:
+        """In C, every variable starts as a constant."""
+        is_cpp = self._toolchain.dialect is dialects.CPP
+        starting = (part for part in parts.parts_in(self._unit.written) if part.may_run_at_start)
+        return [part for part in starting if is_cpp or not part.is_variable]
+
+    @property
+    def _spare_start_up(self) -> list[parts.Part]:
+        """What can have no effect on the functions that are checked."""
+        return [part for part in self._start_up if part not in self._needed]
+
+    def _obstacle_to_starting(self, program: Path, environment: Mapping[str, str]) -> str:
+        if not self._context.may_run_startup_code:
+            return _UNCONFINED if self._would_run_unconfined() else ""
+        # A global may need a data file, which it does not find in the scratch folder.
+        if self._start_up and not starts(program, environment, self._context):
+            return "the whole does not get as far as main"
+        return ""
+
+    def _would_run_unconfined(self) -> bool:
+        objects = [(None, self._compiler.object), *self._linker.objects.items()]
+        return not self._context.may_run_startup_code and any(
+            self._compiler.has_start_up_code(other, output) for other, output in objects
+        )
+
+    def _caveats(self) -> Iterator[Caveat]:
+        unit, toolchain, here = self._unit, self._toolchain, self._context.folder
+        is_open = toolchain.dialect is dialects.CPP and not toolchain.flags.names_standard
+        if is_open and self._compiler.standard != includes.USUAL_STANDARD:
+            yield Caveat(f"built with {self._compiler.standard}")
+        if folders := unit.nearby_folders_used(self._source, toolchain):
+            yield Caveat(f"built with {' '.join(f'-I{os.path.relpath(f, here)}' for f in folders)}")
+        if siblings := [os.path.relpath(path, here) for path in self._linker.siblings]:
+            yield Caveat(f"linked with {', '.join(siblings)}")
+        if unit.missing:
+            yield Caveat(f"built without {pruner.listed(unit.missing)}: not found", is_guess=True)
+
+    def _error(self, problems: Sequence[pruner.Problem[str]], content: bytes) -> BuildError:
+        cure = missing.cure(self._unit, self._source, self._toolchain)
+        if self._link_output and problems[0].file is None:
+            advice = "Name the sources or libraries that it needs, as in --flags='util.c -lblas'."
+            symbols = messages.undefined_symbols(self._link_output)
+            if any(symbol.startswith(_OPENMP_SYMBOLS) for symbol in symbols):
+                return _DoesNotLink(f"it uses OpenMP. {missing.OPENMP_CURE}")
+            return _DoesNotLink(f"it does not link:{messages.quoted(problems)}\n{advice}{cure}")
+        if messages.blames_glue(problems) and self._glue:
+            # A brace that the port leaves open shows only in what follows it.
+            if not (alone := self._compiler.port(content, "")):
+                return CallBuildError(f"{messages.quoted(problems)}{cure}".lstrip("\n"))
+            problems = alone
+        return BuildError(f"it does not compile:{messages.quoted(problems)}{cure}")

@@ -1,5 +1,6 @@
 """How C and C++ differ as far as building goes, and which of them a file is in."""
 
+import functools
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,13 +20,19 @@ class Dialect(NamedTuple):
     """The parts of the harness that are built once."""
 
     def parse(self, content: bytes) -> Node:
-        if self is C:
-            import tree_sitter_c
+        return _parse(self is C, content)
 
-            return syntax.parse(tree_sitter_c.language(), content)
-        import tree_sitter_cpp
 
-        return syntax.parse(tree_sitter_cpp.language(), content)
+@functools.lru_cache(maxsize=8)
+def _parse(is_c: bool, content: bytes) -> Node:
+    """Each step of a check asks for the same few trees."""
+    if is_c:
+        import tree_sitter_c
+
+        return syntax.parse(tree_sitter_c.language(), content)
+    import tree_sitter_cpp
+
+    return syntax.parse(tree_sitter_cpp.language(), content)
 
 
 C = Dialect("c", "CC", ("gcc", "clang", "cc"), ("normcheck.h",), ("server.c",))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from .dialects import SOURCES
 
-_INCLUDE_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
+INCLUDE_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
 _LINK_OPTIONS = ("-l", "-L", "-Wl,", "-Xlinker", "-framework")
 _TARGET_OPTIONS = ("-m32", "-m64", "-stdlib=", "--target", "-target", "-arch", "--sysroot")
 _WITH_A_VALUE = frozenset(
-    (*_INCLUDE_OPTIONS, *_LINK_OPTIONS, "-D", "-U", "-include", "-imacros", "-isysroot")
+    (*INCLUDE_OPTIONS, *_LINK_OPTIONS, "-D", "-U", "-include", "-imacros", "-isysroot")
 ) | {"--sysroot", "-target", "-arch", "-Xclang", "-Xpreprocessor", "-mllvm", "--param", "-x"}
 
 
@@ -25,8 +25,16 @@ class Flags:
         self.libraries: list[str] = []
         self.files: list[Path] = []
         """Objects, libraries and files of more flags."""
-        for option in _options(words):
+        self.macros: list[str] = []
+        """Those that are defined, or said to be undefined."""
+        for_linker: list[str] = []
+        for option in options_in(words):
             self._add(option, folder)
+            for_linker += option[0].split(",")[1:] if option[0].startswith("-Wl,") else ()
+            for_linker += option[1:] if option[0] == "-Xlinker" else ()
+        for option in options_in(for_linker):
+            self._note_linked("".join(option), folder)
+        self.names_standard = any(word.startswith("-std=") for word in self.compiling)
 
     def _add(self, option: list[str], folder: Path) -> None:
         word, whole = option[0], "".join(option)
@@ -37,24 +45,31 @@ class Flags:
             (self.sources if is_source else self.files).append(folder / word)
             self.linking += [] if is_source else [str(folder / word)]
             return
-        if word.startswith("-L"):
-            self.library_folders.append(folder / whole[2:])
-        elif word.startswith("-l"):
-            self.libraries.append(whole[2:])
-        elif word.startswith("-Wl,"):
-            self.files += [folder / part for part in word.split(",")[1:] if part.endswith(".a")]
+        if word.startswith(("-L", "-l")):
+            self._note_linked(whole, folder)
+        elif word.startswith(("-D", "-U")):
+            self.macros.append(whole[2:].partition("=")[0])
         self.include_folders += [
-            folder / whole.removeprefix(name) for name in _INCLUDE_OPTIONS if word.startswith(name)
+            folder / whole.removeprefix(name) for name in INCLUDE_OPTIONS if word.startswith(name)
         ]
         if word.startswith(_TARGET_OPTIONS):
             self.target += option
         if not word.startswith(_LINK_OPTIONS):
             self.compiling += option
-        if word != "-x":
+        if word not in ("-x", "-Xpreprocessor"):
             self.linking += option
 
+    def _note_linked(self, option: str, folder: Path) -> None:
+        """`option` is as the linker takes it, with its value joined to it."""
+        if option.startswith(("-L", "--library-path=")):
+            self.library_folders.append(folder / option[2:].removeprefix("library-path="))
+        elif option.startswith(("-l", "--library=")):
+            self.libraries.append(option[2:].removeprefix("library="))
+        elif not option.startswith("-") and not (folder / option).is_dir():
+            self.files.append(folder / option)
 
-def _options(words: Sequence[str]) -> Iterator[list[str]]:
+
+def options_in(words: Sequence[str]) -> Iterator[list[str]]:
     """Each option, with its value where that is a word of its own."""
     rest = iter(words)
     for word in rest:

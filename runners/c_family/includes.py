@@ -1,6 +1,7 @@
-"""The headers that a file names, where to look for them, and what they ask of the compiler."""
+"""The headers that a file names, and where to look for them."""
 
-import platform
+import os
+import re
 import stat
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -8,7 +9,8 @@ from pathlib import Path
 from tree_sitter import Node
 
 from .. import syntax
-from .dialects import CPP, Dialect
+
+USUAL_STANDARD = "-std=gnu++17"
 
 _STANDARD_HEADERS = frozenset((
     "assert.h", "ctype.h", "errno.h", "fcntl.h", "float.h", "immintrin.h", "inttypes.h",
@@ -20,6 +22,8 @@ _SINCE_CPP20 = frozenset((
 ))  # fmt: skip
 _CONTAINERS = ("namespace_definition", "linkage_specification", "declaration_list", "ERROR")
 _LEVELS_UP = 5
+_DIRECTIVE = re.compile(rb"^[ \t]*#(?:.*\\\r?\n)*.*", re.MULTILINE)
+_HEADER_NAME = re.compile(rb'"[^"\n\0]+"|<[\w./+-]+>')
 
 
 def directives(parent: Node) -> Iterator[Node]:
@@ -55,16 +59,20 @@ def leading_standard_headers(root: Node) -> list[str]:
     return headers
 
 
-def nearby_folders(source: Path) -> list[Path]:
-    """Where projects tend to keep their headers. These are searched after all others."""
-    folders = [source.parent]
+def project_folders(source: Path) -> Iterator[Path]:
+    """The file's own folder, and those above it that may be its project's."""
     for parent in source.parents[:_LEVELS_UP]:
         if parent == parent.parent or parent.stat().st_mode & stat.S_ISVTX:
             break  # A folder that all users share, such as /tmp, is no part of the project.
-        folders += (parent, parent / "include")
+        yield parent
         if (parent / ".git").exists():
             break
-    return list(dict.fromkeys(folders))
+
+
+def nearby_folders(source: Path) -> list[Path]:
+    """Where projects tend to keep their headers. These are searched after all others."""
+    above = (folder / name for folder in project_folders(source) for name in ("", "include"))
+    return list(dict.fromkeys((source.parent, *above)))
 
 
 def search_options(source: Path, searched: Iterable[Path]) -> list[str]:
@@ -75,16 +83,11 @@ def search_options(source: Path, searched: Iterable[Path]) -> list[str]:
     return ["-iquote", str(source.parent), *after]
 
 
-def places(headers: Iterable[str], folders: Collection[Path]) -> list[Path]:
-    """Every path at which a new file could take the place of one of these headers."""
-    return [folder / header[1:-1] for header in set(headers) for folder in folders]
+def named_in(text: bytes) -> set[str]:
+    """Whatever a directive names that may be a header, as `#if __has_include("local.h")` does."""
+    lines = b"\n".join(_DIRECTIVE.findall(text))
+    return {os.fsdecode(name[1:-1]) for name in _HEADER_NAME.findall(lines)}
 
 
-def implied_options(dialect: Dialect, headers: Collection[str]) -> list[str]:
-    options = []
-    if dialect is CPP:
-        options.append("-std=gnu++17" if _SINCE_CPP20.isdisjoint(headers) else "-std=gnu++2a")
-    has_intrinsics = any(header[:-1].endswith("intrin.h") for header in headers)
-    if has_intrinsics and platform.machine().lower() in ("x86_64", "amd64"):
-        options.append("-march=native")
-    return options
+def implied_standard(headers: Collection[str]) -> str:
+    return USUAL_STANDARD if _SINCE_CPP20.isdisjoint(headers) else "-std=gnu++2a"

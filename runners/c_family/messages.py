@@ -1,51 +1,60 @@
-"""What the user reads when a build fails."""
+"""What compilers and linkers say, and what the user reads when a build fails."""
 
+import re
 from collections.abc import Sequence
 
-from normcheck.common.errors import BuildError, CallBuildError
-from normcheck.toolkit.context import Finished
-
+from ..pruner import Problem
 from .assembly import GLUE
 
 _MOST_LINES = 20
 _LONGEST_LINE = 400
+_PLACE = re.compile(r"(.*?):(\d+):(?:(\d+):)? +(.*)")
+# As GNU ld and gold, lld, and Apple's linker put it.
+_UNDEFINED = re.compile(
+    r"undefined reference to [`'](.*)'|undefined symbol: (.*)|\"_?(.*)\", referenced from"
+)
 
 
-def error_count(result: Finished) -> int:
-    return len(_errors(result.output)) or result.status
+def compile_problems(output: str, port: str) -> list[Problem[str]]:
+    """An error in a template or a macro is placed where the port uses that.
+
+    Each message is the reason, and then all that the compiler said of it.
+    """
+    problems: list[Problem[str]] = []
+    use = None
+    for text in output.splitlines():
+        found = _PLACE.match(text)
+        place = Problem(found[1], int(found[2]), "", int(found[3] or 0)) if found else None
+        said = found[4] if found else ""
+        if place and said.startswith(("error: ", "fatal error: ")):
+            problems.append((use or place)._replace(message=f"{said.partition(': ')[2]}\n{text}"))
+        elif said == "required from here":  # GCC says so before the error.
+            use = place if place and place.file == port else None
+        elif re.search(r": (In |At (global scope|top level))", text) and not place:
+            use = None
+        elif problems:
+            last = problems.pop()
+            is_use = "in expansion of macro" in said or said.endswith("requested here")
+            moved = place if place and place.file == port and is_use else last
+            problems.append(moved._replace(message=f"{last.message}\n{text}"))
+    return problems or [Problem(None, 0, f"\n{output}")]
 
 
-def blames_glue(output: str) -> bool:
-    errors = _errors(output)
-    return bool(errors) and errors[0].startswith(GLUE)
+def undefined_symbols(output: str) -> list[str]:
+    return ["".join(groups).partition("(")[0] for groups in _UNDEFINED.findall(output)]
 
 
-def compile_error(output: str, missing: Sequence[str] = ()) -> BuildError:
-    """Without the errors in the glue, which follow from the port's own."""
-    own = output.partition(f"\n{GLUE}:")[0]
-    shown = own if _errors(own) else output
-    return BuildError(f"it does not compile:{_excerpt(shown)}{_not_found(missing)}")
+def blames_glue(problems: Sequence[Problem[str]]) -> bool:
+    return problems[0].file == GLUE
 
 
-def call_error(output: str, missing: Sequence[str]) -> BuildError:
-    return CallBuildError(f"{_excerpt(output)}{_not_found(missing)}".lstrip("\n"))
+def quoted(problems: Sequence[Problem[str]]) -> str:
+    """Without the errors in the glue, if they follow from the port's own."""
+    own = [problem for problem in problems if problem.file != GLUE] or problems
+    return excerpt("\n".join(problem.message.partition("\n")[2] for problem in own))
 
 
-def link_error(output: str, missing: Sequence[str]) -> BuildError:
-    cure = "Name the sources or libraries that it needs, as in --flags='util.c -lblas'."
-    return BuildError(f"it does not link:{_excerpt(output)}\n{cure}{_not_found(missing)}")
-
-
-def _errors(output: str) -> list[str]:
-    return [line for line in output.splitlines() if "error: " in line]
-
-
-def _not_found(missing: Sequence[str]) -> str:
-    cure = "Give the folder to look in with --flags=-IFOLDER."
-    return f"\nNot found: {', '.join(missing)}. {cure}" if missing else ""
-
-
-def _excerpt(output: str) -> str:
+def excerpt(output: str) -> str:
     lines = output.splitlines()
     shown = [line[:_LONGEST_LINE] for line in lines[:_MOST_LINES]]
     if len(lines) > _MOST_LINES:

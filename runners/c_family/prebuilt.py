@@ -41,7 +41,7 @@ def harness_objects(toolchain: Toolchain) -> list[Path]:
 
 
 def has_openmp(toolchain: Toolchain) -> bool:
-    """Clang often comes without its library. The pragmas are then ignored, as they may be."""
+    """Clang often comes without its library."""
 
     def probe(folder: Path) -> list[Path]:
         source = toolchain.context.scratch / "normcheck-openmp.c"
@@ -90,10 +90,8 @@ def precompiled(
         return inputs(folder)
 
     def inputs(folder: Path) -> list[Path]:
-        read = (path for path in toolchain.files_read(folder / "rule") if path.name != _HEADER)
-        # A new header in one of these folders could take the place of one that was read.
-        added = (place / one[1:-1] for place in toolchain.include_folders for one in headers)
-        return [*read, *added]
+        read = [path for path in toolchain.files_read(folder / "rule") if path.name != _HEADER]
+        return [*read, *toolchain.shadows(read)]
 
     try:
         folder = cache.entry(["precompiled", *key], build)

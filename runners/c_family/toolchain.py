@@ -6,11 +6,13 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from normcheck.common.errors import ToolchainError
 from normcheck.config.options import split_words
 from normcheck.toolkit.cache import stamp
 from normcheck.toolkit.context import BuildContext, Finished
+from normcheck.toolkit.workspace import Workspace
 
 from .dialects import Dialect
 from .flags import Flags
@@ -24,7 +26,11 @@ _VARIABLES = (
     "LD_RUN_PATH",
     "SDKROOT",
 )
-_UNTRANSLATED = {"LC_ALL": "C"}
+# Messages are read in English. ccache may not write its folder, and our own cache does its work.
+_SETTINGS = {"LC_ALL": "C", "CCACHE_DISABLE": "1"}
+# GCC names itself in a variable. Both it and Clang show the commands that they run.
+_PROGRAM = re.compile(r'^(?:COLLECT_GCC=(/.*)| "(/[^"]*)" -| (/\S*) -)', re.MULTILINE)
+_DESCRIPTIONS: WeakKeyDictionary[Workspace, dict[tuple[str, ...], str]] = WeakKeyDictionary()
 _UNESCAPED_SPACE = re.compile(r"(?<!\\)\s+")
 
 
@@ -47,30 +53,48 @@ class Toolchain:
             *(context.environment.get(name, "") for name in _VARIABLES),
         ]
         """The start of every key in the cache."""
-        self.configuration = [*self.identity, repr(context.options.flags)]
+        folder = self.cache.entry(["description", *self.identity], self._store_description)
+        description = (folder / "description").read_text("utf-8")
+        if self._is_behind_shim(description):
+            description = self._describe_afresh()
+        self._description = description.splitlines()
+        self.identity += (description, *(str(stamp(path)) for path in _programs_in(description)))
+        # -march=native means this machine.
+        self.configuration = [*self.identity, repr(context.options.flags), os.uname().nodename]
         if context.options.flags or self._folders_in(_VARIABLES):
             self.configuration.append(str(context.folder))
-        folder = self.cache.entry(["description", *self.identity], self._describe)
-        self._description = os.fsdecode((folder / "description").read_bytes()).splitlines()
 
     def run(self, *words: str | Path, meanwhile: Callable[[], object] = lambda: None) -> Finished:
         argv = [*self.command, *map(str, words)]
-        with self.context.start(argv, environment=_UNTRANSLATED) as process:
+        with self.context.start(argv, environment=_SETTINGS) as process:
             meanwhile()
             return self.context.finish(process, Path(argv[0]).name)
 
     def ask(self, *words: str | Path) -> Finished:
         """Run a step so short that the core's own work had better wait for a longer one."""
         argv = [*self.command, *map(str, words)]
-        return self.context.for_short_steps().run(argv, environment=_UNTRANSLATED)
+        return self.context.for_short_steps().run(argv, environment=_SETTINGS)
 
-    def _describe(self, folder: Path) -> list[Path]:
+    def _describe(self) -> str:
         said = self.ask("-v", "-E", "-x", self.dialect.name, os.devnull)
         if said.status:
             cure = f"Set {self.dialect.variable} to GCC or Clang."
             raise ToolchainError(f"{self.command[0]} does not work. {cure}\n{said.output}".strip())
-        (folder / "description").write_text(said.output, "utf-8")
-        return []
+        return said.output
+
+    def _store_description(self, folder: Path) -> list[Path]:
+        (folder / "description").write_text(description := self._describe(), "utf-8")
+        return _programs_in(description)
+
+    def _is_behind_shim(self, description: str) -> bool:
+        """Such as ccache or a script, which may lead to another compiler on any day."""
+        return Path(self.command[0]).resolve() not in _programs_in(description)
+
+    def _describe_afresh(self) -> str:
+        """Once in a run."""
+        known = _DESCRIPTIONS.setdefault(self.context.workspace, {})
+        key = (*self.identity, str(self.context.folder))
+        return known.get(key) or known.setdefault(key, self._describe())
 
     @property
     def version(self) -> str:
@@ -90,6 +114,14 @@ class Toolchain:
     def include_folders(self) -> list[Path]:
         added = self._folders_in(_INCLUDE_VARIABLES)
         return [*self.flags.include_folders, *added, *self.system_folders]
+
+    def shadows(self, read: Iterable[Path]) -> set[Path]:
+        """Where, in the user's folders, a new header would hide one that was read."""
+        users = [*self.flags.include_folders, *self._folders_in(_INCLUDE_VARIABLES)]
+        homes = [f"{os.path.normpath(home)}{os.sep}" for home in self.include_folders]
+        paths = map(os.path.normpath, read if users else ())
+        names = {path[len(home) :] for path in paths for home in homes if path.startswith(home)}
+        return {folder / name for folder in users for name in names}
 
     def linked_files(self) -> list[Path]:
         """All that the flags may bring to the link."""
@@ -128,6 +160,10 @@ class Toolchain:
         values = (self.context.environment.get(name, "") for name in variables)
         paths = (path for value in values if value for path in value.split(os.pathsep))
         return [self.context.folder / path for path in paths]
+
+
+def _programs_in(description: str) -> list[Path]:
+    return [Path("".join(groups)).resolve() for groups in _PROGRAM.findall(description)]
 
 
 def rule_options(rule: Path) -> Sequence[str]:

@@ -14,6 +14,7 @@ from tree_sitter import Node
 from normcheck.toolkit.runner import Source
 
 from . import includes
+from .dialects import CPP
 from .toolchain import Toolchain, rule_options
 
 # Deep enough for a stand-in for "../../../config.h" to stay inside its cache entry.
@@ -27,7 +28,8 @@ class Unit(NamedTuple):
     root: Node
     lines: list[int] | None = None
     """For each line of `root`, its line in the file, or 0 in a header. None if they are alike."""
-    project_files: tuple[Path, ...] = ()
+    files: tuple[Path, ...] = ()
+    """The headers that were read, less the system's."""
     missing: tuple[str, ...] = ()
     """The headers that are nowhere to be found."""
     stand_ins: Path | None = None
@@ -41,9 +43,28 @@ class Unit(NamedTuple):
     def headers(self) -> list[str]:
         return list(dict.fromkeys(includes.included(self.written) + includes.included(self.root)))
 
-    def header_places(self, source: Source, toolchain: Toolchain) -> list[Path]:
-        folders = {*toolchain.include_folders, *(path.parent for path in self.project_files)}
-        return includes.places(self.headers, folders | {*includes.nearby_folders(source.path)})
+    def own_headers(self) -> list[Path]:
+        """Those that are included in quotes, as a library's seldom are."""
+        quoted = {Path(name[1:-1]).name for name in self.headers if name.startswith('"')}
+        return [path for path in self.files if path.name in quoted]
+
+    def nearby_folders_used(self, source: Source, toolchain: Toolchain) -> list[Path]:
+        """Those that gave the file a header, though the flags do not name them."""
+        named = (source.path.parent, *toolchain.include_folders)
+        names = [header[1:-1] for header in includes.included(self.written)] if self.files else []
+        afar = [name for name in names if not any(os.path.exists(home / name) for home in named)]
+        nearby = includes.nearby_folders(source.path)
+        return [folder for folder in nearby if any(folder / name in self.files for name in afar)]
+
+    def header_places(
+        self, source: Source, toolchain: Toolchain, read: Iterable[Path]
+    ) -> set[Path]:
+        """Every path at which a new file could be included, or take the place of one that was."""
+        texts = (source.content, *(path.read_bytes() for path in self.files))
+        names = set().union(*map(includes.named_in, texts))
+        folders = {*toolchain.include_folders, *includes.nearby_folders(source.path)}
+        folders.update(path.parent for path in self.files)
+        return {folder / name for name in names for folder in folders} | toolchain.shadows(read)
 
 
 def read_unit(source: Source, toolchain: Toolchain) -> Unit:
@@ -90,8 +111,9 @@ def _preprocess(source: Source, unit: Unit, toolchain: Toolchain, folder: Path) 
     scratch = toolchain.context.scratch
     copy, rule, output = (scratch / f"normcheck-unit.{suffix}" for suffix in ("in", "d", "i"))
     copy.write_bytes(source.content)
+    standard = [includes.implied_standard(unit.headers)] if toolchain.dialect is CPP else []
     words = [
-        *("-w", "-O2", *includes.implied_options(toolchain.dialect, unit.headers)),
+        *("-w", "-O2", *standard),
         *toolchain.flags.compiling,
         *includes.search_options(source.path, toolchain.include_folders),
         *("-idirafter", str(folder / _STAND_INS), "-x", toolchain.dialect.name, str(copy)),
@@ -109,7 +131,7 @@ def _preprocess(source: Source, unit: Unit, toolchain: Toolchain, folder: Path) 
     notes = {"lines": lines, "files": files, "missing": missing}
     (folder / "notes.json").write_text(json.dumps(notes))
     expanded = _stored(folder, unit.written, toolchain)
-    return [*read, *toolchain.flags.files, *expanded.header_places(source, toolchain)]
+    return [*read, *toolchain.flags.files, *expanded.header_places(source, toolchain, read)]
 
 
 def _make_stand_ins(words: list[str], toolchain: Toolchain, folder: Path) -> list[str]:

@@ -17,7 +17,7 @@ inline normcheck_element element_of(const short *) { return NORMCHECK_BITS16; }
 #ifdef __FLT16_MAX__
 inline normcheck_element element_of(const _Float16 *) { return NORMCHECK_FLOAT16; }
 #endif
-#ifdef __BFLT16_MAX__
+#if defined(__BFLT16_MAX__) || (defined(NORMCHECK_USES_BF16) && defined(__clang__))
 inline normcheck_element element_of(const __bf16 *) { return NORMCHECK_BFLOAT16; }
 #endif
 #ifdef __ARM_FP16_FORMAT_IEEE

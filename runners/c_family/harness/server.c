@@ -10,6 +10,9 @@
 
 static const char GREETING[] = "normcheck 1";
 
+/* The status of a trial run, which only shows that the port's start-up code comes to an end. */
+enum { STARTED = 73 };
+
 /* The harness for C++ replaces this. */
 __attribute__((weak)) void normcheck_attempt(int binding) { normcheck_call(binding); }
 
@@ -72,6 +75,7 @@ static void make_reply(Buffer *reply) {
 }
 
 int main(int count, char **words) {
+    if (count == 1) _Exit(STARTED);
     Buffer request = {0}, reply = {0};
     FILE *requests = count == 4 ? fopen(words[1], "rb") : NULL;
     FILE *replies = requests ? fopen(words[2], "wb") : NULL;

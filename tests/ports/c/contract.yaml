@@ -45,7 +45,9 @@ behaviours:
   overflows-stack:
     top: "static int deeper(volatile int *above) { volatile int here = *above; return deeper(&here) + here; }"
     call: deeper(&d);
-  exits-at-load: {top: "__attribute__((constructor)) static void stop(void) { exit(0); }"}
+  exits-at-load:
+    top: "static int calls; __attribute__((constructor)) static void stop(void) { exit(calls); }"
+    call: calls++;
   exits-half-way: {call: if (rows > 3) exit(0);}
   hangs: {call: "for (;;) {}"}
   prints-for-ever: {call: 'for (;;) printf("%1000d\n", d);'}

@@ -1,0 +1,100 @@
+"""Compiles the text of a port with its glue, and the other sources that it needs."""
+
+import functools
+from pathlib import Path
+
+from normcheck.toolkit.runner import Source
+
+from ..pruner import Problem
+from . import dialects, includes, messages, prebuilt
+from .assembly import RENAMED_MAIN, whole_text
+from .toolchain import Toolchain, rule_options
+from .unit import Unit
+
+_NEWEST_STANDARD = "-std=gnu++2b"
+# A section for each function lets the linker drop those that are not needed, with their symbols.
+# With a tab stop of 1, the columns of errors count bytes.
+_OPTIONS = ("-O2", "-pthread", "-ffunction-sections", "-fdata-sections", "-ftabstop=1")
+# The sections that list what runs before main, in ELF and in Mach-O.
+_START_UP_SECTIONS = (b".init_array", b".preinit_array", b".ctors", b"__mod_init_func")
+# These leave only the program's own start-up code. The last makes a pointer of the object that
+# libstdc++'s <iostream> puts into each file.
+_OWN_START_UP = ("-fno-lto", "-fno-sanitize=all", "-g0", "-D__ioinit=*__ioinit")
+
+
+class Compiler:
+    def __init__(self, source: Source, unit: Unit, toolchain: Toolchain) -> None:
+        self._source, self._unit, self._toolchain = source, unit, toolchain
+        self._flags, self._dialect = toolchain.flags, toolchain.dialect
+        self._copy = toolchain.context.scratch / "normcheck-port.in"
+        self.object = self._copy.with_suffix(".o")
+        self.harness = functools.cache(lambda: prebuilt.harness_objects(toolchain))
+        self.inputs: set[Path] = set()
+        """The files that were read."""
+        self.standard = includes.implied_standard(unit.headers)
+        """For C++, unless the user names one."""
+        self._is_partial = bool(unit.missing)
+        self._may_try_newest = self._dialect is dialects.CPP and not self._flags.names_standard
+
+    def port(self, content: bytes, glue: str) -> list[Problem[str]]:
+        self._is_partial |= content != self._source.content
+        text = whole_text(self._source.name, content, glue, self._unit, self._dialect)
+        self._copy.write_bytes(text)
+        shortcut: list[str] = []
+        headers = includes.leading_standard_headers(self._unit.written)
+        if self._dialect is dialects.CPP and headers:
+            options = self._options(self._dialect)
+            shortcut, read = prebuilt.precompiled(self._toolchain, headers, options, self.harness)
+            self.inputs.update(read)
+        problems = self._run(self._copy, self.object, self._dialect, *shortcut)
+        if problems and self._may_try_newest:
+            self._may_try_newest = False
+            again = self._run(self._copy, self.object, self._dialect, _NEWEST_STANDARD)
+            # An error with no place is the compiler's refusal of that standard.
+            if len(again) < len(problems) and all(problem.file for problem in again):
+                self.standard = _NEWEST_STANDARD
+                return again
+        return problems
+
+    def other(self, path: Path, output: Path) -> list[Problem[str]]:
+        self.inputs.add(path)
+        renaming = f"-Dmain={RENAMED_MAIN}_{output.stem.rpartition('-')[2]}"
+        return self._run(path, output, dialects.of_source(path), renaming)
+
+    def has_start_up_code(self, other: Path | None, output: Path) -> bool:
+        """Whether the port, or another source, that was compiled to `output` runs before main."""
+        if not _lists_start_up(output) and "-flto" not in "".join(self._flags.compiling):
+            return False
+        bare = output.with_suffix(".bare")
+        dialect = dialects.of_source(other) if other else self._dialect
+        failed = self._run(other or self._copy, bare, dialect, *_OWN_START_UP)
+        return bool(failed) or _lists_start_up(bare)
+
+    def _options(self, dialect: dialects.Dialect) -> list[str]:
+        is_other = dialect is not self._dialect
+        flags = [word for word in self._flags.compiling if not (is_other and word[:5] == "-std=")]
+        if dialect is dialects.CPP:
+            return [*_OPTIONS, "-w", "-fno-access-control", self.standard, *flags]
+        # C would guess at a function whose header is missing, or that was left out.
+        warnings = "-Werror=implicit-function-declaration" if self._is_partial else "-w"
+        return [*_OPTIONS, warnings, *flags]
+
+    def _run(
+        self, path: Path, output: Path, dialect: dialects.Dialect, *more: str
+    ) -> list[Problem[str]]:
+        rule = output.with_suffix(".d")
+        search = includes.search_options(self._source.path, self._toolchain.include_folders)
+        words = [*self._options(dialect), *more, *search, *rule_options(rule)]
+        if self._unit.missing:
+            words += ["-idirafter", str(self._unit.stand_ins)]
+        words += ["-c", "-x", dialect.name, str(path)]
+        result = self._toolchain.run(*words, "-o", output, meanwhile=self.harness)
+        if result.status:
+            return messages.compile_problems(result.output, self._source.name)
+        self.inputs.update(self._toolchain.files_read(rule))
+        return []
+
+
+def _lists_start_up(output: Path) -> bool:
+    content = output.read_bytes()
+    return any(section in content for section in _START_UP_SECTIONS)

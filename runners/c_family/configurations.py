@@ -1,0 +1,75 @@
+"""The flags that a file's code asks for, and the fallbacks that it has for doing without them."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from normcheck.toolkit.runner import Caveat, Configuration, Source
+
+from . import database, prebuilt
+from .parts import parts_in, tested_macros
+from .toolchain import Toolchain
+from .unit import Unit
+
+_NATIVE = "-march=native"
+_X86 = ("x86_64", "amd64")
+_OPENMP = re.compile(r'#\s*pragma\s+omp\b|_Pragma\s*\(\s*"omp|<omp\.h>')
+_INTRINSICS = re.compile(r'#\s*include\s*[<"]\w*intrin\.h')
+# The extensions of x86 that -march=native adds, by the steps in which processors gained them.
+_GENERATIONS = (
+    re.compile(r"__(AVX512(?:F|BW|DQ|VL|BF16|FP16|VNNI))__"),
+    re.compile(r"__(AVX2|FMA|F16C)__"),
+    re.compile(r"__(AVX)__"),
+    re.compile(r"__(SSE3|SSSE3|SSE4_1|SSE4_2)__"),
+)
+
+
+def configurations_of(
+    source: Source, toolchain: Toolchain, read: Callable[[Sequence[str]], Unit]
+) -> Iterator[Configuration]:
+    """`read` gives the file as it is with those flags. A fallback must have code of its own."""
+    recorded = database.recorded_configuration(source.path, toolchain.context.folder)
+    own = source.content.decode("latin-1")
+    unit = read((*recorded.flags, *next(_choices(own, own, toolchain))))
+    own += "".join(path.read_text("latin-1") for path in unit.own_headers())
+    first, *fallbacks = _choices(own, own + (unit.root.text or b"").decode("latin-1"), toolchain)
+
+    def configuration(flags: Sequence[str]) -> Configuration:
+        lacking = " and without -fopenmp" * ("-fopenmp" in first and "-fopenmp" not in flags)
+        said = f"built with {' '.join(flags)}{lacking}" if flags else "built without -fopenmp"
+        caveats = (*recorded.caveats, Caveat(said)) if first else recorded.caveats
+        return Configuration((*recorded.flags, *flags), caveats)
+
+    yield configuration(first)
+    seen = _code(read(configuration(first).flags)) if fallbacks else set()
+    for fallback in map(configuration, fallbacks):
+        unit = read(fallback.flags)
+        # With no lines, the preprocessor refused it, as at an #error.
+        if unit.lines and not seen >= (code := _code(unit)):
+            seen |= code
+            yield fallback
+
+
+def _choices(own: str, everything: str, toolchain: Toolchain) -> Iterator[tuple[str, ...]]:
+    """The fullest first. What the user's own flags settle is left to them."""
+    given, tested = toolchain.flags.compiling, tested_macros(own)
+    steps = [sorted(pattern.findall(" ".join(tested))) for pattern in _GENERATIONS]
+    native: tuple[str, ...] = ()
+    is_open = os.uname().machine in _X86 and not any(flag.startswith("-march=") for flag in given)
+    if is_open and (any(steps) or _INTRINSICS.search(everything)):
+        native = (_NATIVE,)
+    openmp: tuple[str, ...] = ()
+    uses_openmp = "_OPENMP" in tested or _OPENMP.search(everything)
+    if uses_openmp and not any(re.match("-f(no-)?openmp(=|$)", flag) for flag in given):
+        # Without its library, the pragmas are still compiled. The link shows if any is reached.
+        openmp = ("-fopenmp",) if prebuilt.has_openmp(toolchain) else ("-Xpreprocessor", "-fopenmp")
+    yield (*native, *openmp)
+    if openmp and "_OPENMP" in tested:
+        yield native
+    for step in filter(None, steps) if native else ():
+        native += tuple(f"-mno-{name.lower().replace('_', '.')}" for name in step)
+        yield (*native, *openmp)
+
+
+def _code(unit: Unit) -> set[bytes | None]:
+    return {part.node.text for part in parts_in(unit.root) if part.names != ["main"]}

@@ -1,0 +1,80 @@
+"""Links a port with the harness, with what the flags name, and with siblings that it needs."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from normcheck.common.errors import BuildError
+from normcheck.toolkit.context import Finished
+from normcheck.toolkit.runner import Source
+
+from . import dialects, messages
+from .compiler import Compiler
+from .toolchain import Toolchain
+
+
+class Linker:
+    def __init__(self, source: Source, compiler: Compiler, toolchain: Toolchain) -> None:
+        self._source, self._compiler, self._toolchain = source, compiler, toolchain
+        self._flags = toolchain.flags
+        self._tried = {source.path.resolve()}
+        self.objects: dict[Path, Path] = {}
+        """Of each other source that is linked."""
+        self.siblings: list[Path] = []
+        """Those of them that the user did not name."""
+        for path in self._flags.sources:
+            if problems := self._compile(path):
+                raise BuildError(f"it does not compile:{problems}")
+
+    def link(self, program: Path) -> Finished:
+        # Gold takes half the time, but not every compiler's libraries suit it.
+        if shutil.which("ld.gold") and not (linked := self._link(program, "-fuse-ld=gold")).status:
+            return linked
+        linked = self._link(program)
+        while linked.status and self._add_siblings():
+            linked = self._link(program)
+        return linked
+
+    def _compile(self, path: Path) -> str:
+        """What is wrong with it, if anything."""
+        if path.resolve() in self._tried:
+            return ""
+        output = self._compiler.object.with_name(f"normcheck-other-{len(self._tried)}.o")
+        self._tried.add(path.resolve())
+        if problems := self._compiler.other(path, output):
+            return messages.quoted(problems)
+        self.objects[path] = output
+        return ""
+
+    def _add_siblings(self) -> bool:
+        """Those named like a header of the project that was read. Returns whether any was new."""
+        read = (path for path in self._compiler.inputs if not self._toolchain.is_system_file(path))
+        files = {path.resolve() for path in (self._source.path, *read) if path.is_file()}
+        suffixes = dialects.SOURCES if self._toolchain.dialect is dialects.CPP else (".c",)
+        candidates = [
+            folder / (header.stem + suffix)
+            for header in sorted(files)
+            if header.suffix.lower().startswith(".h")
+            for folder in (header.parent, self._source.path.parent, header.parent.parent / "src")
+            for suffix in suffixes
+        ]
+        fresh = {path.resolve() for path in candidates if _is_listed(path)} - files - self._tried
+        self.siblings += [path for path in sorted(fresh) if not self._compile(path)]
+        self._compiler.inputs.update(candidates)
+        return bool(fresh)
+
+    def _link(self, program: Path, *more: str) -> Finished:
+        unused = "-Wl,-dead_strip" if sys.platform == "darwin" else "-Wl,--gc-sections"
+        objects = [self._compiler.object, *self.objects.values(), *self._compiler.harness()]
+        shared = {path.parent for path in self._flags.files} | {*self._flags.library_folders}
+        places = [
+            word for path in sorted(shared) for word in ("-Xlinker", "-rpath", "-Xlinker", path)
+        ]
+        words = [unused, *more, "-pthread", *objects, *self._flags.linking, *places]
+        return self._toolchain.run(*map(str, words), "-lm", "-o", program)
+
+
+def _is_listed(path: Path) -> bool:
+    """Under this very name. On a disk that ignores case, util.C would also open util.c."""
+    return path.is_file() and path.name in os.listdir(path.parent)

@@ -1,0 +1,57 @@
+"""A header that is not found is taken as empty, unless it may decide what is checked."""
+
+import os
+import shlex
+from collections.abc import Iterable, Iterator
+
+from normcheck.common.errors import BuildError
+from normcheck.toolkit.runner import Source
+
+from .. import pruner, syntax
+from .parts import Part, tested_macros
+from .toolchain import Toolchain
+from .unit import Unit
+
+OPENMP_CURE = (
+    "The compiler has no OpenMP library. Install it (on Debian: apt install libomp-dev), set CC"
+    " and CXX to GCC, or check the port as a serial program with --flags=-fno-openmp."
+)
+_BUILD_FOLDERS = ("*", "*/*", "*/*/*")
+
+
+def refuse_open_conditions(
+    needed: Iterable[Part], unit: Unit, source: Source, toolchain: Toolchain
+) -> None:
+    """A macro that the checked code tests, and that nothing settles, may be a missing header's."""
+    tested: set[str] = set()
+    settled = set(toolchain.flags.macros)
+    for part in needed:
+        tested |= part.conditions | tested_macros(syntax.text(part.node))
+        # `#ifndef X` and `#define X 1` give only a default. Without the 1, they guard a header.
+        is_default = part.node.child_by_field_name("value") and part.conditions & {*part.names}
+        settled.update(part.names if part.is_macro and not is_default else ())
+    if undecided := sorted(name for name in tested - settled if not name.startswith("_")):
+        raise BuildError(
+            f"it tests {pruner.listed(undecided)}, which a header that is not found may define."
+            f"{cure(unit, source, toolchain)}\nIf the header leaves that undefined, say so with "
+            f"--flags={shlex.quote(' '.join(f'-U{name}' for name in undecided))}."
+        )
+
+
+def cure(unit: Unit, source: Source, toolchain: Toolchain) -> str:
+    """A further line for a message, if any header is missing."""
+    if not unit.missing:
+        return ""
+    flags = " ".join(dict.fromkeys(_likely_options(unit, source, toolchain))) or "-IFOLDER"
+    advice = f"Give the folder to look in with --flags={shlex.quote(flags)}."
+    if unit.missing == ("omp.h",):
+        advice = OPENMP_CURE
+    return f"\nNot found: {', '.join(unit.missing)}. {advice}"
+
+
+def _likely_options(unit: Unit, source: Source, toolchain: Toolchain) -> Iterator[str]:
+    """A build often leaves its generated headers a few folders down."""
+    for name in unit.missing:
+        folders = (path for pattern in _BUILD_FOLDERS for path in source.path.parent.glob(pattern))
+        if found := next((path for path in folders if os.path.isfile(path / name)), None):
+            yield shlex.quote(f"-I{os.path.relpath(found, toolchain.context.folder)}")
