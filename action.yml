@@ -21,12 +21,25 @@ inputs:
 runs:
   using: composite
   steps:
-    - name: Install normcheck
+    - name: Make an environment that sees the packages of the given Python
       shell: bash
       env:
         INPUT_PYTHON: ${{ inputs.python }}
       run: |
-        "$INPUT_PYTHON" -m venv --system-site-packages "$RUNNER_TEMP/normcheck"
+        "$INPUT_PYTHON" -m venv "$RUNNER_TEMP/normcheck"
+        packages=$("$RUNNER_TEMP/normcheck/bin/python" -c 'import site; print(site.getsitepackages()[0])')
+        # --system-site-packages would reach the base installation, and not a virtual environment.
+        "$INPUT_PYTHON" - > "$packages/given-python.pth" <<'PYTHON'
+        import site
+
+        user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+        for folder in user + site.getsitepackages():
+            print(f"import site; site.addsitedir({folder!a})")
+        PYTHON
+
+    - name: Install normcheck
+      shell: bash
+      run: |
         "$RUNNER_TEMP/normcheck/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
 
     - name: Check the ports

@@ -29,6 +29,18 @@ def run_action(folder, **inputs):
     return run(words, folder / given[step["working-directory"]], RUNNER_TEMP=temporary, **variables)
 
 
+def test_ports_can_import_the_packages_of_a_virtual_environment(tmp_path):
+    """This Python is in one, and has the port's NumPy and normcheck itself."""
+    step = ACTION["runs"]["steps"][0]
+    variables = {"RUNNER_TEMP": tmp_path, "INPUT_PYTHON": sys.executable}
+    assert (
+        run(["bash", "-eo", "pipefail", "-c", step["run"]], tmp_path, **variables).returncode == 0
+    )
+    words = ["-m", "normcheck", "check", ROOT / "examples/layer_norm.py", "--select=example"]
+    result = run([tmp_path / "normcheck/bin/python", *words], project(tmp_path / "work", {}))
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
 def test_no_input_is_interpolated_into_a_script():
     assert [step["name"] for step in ACTION["runs"]["steps"] if "${{" in step["run"]] == []
 
