@@ -2,6 +2,11 @@
 PYTHON ?= python3
 NORMCHECK = .venv/bin/normcheck
 
+# Without this, an old Python gets as far as pip, and a wall of errors.
+OLD_PYTHON = $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[:2] if sys.version_info < (3, 11) else "")')
+TOO_OLD = normcheck needs Python 3.11 or later, and $(PYTHON) is $(OLD_PYTHON). Name a newer one: make $(MAKECMDGOALS) PYTHON=python3.12
+VENV = $(if $(OLD_PYTHON),$(error $(TOO_OLD)))$(PYTHON) -m venv
+
 .PHONY: demo test lint test-peers benchmark
 
 demo: .venv/installed
@@ -23,12 +28,12 @@ test-peers: .venv-peers/installed .venv-onnxruntime-1.20/installed
 
 # An ordinary install, as users have: an editable one starts more slowly.
 benchmark:
-	$(PYTHON) -m venv .venv-benchmark
+	$(VENV) .venv-benchmark
 	.venv-benchmark/bin/pip install --quiet '.[benchmarks]'
 	.venv-benchmark/bin/python -m benchmarks $(PARTS)
 
 .venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(VENV) .venv
 	.venv/bin/pip install --quiet --editable .
 	touch $@
 
@@ -37,11 +42,11 @@ benchmark:
 	touch $@
 
 .venv-peers/installed: pyproject.toml
-	$(PYTHON) -m venv .venv-peers
+	$(VENV) .venv-peers
 	.venv-peers/bin/pip install --quiet --editable '.[peers]'
 	touch $@
 
 .venv-onnxruntime-1.20/installed:
-	$(PYTHON) -m venv $(@D)
+	$(VENV) $(@D)
 	$(@D)/bin/pip install --quiet onnx onnxruntime==1.20.1
 	touch $@
