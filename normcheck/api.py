@@ -5,10 +5,12 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from normcheck.common.errors import UsageError
+from normcheck.common.errors import NormcheckError, UsageError
 from normcheck.config.options import Options, amended
+from normcheck.config.secrets import masked_message
 from normcheck.pipeline.batch import jobs_for, run_jobs
 from normcheck.pipeline.checker import Checker
+from normcheck.process import posix
 from normcheck.reports.report import Report
 
 PathLike = str | os.PathLike[str]
@@ -22,7 +24,14 @@ def check(port: Subject = (), *, jobs: int | None = None, **options: Any) -> Rep
     judged, is an entry in the report; a wrong option raises NormcheckError. A callable runs in
     this process, unprotected from crashes and hangs.
     """
-    chosen = amended(Options(), options)
+    try:
+        return _check(port, jobs, amended(Options(), options))
+    except NormcheckError as error:
+        error.args = (masked_message(str(error)),)
+        raise
+
+
+def _check(port: Subject, jobs: int | None, chosen: Options) -> Report:
     if callable(port):
         with contextlib.closing(Checker()) as checker:
             return Report.of([checker.check_callable(port, chosen)])
@@ -30,7 +39,9 @@ def check(port: Subject = (), *, jobs: int | None = None, **options: Any) -> Rep
     work = jobs_for((os.fspath(path) for path in paths), chosen)
     if not work:
         raise UsageError("there is nothing to check. Give a path, a callable or a command.")
-    return Report.of(run_jobs(work, jobs))
+    posix.require()
+    with posix.unwinding_on_termination(), contextlib.closing(run_jobs(work, jobs)) as results:
+        return Report.of(results)
 
 
 def assert_conforms(port: Subject = (), **options: Any) -> Report:

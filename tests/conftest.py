@@ -43,6 +43,6 @@ def private_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         kept = os.environ.get("NORMCHECK_TEST_CACHE")
         patch.setenv("NORMCHECK_CACHE_DIR", kept or str(shared / "cache"))
-        for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "COLUMNS", "NO_COLOR"):
+        for name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "JENKINS_URL", "COLUMNS", "NO_COLOR"):
             patch.delenv(name, raising=False)
         yield

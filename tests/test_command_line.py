@@ -91,7 +91,7 @@ def test_closed_or_full_streams_keep_the_exit_status_true(redirection, words, st
 
 
 def test_a_report_keeps_its_permissions_and_may_have_the_longest_name(tmp_path):
-    report = write(tmp_path, "r" * 255, "old")
+    report = write(tmp_path, "r" * 255, "")
     report.chmod(0o600)
     assert cli("check", C_PORT, "--select", "example", "--junit", report).returncode == 0
     assert report.read_text().startswith("<?xml")
@@ -129,8 +129,8 @@ def test_a_report_never_replaces_the_file_that_takes_our_output(tmp_path):
 def test_a_withheld_variable_can_be_passed_on(tmp_path):
     source = "import os\ndef rms_norm(x, w): raise ValueError(os.environ.get('my_api_key'))"
     words = ["check", write(tmp_path, "port.py", source), "--select", "example"]
-    assert "hunter2" not in cli(*words, my_api_key="hunter2").stdout
-    assert "hunter2" in cli(*words, "--env", "my_api_key", my_api_key="hunter2").stdout
+    assert "ValueError: None" in cli(*words, my_api_key="hunter2").stdout
+    assert "ValueError: ***" in cli(*words, "--env", "my_api_key", my_api_key="hunter2").stdout
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])

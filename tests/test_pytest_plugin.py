@@ -87,6 +87,19 @@ def test_a_file_that_proves_to_hold_no_port_does_not_pass_for_one(tmp_path):
     assert "no file in this folder" in finished.stdout
 
 
+def test_settings_in_a_folder_below_run_only_when_named(tmp_path):
+    files = {
+        "test_own.py": "def test_own(): pass",
+        "vendor/lib/normcheck.toml": '[[port]]\ncommand = "touch ran"',
+    }
+    finished = run("pytest", project(tmp_path, files))
+    assert results(finished) == {"test_own.py::test_own": "PASSED"}
+    assert "passed over 'vendor/lib/normcheck.toml'" in finished.stdout
+    assert not (tmp_path / "vendor/lib/ran").exists()
+    write(tmp_path, "pytest.ini", "[pytest]\ntestpaths = vendor/lib")
+    assert run("pytest", tmp_path).returncode == 1 and (tmp_path / "vendor/lib/ran").exists()
+
+
 def test_a_mistake_in_the_settings_is_an_error_of_collection(tmp_path):
     finished = run("pytest", project(tmp_path, {"normcheck.toml": "epsilom = 1"}))
     assert finished.returncode == 2 and "Did you mean epsilon?" in finished.stdout

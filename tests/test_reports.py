@@ -141,9 +141,7 @@ def test_a_bad_report_path_is_refused_before_the_run(tmp_path, monkeypatch, caps
 
 
 def test_the_documented_command_writes_both_reports(tmp_path, monkeypatch):
-    monkeypatch.chdir(
-        project(tmp_path, {"report.xml": "old", "examples/faulty/layer_norm.py": WRONG})
-    )
+    monkeypatch.chdir(project(tmp_path, {"report.xml": "", "examples/faulty/layer_norm.py": WRONG}))
     assert main(shlex.split(samples("reports.md", "sh")[0])[1:]) == 1
     names = {path.name for path in tmp_path.iterdir()}
     assert names == {".git", "examples", "report.xml", "report.html"}

@@ -1,4 +1,7 @@
-"""The command line. Each command is a module here, with a `configure` and a `run`."""
+"""The command line. Each command is a module here, with a `configure` and a `run`.
+
+It may have a `guard` too: a context manager that is given the words before they are parsed.
+"""
 
 import argparse
 import contextlib
@@ -11,8 +14,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from normcheck import __version__
-from normcheck.common.errors import NormcheckError
-from normcheck.common.phrases import printable
+from normcheck.common.errors import NormcheckError, UsageError
 from normcheck.process import posix
 
 COMMANDS = {
@@ -32,6 +34,12 @@ _EXAMPLES = """examples:
 """
 
 
+class _CommandParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """A wrong word takes the way of every other mistake."""
+        raise UsageError(f"{message}. `{self.prog} --help` lists the options.")
+
+
 def main(words: Sequence[str]) -> int:
     listed = "".join(f"  {name:10}{summary}\n" for name, summary in COMMANDS.items())
     if not words or words[0] not in COMMANDS:
@@ -43,13 +51,15 @@ def main(words: Sequence[str]) -> int:
         parser.add_argument("--version", action="version", version=f"normcheck {__version__}")
         parser.parse_args(words[:1])
     command = importlib.import_module(f"normcheck.cli.{words[0]}")
-    parser = _parser(f"normcheck {words[0]}", command.__doc__ or "")
+    parser = _parser(f"normcheck {words[0]}", command.__doc__ or "", _CommandParser)
     command.configure(parser)
     rest = _joined(words[1:])
     # Intermixed parsing lets options stand between paths, but it loses the meaning of "--".
-    arguments = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+    parse = parser.parse_args if "--" in rest else parser.parse_intermixed_args
+    guard = getattr(command, "guard", contextlib.nullcontext)
     try:
-        status: int = command.run(arguments)
+        with guard(rest):
+            status: int = command.run(parse(rest))
         sys.stdout.flush()
         return status
     except BrokenPipeError:
@@ -88,17 +98,17 @@ def _prepare_streams() -> None:
 
 
 def _complain(message: str) -> None:
-    from normcheck.reports.text import inert
+    from normcheck.reports.text import complaint
 
     with contextlib.suppress(OSError):  # The exit status must still tell.
-        print(f"normcheck: {inert(printable(message))}", file=sys.stderr)
+        print(f"normcheck: {complaint(message)}", file=sys.stderr)
 
 
-def _parser(name: str, description: str) -> argparse.ArgumentParser:
+def _parser(
+    name: str, description: str, kind: type[argparse.ArgumentParser] = argparse.ArgumentParser
+) -> argparse.ArgumentParser:
     formatter = argparse.RawDescriptionHelpFormatter
-    return argparse.ArgumentParser(
-        name, description=description, formatter_class=formatter, allow_abbrev=False
-    )
+    return kind(name, description=description, formatter_class=formatter, allow_abbrev=False)
 
 
 def _joined(words: Sequence[str]) -> list[str]:

@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import os
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from normcheck.common.errors import UsageError
 from normcheck.config.options import PRECISIONS, Options
 from normcheck.config.settings import Settings, find_settings, read_settings
 from normcheck.config.settings_file import OWN_FILE
+from normcheck.process import posix
 from normcheck.suite.specs import op_names
 
 if TYPE_CHECKING:
@@ -97,12 +99,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@contextlib.contextmanager
+def guard(words: Sequence[str]) -> Iterator[None]:
+    """If the run stops early, CI must not publish the reports of the last one as its own."""
+    try:
+        yield
+    except BaseException as stop:
+        asked_for_help = isinstance(stop, SystemExit) and not stop.code
+        if not asked_for_help:
+            from normcheck.reports import destinations
+
+            reason = str(stop) if isinstance(stop, Exception) else "it was interrupted"
+            destinations.retract(destinations.named_in(words), reason)
+        raise
+
+
 def run(arguments: argparse.Namespace) -> int:
     from normcheck.pipeline.batch import run_jobs
     from normcheck.reports import destinations
     from normcheck.reports.report import Report
     from normcheck.reports.terminal import Terminal
 
+    posix.require()
     if arguments.jobs is not None and arguments.jobs < 1:
         raise UsageError(f"--jobs is {arguments.jobs}. Give 1 or more.")
     settings = _settings(arguments)

@@ -23,10 +23,11 @@ example:
 def run(arguments: argparse.Namespace) -> int:
     from normcheck.pipeline.batch import run_jobs
     from normcheck.pipeline.job import Job
-    from normcheck.process import confinement
+    from normcheck.process import confinement, posix
     from normcheck.reports.layout import plain_text
     from normcheck.toolkit import plugins
 
+    posix.require()
     languages = plugins.languages()
     jobs = [Job(str(plugins.folder("examples") / one.example), Options()) for one in languages]
     print(f"normcheck {__version__}")

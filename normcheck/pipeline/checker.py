@@ -11,6 +11,7 @@ from normcheck.binder.targets import NoFunction, Standing, find_targets
 from normcheck.common.entries import Candidate, Error, Findings, merged
 from normcheck.common.errors import BindError, NormcheckError, ReadError, UsageError
 from normcheck.config.options import Options
+from normcheck.config.secrets import masked
 from normcheck.execution.port import Port
 from normcheck.pipeline import screening
 from normcheck.pipeline.job import Job
@@ -34,6 +35,9 @@ class Checker:
 
     def check(self, job: Job) -> Findings:
         """It has no candidate only for an optional file that holds no port."""
+        return masked(self._check(job), job.options)
+
+    def _check(self, job: Job) -> Findings:
         options = job.options
         language = None if options.command else plugins.language_of(Path(job.name))
         kind = language.name if language else "command" if options.command else None
@@ -89,6 +93,9 @@ class Checker:
         return merged(unjudged(entry, target, None) for target in targets)
 
     def check_callable(self, function: Callable[..., Any], options: Options) -> Findings:
+        return masked(self._check_callable(function, options), options)
+
+    def _check_callable(self, function: Callable[..., Any], options: Options) -> Findings:
         adopted = plugins.adopt(function)
         entry = Candidate(adopted.file, "error", options.op, "python", options=options.changes())
         try:

@@ -1,7 +1,6 @@
 """Child processes, signals and locks, as POSIX systems have them."""
 
 import contextlib
-import fcntl
 import itertools
 import os
 import select
@@ -9,16 +8,28 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from normcheck.common.errors import UsageError
 from normcheck.process import confinement
 from normcheck.process.sandbox import Policy
 
+try:
+    import fcntl
+except ImportError:  # On Windows, what starts no process must still work.
+    AVAILABLE = False
+else:
+    AVAILABLE = True
+
+UNAVAILABLE_MESSAGE = (
+    "ports run only on Linux and macOS. On Windows, run normcheck in WSL (`wsl --install`)."
+)
+
 Pipes = Literal["none", "standard", "private"]
 
-BROKEN_PIPE_STATUS = 128 + signal.SIGPIPE
+BROKEN_PIPE_STATUS = 128 + 13  # SIGPIPE, for which Windows has no name.
 
 _CHUNK = 1 << 18
 _MARK = "NORMCHECK_PROCESS"
@@ -227,9 +238,45 @@ def _kill_on_hangup(lifeline: int, group: int) -> None:
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
 
 
+def require() -> None:
+    """Called before any work that starts a process."""
+    if not AVAILABLE:
+        raise UsageError(UNAVAILABLE_MESSAGE)
+
+
+def _termination_signals() -> list[signal.Signals]:
+    return [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+@contextlib.contextmanager
+def unwinding_on_termination() -> Iterator[None]:
+    """For a library: a signal that would end the process still does, once the block has unwound.
+
+    The caller's own handlers are left alone, and only the main thread may set any.
+    """
+    received: list[int] = []
+
+    def unwind(number: int, _: object) -> None:
+        received.append(number)
+        raise SystemExit(128 + number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = _termination_signals() if is_main else []
+    fatal = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    try:
+        for number in fatal:
+            signal.signal(number, unwind)
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
 def exit_on_termination() -> None:
     """Unwind as on Ctrl-C, so that nothing is left behind. Under nohup, a hang-up stays ignored."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in _termination_signals():
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
 

@@ -1,5 +1,6 @@
 """The test items of the pytest plug-in: one for each file or command that the settings list."""
 
+import contextlib
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -10,14 +11,15 @@ import pytest
 
 from normcheck.common.entries import Findings
 from normcheck.common.errors import NormcheckError
-from normcheck.common.phrases import printable
+from normcheck.config.secrets import masked
 from normcheck.config.settings import read_settings
 from normcheck.pipeline.batch import run_jobs
 from normcheck.pipeline.checker import Checker
 from normcheck.pipeline.job import Job
 from normcheck.pipeline.selection import Selection
+from normcheck.process import posix
 from normcheck.reports.report import Report
-from normcheck.reports.text import inert, one_line
+from normcheck.reports.text import complaint, inert, one_line
 
 
 class SettingsFile(pytest.File):
@@ -27,6 +29,9 @@ class SettingsFile(pytest.File):
     """The folder that the jobs' paths are seen from."""
 
     def collect(self) -> Iterator[pytest.Item]:
+        if not posix.AVAILABLE:
+            yield NotCheckedItem.from_parent(self, name="ports", reason=posix.UNAVAILABLE_MESSAGE)
+            return
         self.start = Path.cwd()
         try:
             listed = Selection(read_settings(self.path)).listed()
@@ -35,14 +40,17 @@ class SettingsFile(pytest.File):
             files = [(job, self._checker.without_port(job)) for job in listed if _is_file(job)]
             self._jobs = [job for job, found in files if found is None]
         except (NormcheckError, OSError) as error:
-            raise self.CollectError(_shown(error)) from None
+            raise self.CollectError(complaint(str(error))) from None
         # A folder with no port is one item, which fails.
         folders = dict.fromkeys(_folder(job) for job in listed if job.found_in)
         fruitful = {_folder(job) for job in self._jobs if job.found_in}
         seen: Counter[str] = Counter()
         for job in (*self._jobs, *(folder for folder in folders if folder not in fruitful)):
             # The same on every machine, as xdist's workers must agree on the names.
-            name = os.path.relpath(job.name, self.path.parent) if job.path else job.name
+            if job.path:
+                name = os.path.relpath(job.name, self.path.parent)
+            else:
+                name = masked(job.name, job.options)
             seen[name] += 1
             label = inert(one_line(name))
             if seen[name] > 1:
@@ -51,6 +59,16 @@ class SettingsFile(pytest.File):
         portless = Report.of(found for _, found in files if found)
         if portless.not_checked:
             yield NotCheckedItem.from_parent(self, name="not checked", reason=str(portless))
+
+    @contextlib.contextmanager
+    def unwinding(self) -> Iterator[None]:
+        """If pytest is terminated, it runs no clean-up of its own."""
+        with posix.unwinding_on_termination():
+            try:
+                yield
+            except SystemExit:
+                self._checker.close()
+                raise
 
     def check(self, job: Job) -> Report:
         found = self._checker.check(job) if _is_file(job) else Findings()
@@ -71,12 +89,12 @@ class PortItem(pytest.Item):
         self.add_marker("normcheck")
 
     def runtest(self) -> None:
-        with pytest.MonkeyPatch.context() as patch:
+        with pytest.MonkeyPatch.context() as patch, self.parent.unwinding():
             patch.chdir(self.parent.start)  # An earlier test may have moved.
             try:
                 report = self.parent.check(self.job)
             except NormcheckError as error:
-                raise pytest.fail.Exception(_shown(error), pytrace=False) from None
+                raise pytest.fail.Exception(complaint(str(error)), pytrace=False) from None
         if not report.candidates:
             pytest.skip(str(report) or "it holds no port")
         if not report.conforms:
@@ -88,7 +106,7 @@ class PortItem(pytest.Item):
 
 
 class NotCheckedItem(pytest.Item):
-    """It is skipped, and its reason lists what got no verdict in the files that hold no port."""
+    """It is skipped, and its reason says what got no verdict, and why."""
 
     def __init__(self, *, reason: str, **node: Any) -> None:
         super().__init__(**node)
@@ -97,10 +115,6 @@ class NotCheckedItem(pytest.Item):
 
     def runtest(self) -> None:
         pytest.skip(self._reason)
-
-
-def _shown(error: Exception) -> str:
-    return inert(printable(str(error)))
 
 
 def _is_file(job: Job) -> bool:

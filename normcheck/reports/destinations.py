@@ -2,19 +2,29 @@
 
 import contextlib
 import importlib
+import itertools
 import os
+import re
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from normcheck.common.entries import Candidate, Error
 from normcheck.common.errors import UsageError
 from normcheck.common.files import write_atomically
+from normcheck.config.secrets import masked_message
 from normcheck.reports.report import Report
 from normcheck.toolkit import plugins
 
 FORMATS = ("junit", "html")
 """Each is an option of `check`, and a module here with a `render`."""
+
+# How each format has begun since 0.1.0.
+_OUR_START = (
+    rb'<\?xml [^>]*>\s*<testsuites [^>]*name="normcheck"'
+    rb"|\s*<!DOCTYPE html>\s*<html[^>]*>\s*<head>\s*(<meta [^>]*>\s*)+<title>normcheck, \d"
+)
 
 
 def vet(destinations: Mapping[str, Path], inputs: Iterable[Path]) -> None:
@@ -38,6 +48,33 @@ def write(destinations: Mapping[str, Path], report: Report) -> None:
     )
 
 
+def named_in(words: Sequence[str]) -> dict[str, Path]:
+    """The destinations on a command line, which may be too wrong to parse."""
+    parts = (word.split("=", 1) if word.startswith("--") else [word] for word in words)
+    pairs = itertools.pairwise(itertools.chain.from_iterable(parts))
+    return {name: Path(path) for option, path in pairs for name in FORMATS if option == f"--{name}"}
+
+
+def retract(destinations: Mapping[str, Path], reason: str) -> None:
+    """Replace the reports of an earlier run with one that says why this run has none."""
+    error = Error("usage", f"the run stopped: {masked_message(reason)}")
+    report = Report((Candidate("normcheck", "error", language="command", error=error),))
+    for name, path in destinations.items():
+        if _is_our_report(path):
+            try:
+                write({name: path}, report)
+            except UsageError:  # The disk may be full.
+                with contextlib.suppress(OSError):
+                    os.truncate(path, 0)
+
+
+def _is_our_report(path: Path) -> bool:
+    if os.path.isfile(path):
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            return bool(re.match(_OUR_START, file.read(1024)))
+    return False
+
+
 def _victim(path: Path) -> str | None:
     if not os.path.isfile(path):
         return None
@@ -47,6 +84,8 @@ def _victim(path: Path) -> str | None:
     with contextlib.suppress(OSError):  # A stream in memory has no file.
         if os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno())):
             return "the file that standard output goes to"
+    if os.path.getsize(path) and not _is_our_report(path):
+        return "a file that is not a normcheck report"
     return None
 
 

@@ -4,11 +4,11 @@ import html
 import os
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TextIO
 
 from normcheck.common.entries import Candidate
 from normcheck.reports.report import Report
+from normcheck.reports.repository import path_from_root
 from normcheck.reports.text import (
     OUTCOMES,
     headline,
@@ -52,7 +52,7 @@ def _annotation(entry: Candidate) -> str:
     properties = {"title": f"normcheck: {entry.function or entry.file} {verb}"}
     if entry.language != "command":
         properties = {
-            "file": _from_workspace(entry.file),
+            "file": path_from_root(entry.file),
             "line": str(entry.line or 1),
             **properties,
         }
@@ -61,13 +61,6 @@ def _annotation(entry: Candidate) -> str:
         for name, value in properties.items()
     )
     return f"::error {spelled}::{inert(unwrapped(entry)).translate(_DATA_ESCAPES)}"
-
-
-def _from_workspace(file: str) -> str:
-    """GitHub finds a file from the root of the checkout, wherever the step ran."""
-    workspace = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
-    whole = Path(file).parent.resolve() / Path(file).name
-    return str(whole.relative_to(workspace)) if whole.is_relative_to(workspace) else file
 
 
 def _job_summary(report: Report) -> Iterator[str]:

@@ -1,22 +1,36 @@
 """The report as JUnit XML: a suite for each entry, holding one test and what it rests on."""
 
+import os
+from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from normcheck import __version__
 from normcheck.common.entries import Candidate, NotChecked
 from normcheck.reports.report import Report
+from normcheck.reports.repository import path_from_root
 from normcheck.reports.text import gist, kind, one_line, provenance, unchecked_lines, unwrapped
 
 
 def render(report: Report) -> bytes:
     root = Element("testsuites", _counts(report.candidates), name="normcheck")
     root.extend([_suite(entry) for entry in report.candidates])
+    _number_namesakes(root)
     if report.not_checked:
         root.append(_not_checked(report.not_checked))
     indent(root)
     document: bytes = tostring(root, "utf-8", xml_declaration=True)
     return document + b"\n"
+
+
+def _number_namesakes(root: Element) -> None:
+    """GitLab drops all but one of the tests that share a name, as overloads do."""
+    seen: Counter[tuple[str, str]] = Counter()
+    for test in root.iter("testcase"):
+        key = (test.attrib["classname"], test.attrib["name"])
+        seen[key] += 1
+        if seen[key] > 1:
+            test.attrib["name"] += f" [{seen[key]}]"
 
 
 def _counts(entries: Sequence[Candidate]) -> dict[str, str]:
@@ -44,6 +58,9 @@ def _suite(entry: Candidate) -> Element:
         SubElement(properties, "property", name=name, value=value)
     words = dict.fromkeys(filter(None, (entry.function, entry.op, entry.dtype)))
     test = SubElement(suite, "testcase", classname=file, name=one_line(" ".join(words)) or file)
+    # GitLab links a test to this attribute, for which Jenkins's xUnit plug-in refuses a report.
+    if entry.language != "command" and "JENKINS_URL" not in os.environ:
+        test.set("file", one_line(path_from_root(entry.file)))
     if entry.verdict == "pass":
         body = SubElement(test, "system-out")
     else:

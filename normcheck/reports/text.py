@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from normcheck.common.entries import Candidate, Failure, NotChecked, Verdict
 from normcheck.common.phrases import counted, number, printable, significant
 from normcheck.config.options import Options
+from normcheck.config.secrets import masked_message
 
 OUTCOMES: dict[Verdict, str] = {"pass": "passed", "fail": "failed", "error": "not judged"}
 _SHOWN_VALUES, _SHOWN_COLUMNS = 6, 5
@@ -30,6 +31,11 @@ def inert(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
+
+
+def complaint(message: str) -> str:
+    """Why a whole run stopped, fit for a log."""
+    return inert(printable(masked_message(message)))
 
 
 def headline(entries: Sequence[Candidate]) -> str:
