@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from normcheck.toolkit.operation import Array
+from normcheck.toolkit.operation import Array, Operands
 
 from . import reference
 
@@ -19,9 +19,15 @@ def values(recipe: Recipe, rows: int, width: int, seed: str) -> Array:
     if maker is None:
         raise ValueError(f"make must be one of {', '.join(MAKERS)}. Choose one.")
     try:
-        made = np.ldexp(maker(recipe, rows, width, seed), recipe.get("exponent", 0))
+        made = maker(recipe, rows, width, seed)
     except KeyError as missing:
         raise ValueError(f"{recipe['make']} needs the key {missing}. Add it.") from None
+    if "exponent" in recipe:
+        made = np.ldexp(made, recipe["exponent"])
+    for period, factor in recipe.get("scale_every", {}).items():
+        if not (isinstance(period, int) and period > 0):
+            raise ValueError(f"scale_every cannot take {period} columns. Give a count above 0.")
+        made[:, period // 2 :: period] *= factor
     for column, value in recipe.get("set", {}).items():
         if not (isinstance(column, int) and -width <= column < width):
             raise ValueError(f"there is no column {column} to set. Count from 0, or back from -1.")
@@ -32,6 +38,19 @@ def values(recipe: Recipe, rows: int, width: int, seed: str) -> Array:
 def _random(seed: str, count: int) -> Array:
     stream = hashlib.shake_128(seed.encode()).digest(8 * count)
     return np.asarray(np.frombuffer(stream, "<u8") >> np.uint64(1), np.int64)
+
+
+def _fractions(seed: str, count: int) -> Array:
+    """From 0 to 1, by SplitMix64, which is several times as quick as SHAKE on long rows."""
+    state = np.arange(count, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    state += np.uint64(_random(seed, 1)[0])
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        state ^= state >> np.uint64(shift)
+        state *= np.uint64(factor)
+    state ^= state >> np.uint64(31)
+    state >>= np.uint64(11)
+    fractions: Array = state.view(np.int64) * 2.0**-53
+    return fractions
 
 
 def _grid(recipe: Recipe) -> tuple[int, int, Callable[[Array], Array]]:
@@ -71,8 +90,33 @@ def cycle(recipe: Recipe, rows: int, width: int, seed: str) -> Array:
 
 def standardised(recipe: Recipe, rows: int, width: int, seed: str) -> Array:
     """Uniform rows, brought to a mean of 0 and a variance of 1."""
-    centred = reference.centre(uniform(recipe, rows, width, seed))
-    return reference.rms_norm(centred, np.ones(width), 0.0)
+    plain = Operands({"x": uniform(recipe, rows, width, seed)}, (np.ones(1), np.zeros(1)), 0.0)
+    return reference.norm(plain, True, ["y"], reference.exact_mean)["y"]
 
 
-MAKERS = {maker.__name__: maker for maker in (uniform, distinct, cycle, standardised)}
+def dense(recipe: Recipe, rows: int, width: int, seed: str) -> Array:
+    """Uniform from `low` to `high`, with all the digits of a float64."""
+    values = _fractions(seed, rows * width)
+    values *= recipe["high"] - recipe["low"]
+    values += recipe["low"]
+    return values.reshape(rows, width)
+
+
+def signed(recipe: Recipe, rows: int, width: int, seed: str) -> Array:
+    """As `dense`, each with a random sign. With `low` above 0, no square is lost in a sum."""
+    reach = recipe["high"] - recipe["low"]
+    values = dense({"low": -reach, "high": reach}, rows, width, seed)
+    values += np.copysign(recipe["low"], values)
+    return values
+
+
+def balanced(recipe: Recipe, rows: int, width: int, seed: str) -> Array:
+    """As `dense`, but each value comes with its negative, so that the mean is exactly 0."""
+    half = dense(recipe, rows, width // 2, seed)
+    return np.hstack([half, np.zeros((rows, width % 2)), -half[:, ::-1]])
+
+
+MAKERS = {
+    maker.__name__: maker
+    for maker in (uniform, distinct, cycle, standardised, dense, signed, balanced)
+}

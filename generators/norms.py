@@ -16,21 +16,26 @@ class Norm:
     def __init__(self, centred: bool) -> None:
         self.centred = centred
         self.inputs: tuple[str, ...] = ("x",)
-        self.quantities: tuple[str, ...] = ("y",)
+        self.quantities: tuple[str, ...] = ("y", *reference.STATISTICS)
         self.weight_count = 2 if centred else 1
         self.statistic = "variance" if centred else "mean square"
 
-    def reference(self, operands: Operands, quantities: Collection[str]) -> Arrays:
-        rows, weights, epsilon = operands.x, operands.weights, operands.epsilon
-        if self.centred:
-            return {"y": reference.layer_norm(rows, weights[0], weights[1], epsilon)}
-        return {"y": reference.rms_norm(rows, weights[0], epsilon)}
+    def reference(
+        self, operands: Operands, quantities: Collection[str], portable: bool = True
+    ) -> Arrays:
+        mean = reference.exact_mean if portable else reference.quick_mean
+        return reference.norm(operands, self.centred, quantities, mean)
 
     def bounds(self, operands: Operands, expected: Arrays, arithmetic: Arithmetic) -> Arrays | None:
         terms = bound.terms_of(operands, self.centred)
         if not bound.premises_hold(terms, arithmetic):
             return None
-        return {"y": bound.output_bound(terms, expected["y"], arithmetic)}
+        return {
+            name: bound.output_bound(terms, values, arithmetic)
+            if name == "y"
+            else bound.statistic_bound(name, terms, values, arithmetic)
+            for name, values in expected.items()
+        }
 
     def measures(self, operands: Operands) -> Measures:
         terms = bound.terms_of(operands, self.centred)

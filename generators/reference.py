@@ -1,32 +1,60 @@
-"""The reference: within a few units in the last place, and the same to the bit on every machine.
+"""The reference: within a few units in the last place.
 
-It uses only exact sums and the operations that IEEE 754 rounds correctly. `np.sum` and powers
-differ between NumPy's versions.
+With `exact_mean` it is also the same to the bit on every machine, as it then uses only exact sums
+and the operations that IEEE 754 rounds correctly. `np.sum` differs between NumPy's versions.
 """
 
 import math
+from collections.abc import Callable, Collection
 
 import numpy as np
 
-from normcheck.toolkit.operation import Array
+from normcheck.toolkit.operation import Array, Arrays, Operands
+
+Mean = Callable[[Array], Array]
+"""Of each row, as a column."""
+
+STATISTICS = (
+    "mean",
+    "reciprocal-root",
+    "root",
+    "root-without-epsilon",
+    "spread",
+    "spread-plus-epsilon",
+)
+"""What a port may save of each row. The spread is the variance, or the mean square."""
 
 
-def mean(rows: Array) -> Array:
-    """Of each row, as a column."""
+def exact_mean(rows: Array) -> Array:
     return np.array([[math.fsum(row) / len(row)] for row in rows.tolist()])
 
 
-def centre(rows: Array) -> Array:
+def quick_mean(rows: Array) -> Array:
+    """NumPy sums a row pairwise, so the error grows only with the logarithm of the width."""
+    means: Array = np.add.reduce(rows, axis=1, keepdims=True) / rows.shape[1]
+    return means
+
+
+def centre(rows: Array, mean: Mean) -> Array:
     """The second pass removes what rounding left of the mean, so a constant row becomes zeros."""
-    once = rows - mean(rows)
-    return np.asarray(once - mean(once))
+    deviations: Array = rows - mean(rows)
+    deviations -= mean(deviations)
+    return deviations
 
 
-def rms_norm(rows: Array, weight: Array, epsilon: float) -> Array:
-    # Adding 0.0 turns -0.0 into 0.0.
-    result: Array = weight * rows / np.sqrt(mean(rows * rows) + epsilon) + 0.0
-    return result
-
-
-def layer_norm(rows: Array, gamma: Array, beta: Array, epsilon: float) -> Array:
-    return rms_norm(centre(rows), gamma, epsilon) + beta
+def norm(operands: Operands, centred: bool, quantities: Collection[str], mean: Mean) -> Arrays:
+    x, weights, epsilon = operands.x, operands.weights, operands.epsilon
+    deviations = centre(x, mean) if centred else x
+    spread = mean(deviations * deviations)
+    root = np.sqrt(spread + epsilon)
+    formulas: dict[str, Callable[[], Array]] = {
+        # Adding 0.0 turns -0.0 into 0.0.
+        "y": lambda: weights[0] * deviations / root + (weights[1] + 0.0 if centred else 0.0),
+        "mean": lambda: mean(x),
+        "reciprocal-root": lambda: 1 / root,
+        "root": lambda: root,
+        "root-without-epsilon": lambda: np.sqrt(spread),
+        "spread": lambda: spread,
+        "spread-plus-epsilon": lambda: spread + epsilon,
+    }
+    return {name: formulas[name]() for name in quantities}

@@ -10,6 +10,11 @@ inputs:
   - name: x
 outputs:
   - name: y
+  - {name: mean, per: row, optional: true}
+  - name: rstd
+    per: row
+    optional: true
+    conventions: [reciprocal-root, root, root-without-epsilon, spread, spread-plus-epsilon]
 parameters:
   - name: gamma
     neutral: 1
@@ -270,11 +275,43 @@ run_time:
     why: Epsilon is left out, so the port's default applies.
     cases:
       - {name: "scale{exponent}", each: {exponent: [0, -7, -10, -13]}, omit_epsilon: true}
+      - {name: another-given, why: The next call leaves epsilon out., exponent: -8, epsilon: 1e-3}
+      - {name: after-another, why: The call before gave another epsilon than the default., exponent: -8, omit_epsilon: true}
+
+  - name: default-weights
+    why: A weight is left out, and the rest of the formula still applies.
+    cases:
+      - {name: gamma, omit_weight: [gamma]}
+      - {name: beta, omit_weight: [beta]}
+      - {name: both, omit_weight: [gamma, beta]}
 
   - name: strides
     why: The input is a view that is not contiguous in memory.
     cases:
       - {name: "{layout}-{shape}", each: {layout: [strided, transposed], shape: [[3, 5], [2, 3, 4]]}}
+      - {name: "row-sliced-{shape}", each: {shape: [[3, 5], [2, 3, 64]]}, layout: row-sliced}
+
+  - name: row-stride
+    why: The rows lie further apart than their width.
+    cases:
+      - {name: 3x5, shape: [3, 5], row_stride: 8}
+      - {name: 6x64, shape: [6, 64], row_stride: 80}
+
+  - name: unaligned
+    why: Each buffer is aligned only to its element, and each by another amount.
+    cases:
+      - {name: "{shape}", each: {shape: [[3, 7], [2, 64], [3, 131], [1, 1024]]}, layout: unaligned}
+
+  - name: reused
+    why: The arrays of the call before come again, with new contents.
+    cases:
+      - {name: first, shape: [3, 16], layout: reused}
+      - {name: second, shape: [3, 16], layout: reused}
+
+  - name: aliased
+    why: The output buffer is the input's.
+    cases:
+      - {name: "{shape}", each: {shape: [[3, 7], [2, 64], [3, 131], [1, 1024]]}, layout: aliased}
 
   - name: huge
     why: Sizes that outgrow a block, a buffer or a 16-bit index.

@@ -11,9 +11,10 @@ from normcheck.generators.steps import assemble
 from normcheck.config.options import PRECISIONS, Options
 from normcheck.diagnosis.audit import simulate
 from normcheck.suite.fuzz import fuzz_trials
+from normcheck.suite.preparation import prepare
 from normcheck.suite.specs import load_specs
 from normcheck.suite.tolerance import round_to
-from normcheck.suite.trials import Conditions, ad_hoc, prepare
+from normcheck.suite.trials import Conditions, ad_hoc
 
 SPECS = load_specs()
 LAYER_NORM = SPECS["layer_norm"]

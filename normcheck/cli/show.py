@@ -20,7 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     from normcheck.reports.literals import literals
     from normcheck.suite.specs import choose_spec, load_specs
     from normcheck.suite.suites import Suites
-    from normcheck.suite.trials import Conditions
+    from normcheck.suite.trials import every_staging
     from normcheck.toolkit import plugins
 
     language = plugins.language_named(arguments.lang)
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"there is no case {arguments.case}. {suggestion(arguments.case, cases)}")
     case = cases[arguments.case]
     precision = case.dtypes[0] if case.dtypes else "float64"
-    conditions = Conditions(precision, spec.default_epsilon, "optionally", takes_views=True)
+    conditions = every_staging(spec, precision)
     (trial,) = suite.trials(
         [case._replace(staging=case.staging._replace(nan_row=None))], conditions
     )

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from normcheck.toolkit.operation import Array, Arrays
 
-LAYOUTS = ("contiguous", "strided", "transposed")
+LAYOUTS = ("contiguous", "strided", "transposed", "row-sliced", "unaligned", "reused", "aliased")
+VIEWS = LAYOUTS[1:3]
+"""The layouts that any port for arrays of every rank must take."""
 
 
 class Staging(NamedTuple):
@@ -16,6 +18,14 @@ class Staging(NamedTuple):
     omit_epsilon: bool = False
     layout: str = LAYOUTS[0]
     nan_row: int | None = None
+    row_stride: int = 0
+    """From the start of one row to the next, if that is more than the width."""
+    omit_weight: tuple[str, ...] = ()
+    rounded: bool = False
+    """Whether its values are rounded to the port's precision, so as to fill every digit of it."""
+    tight_sums: float = 0.0
+    one_rounding: bool = False
+    """These two ask for a tighter bound. See `Arithmetic`."""
 
 
 class Case(NamedTuple):

@@ -7,10 +7,11 @@ import numpy as np
 
 from normcheck.config.options import Options
 from normcheck.suite.case import Case
+from normcheck.suite.preparation import prepare
 from normcheck.suite.recipes import tier_of
 from normcheck.suite.specs import Spec
 from normcheck.suite.tolerance import round_to
-from normcheck.suite.trials import Conditions, Trial, ad_hoc, prepare
+from normcheck.suite.trials import Conditions, Trial, ad_hoc
 
 _ATTEMPTS_PER_CASE = 50
 

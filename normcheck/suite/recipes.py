@@ -48,6 +48,7 @@ def tier_of(spec: Spec, case: Case) -> str:
         and x.shape[-1] * how.repeat_values <= core.max_width
         and case.epsilon <= core.max_epsilon
         and (how.layout, how.nan_row) == (Staging().layout, None)
+        and not (how.row_stride or how.omit_weight)
         and all(np.abs(values).max() <= core.max_magnitude for values in arrays)
     )
     return "core" if inside else "full"
@@ -105,7 +106,7 @@ def _case(spec: Spec, family: Any, recipe: Mapping[str, Any], may_stage: bool) -
         *_KEYS,
         *spec.input_names,
         *spec.weight_names,
-        *(Staging._fields if may_stage else ("output", "decimals")),
+        *(("dtypes", *Staging._fields) if may_stage else ("output", "decimals")),
     )
     for key in recipe:
         if key not in known:
@@ -120,22 +121,36 @@ def _case(spec: Spec, family: Any, recipe: Mapping[str, Any], may_stage: bool) -
         return _values(spec, recipe.get(name, default), default, rows, width, name, case_id)
 
     rows = math.prod(shape[:-1])
-    inputs = {name: values(name, rows, 0).reshape(shape) + 0.0 for name in spec.input_names}
-    inputs["x"] = np.ldexp(inputs["x"], recipe.get("exponent", 0)) + recipe.get("offset", 0.0)
+    inputs = {name: values(name, rows, 0).reshape(shape) for name in spec.input_names}
+    if "exponent" in recipe:
+        inputs["x"] = np.ldexp(inputs["x"], recipe["exponent"])
+    inputs["x"] = inputs["x"] + recipe.get("offset", 0.0)
     weights = tuple(values(weight.name, 1, weight.neutral)[0] + 0.0 for weight in spec.weights)
     epsilon = float(recipe.get("epsilon", spec.default_epsilon))
     arrays = (*inputs.values(), *weights)
     if not (all(np.isfinite(array).all() for array in arrays) and 0 < epsilon < math.inf):
         raise ValueError("every value must be finite, and epsilon above 0. Correct the recipe.")
+    staging = _staging(spec, recipe, rows, width)
+    dtypes = tuple(recipe["dtypes"]) if "dtypes" in recipe else None
+    if dtypes and not staging.rounded:
+        raise ValueError("dtypes is for a case that is rounded to each. Add `rounded: true`.")
+    tags = (*family.get("tags", ()), *recipe.get("tags", ()))
+    why = recipe.get("why", family["why"])
+    case = Case(case_id, why, tags, dtypes, inputs, weights, epsilon, {}, staging)
+    return case if "full" in tags else case._replace(tags=(tier_of(spec, case), *tags))
+
+
+def _staging(spec: Spec, recipe: Mapping[str, Any], rows: int, width: int) -> Staging:
     staging = Staging(**{key: recipe[key] for key in Staging._fields if key in recipe})
     if staging.nan_row is not None and staging.nan_row >= rows:
         raise ValueError("nan_row is past the last row. Count rows from 0.")
     if (staging.repeat_rows_to or rows) * width * staging.repeat_values > MAX_CASE_VALUES:
         raise ValueError(f"a case is limited to {MAX_CASE_VALUES:,} values. Repeat it less.")
-    tags = (*family.get("tags", ()), *recipe.get("tags", ()))
-    why = recipe.get("why", family["why"])
-    case = Case(case_id, why, tags, None, inputs, weights, epsilon, {}, staging)
-    return case if "full" in tags else case._replace(tags=(tier_of(spec, case), *tags))
+    if 0 < staging.row_stride <= width:
+        raise ValueError(f"row_stride must be more than the width, {width}. Raise it.")
+    for name in set(staging.omit_weight).difference(spec.weight_names):
+        raise ValueError(f"there is no {name} to omit. {suggestion(name, spec.weight_names)}")
+    return staging._replace(omit_weight=tuple(staging.omit_weight))
 
 
 def _shape(recipe: Mapping[str, Any]) -> tuple[int, ...]:

@@ -12,9 +12,10 @@ from normcheck.common.phrases import suggestion
 from normcheck.config.options import Options
 from normcheck.suite import vectors
 from normcheck.suite.case import Case
+from normcheck.suite.preparation import prepare
 from normcheck.suite.recipes import run_time_cases, stored_cases, tier_of
 from normcheck.suite.specs import Spec, is_about_another_op
-from normcheck.suite.trials import Conditions, Trial, prepare
+from normcheck.suite.trials import Conditions, Trial
 
 _KEPT_PLANS = 6
 _loading = threading.Lock()

@@ -40,6 +40,14 @@ def allowances(
     bounds = spec.operation.bounds(operands, expected, arithmetic)
     if bounds is None or arithmetic.stored.name != "float64":
         return bounds
-    if any(error.max() > spec.tolerance.fair_below for error in bounds.values()):
-        return None
-    return dict.fromkeys(bounds, spec.tolerance.absolute)
+    flat, fair_below = spec.tolerance.absolute, spec.tolerance.fair_below
+    allowed: dict[str, Array | float] = {}
+    for name, error in bounds.items():
+        if name not in spec.required_outputs:
+            # It decides nothing about fairness, and may be of any size, as a variance is.
+            allowed[name] = flat * np.maximum(np.abs(expected[name]) + 1, error / fair_below)
+        elif error.max() <= fair_below:
+            allowed[name] = flat
+        else:
+            return None
+    return allowed

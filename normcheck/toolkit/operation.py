@@ -71,13 +71,19 @@ class Operation(Protocol):
     statistic: str
     """What stands under the root, as a message calls it."""
 
-    def reference(self, operands: Operands, quantities: Collection[str]) -> Arrays:
-        """The expected values, the same to the last bit on every machine."""
+    def reference(
+        self, operands: Operands, quantities: Collection[str], portable: bool = True
+    ) -> Arrays:
+        """The expected values. If `portable`, they are the same to the last bit on every machine.
+
+        Otherwise they come far sooner, and are as accurate but for the last few bits.
+        """
 
     def bounds(self, operands: Operands, expected: Arrays, arithmetic: Arithmetic) -> Arrays | None:
         """For each expected quantity, the largest error of each element that rounding explains.
 
-        None if the premises of the bound do not hold, so that the case is not fair.
+        None if the premises of the bound do not hold, so that the case is not fair. An infinite
+        bound says that the precision cannot hold that quantity.
         """
 
     def measures(self, operands: Operands) -> Measures: ...

@@ -30,3 +30,7 @@ class Arithmetic(NamedTuple):
     """Those under `tolerance.bound` in the spec."""
     width: int
     """How many terms a row's sum has. The rows at hand may stand for wider ones."""
+    tight_sums: float = 0.0
+    """Above 0, the case vouches that a sum's roundings cancel, to this times the width's root."""
+    one_rounding: bool = False
+    """Whether to allow just one rounding to 16 bits where the weights apply exactly."""
