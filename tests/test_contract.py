@@ -26,7 +26,6 @@ FAILING = {
     "aborts": "layer_norm/example/",
     "segfaults": "SIGSEGV",
     "overflows-stack": "layer_norm/example/",
-    "exits-at-load": "status 0",
     "exits-half-way": "status 0",
     "hangs": "time limit",
     "prints-for-ever": "time limit",
@@ -113,12 +112,19 @@ def test_misbehaviour_fails_and_is_named(language, name, code, tmp_path, monkeyp
     monkeypatch.setenv("CONTRACT_RUN", str(tmp_path))
     path = saved(tmp_path, language, source(language, **code))
     seconds = 1 if FAILING[name] == "time limit" else 30
-    entry = check_one(path, timeout=seconds, max_memory=700)
+    # The first call has as long as a build, and these hang in it.
+    entry = check_one(path, timeout=seconds, build_timeout=8 * seconds, max_memory=700)
     assert entry.verdict == "fail", said(entry)
     assert FAILING[name].lower() in said(entry).lower()
     assert not survivors("CONTRACT_RUN", str(tmp_path))
     if seconds == 1:
         assert entry.failed == 1
+
+
+@pytest.mark.parametrize(("language", "name", "code"), list(behaviours(["exits-at-load"])))
+def test_a_port_that_never_loads_is_not_judged(language, name, code, tmp_path):
+    entry = check_one(saved(tmp_path, language, source(language, **code)), select=FEW)
+    assert (entry.verdict, entry.error.stage) == ("error", "load"), said(entry)
 
 
 @every_language

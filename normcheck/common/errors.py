@@ -45,6 +45,28 @@ class LoadError(NormcheckError):
     stage = "load"
 
 
+class ProtocolError(NormcheckError):
+    """An adapter, or a harness that the port has damaged, sent what is no reply."""
+
+    stage = "protocol"
+
+
+class LimitError(NormcheckError):
+    """The port met one of our limits, and that shows no fault."""
+
+    stage = "limit"
+
+
+class DoubtError(NormcheckError):
+    """Cases fail, but perhaps only because of our guess or our confinement."""
+
+    stage = "doubt"
+
+
+class NotThePort(NormcheckError):
+    """A function beside the port that fails, but may never have been meant to conform."""
+
+
 class NoCasesError(NormcheckError):
     """No case is left to run, so there can be no verdict."""
 

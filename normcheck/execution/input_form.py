@@ -22,6 +22,8 @@ class InputForm(NamedTuple):
     fill: float = math.nan
     """What an output buffer holds before the call."""
     matrices_only: bool = False
+    width_axis: int = -1
+    """Where the normalised axis stands: 0 for tokens in columns, 1 for channels first."""
 
     def conditions(self, spec: Spec, options: Options) -> Conditions:
         binding = self.binding
@@ -45,7 +47,7 @@ class InputForm(NamedTuple):
         )
 
     def shape_of(self, trial: Trial) -> tuple[int, ...]:
-        """Of the input to one call, before any flattening."""
+        """Of the input to one call, before any flattening, and with the width last."""
         if self.rank in (None, trial.x.ndim):
             return tuple(trial.x.shape)
         if self.rank == 1:

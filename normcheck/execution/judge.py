@@ -96,6 +96,6 @@ def _is_refusal(trial: Trial, answer: Answer, returns_status: bool) -> bool:
     got = answer.outputs.get(trial.primary_output)
     if got is None:
         declined = answer.problem in ("raised", "crash", "hang")
-        return declined or answer.message.startswith(("returned nothing", "gave shape [0"))
+        return declined or answer.is_empty
     untouched = (got == (trial.x if answer.in_place else UNWRITTEN)).reshape(-1, trial.width)
     return returns_status and bool((untouched | (shares(trial, got) <= 1)).all())

@@ -26,7 +26,7 @@ Problem = Literal[
     "crash",
     "hang",
     "memory",
-    "protocol",
+    "race",
 ]
 
 # A multiple of any vector's length, so that an offset leaves the data aligned.
@@ -47,6 +47,8 @@ class Answer(NamedTuple):
     problem: Problem | None = None
     message: str = ""
     in_place: bool = False
+    is_empty: bool = False
+    """Whether it returned nothing, or an array with no element."""
 
 
 class Request(NamedTuple):
@@ -108,7 +110,8 @@ class Marshaller:
         rows = x.size // trial.width
         match argument.role:
             case Role.X:
-                return self._array(argument, x)
+                axis = self.form.width_axis
+                return self._array(argument, x if axis == -1 else np.moveaxis(x, -1, axis))
             case Role.WEIGHT:
                 weight = trial.weights[self._weight_names.index(argument.weight)]
                 return self._array(argument, weight[(None,) * ((argument.type.depth or 1) - 1)])
@@ -154,18 +157,22 @@ class Marshaller:
         got = self._after(holder, sent, reply) if holder else reply.result
         if got is None or got.ndim == 0:
             what = "nothing" if got is None else "a single number"
-            return Answer({}, "shape", f"returned {what}, and left its input as it was")
+            return Answer(
+                {}, "shape", f"returned {what}, and left its input as it was", is_empty=got is None
+            )
         if (holder.type if holder else self._binding.function.returns).element == BITS16:
             got = _from_bits(got, self._binding.precision)
         if holder and (padding := self._padding.get(holder.label, 0)):
             if not np.isnan(got[:padding]).all():
                 return Answer({}, "overrun", f"wrote before its offset in {holder.parameter.name}")
             got = got[padding:]
+        if self.form.width_axis != -1 and got.ndim == len(request.shape):
+            got = np.moveaxis(got, self.form.width_axis, -1)
         if got.shape != request.shape:
             renested = holder.type.depth != self._x.type.depth if holder else self._other_nesting
             if not renested or got.size != math.prod(request.shape):
                 shapes = f"{list(got.shape)} for an input of shape {list(request.shape)}"
-                return Answer({}, "shape", f"gave shape {shapes}")
+                return Answer({}, "shape", f"gave shape {shapes}", is_empty=not got.size)
         for argument in self._inputs if reply.changed else ():
             if self._is_violated(argument, holder, sent, reply):
                 message = f"changed its input {argument.parameter.name}"

@@ -23,6 +23,7 @@ class Port(NamedTuple):
     """Whether each launch really starts with no memory of earlier calls."""
     caveats: tuple[Caveat, ...] = ()
     """Of how it was built."""
+    detects_races: bool = False
 
 
 class Greeting(NamedTuple):
@@ -42,7 +43,8 @@ def greet(link: Link, op: str, options: Options) -> Greeting:
     if text.startswith("error "):
         raise LoadError(text.removeprefix("error "))
     if text.split()[:2] != greeting.split():
+        shown = repr(text[:60]) if text[:60].isprintable() and text.isascii() else "no text"
         cure = "See docs/protocol.md."
-        raise LoadError(f"it greeted with {text[:60]!r}, where {greeting!r} was due. {cure}")
+        raise LoadError(f"it greeted with {shown}, where {greeting!r} was due. {cure}")
     first, *others = text.strip().splitlines()
     return Greeting(first.split()[2:], others)

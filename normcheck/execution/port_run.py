@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from normcheck.common.errors import LoadError, NoCasesError
-from normcheck.execution import probing
+from normcheck.common.errors import LimitError, LoadError, NoCasesError
+from normcheck.execution import limits, probing
 from normcheck.execution.input_form import InputForm
 from normcheck.execution.judge import Outcome, judge
-from normcheck.execution.marshalling import Answer
+from normcheck.execution.marshalling import UNWRITTEN, Answer
 from normcheck.execution.port import Port
+from normcheck.execution.refusals import refusal_advice, refused
 from normcheck.execution.worker import FATAL, Worker
 from normcheck.process.link import Link
 from normcheck.suite.case import Case
@@ -21,6 +22,19 @@ from normcheck.toolkit.runner import Caveat
 _FLAT_PROBE_SECONDS = 2.0
 # Writing 1e-5f for 1e-5 moves no output further than this.
 _ROUNDED_EPSILON_ERROR = 1e-3
+_TRANSPOSED: dict[int | None, str] = {
+    2: "x was passed with a token in each column, as (d, rows)",
+    3: "x was passed channels first, as (batch, d, steps)",
+    4: "x was passed channels first, as (batch, d, height, width)",
+}
+_ROW_CAVEATS = {
+    probing.Rows.PERHAPS_ONE: (
+        Caveat("called with one row at a time; if x may hold many, add --rank 2"),
+    ),
+    probing.Rows.PERHAPS_MANY: (
+        Caveat("called with many rows end to end; if x holds one, add --rank 1", is_guess=True),
+    ),
+}
 
 
 class PortRun:
@@ -40,6 +54,12 @@ class PortRun:
         self.trials: list[Trial] = []
         self.outcomes: list[Outcome] = []
         self.caveats = port.caveats
+        self.form_caveats: tuple[Caveat, ...] = ()
+        """Of how its input was passed."""
+        self.refusals: dict[str, bool] = {}
+        """What confinement refused it, and whether that was during a call."""
+        self.obstacle: LimitError | None = None
+        """A limit of ours that ended the run."""
 
     @property
     def conditions(self) -> Conditions:
@@ -74,8 +94,8 @@ class PortRun:
         if unmade and any(caveat.is_guess for caveat in self.caveats):
             raise LoadError(f"it {unmade[0].message}")  # It may lack what was passed over.
         if len(unmade) > len(self.outcomes) / 2:
-            cure = "Give the call with --call, or add a wrapper function."
-            raise LoadError(f"it {unmade[0].message.rstrip('.')}. {cure}")
+            cure = refusal_advice(self.refusals) or " Give --call, or add a wrapper function."
+            raise LoadError(f"it {unmade[0].message.rstrip('.')}.{cure}")
         self._allow_rounded_epsilon()
 
     def prepare(self, cases: Sequence[Case]) -> list[Trial]:
@@ -84,7 +104,10 @@ class PortRun:
     def afresh(self, trials: Sequence[Trial], form: InputForm | None = None) -> list[Outcome]:
         """Further trials, in a new process."""
         with self._worker() as worker:
-            return worker.run(form or self.form, trials)
+            outcomes = worker.run(form or self.form, trials)
+        if worker.obstacle and not outcomes:
+            raise worker.obstacle
+        return outcomes
 
     def rejudged(self, outcomes: Sequence[Outcome], conditions: Conditions) -> list[Outcome]:
         """The same outputs under other conditions, less the cases that those do not admit."""
@@ -111,38 +134,59 @@ class PortRun:
             # A real trial goes first, so that the very first call is judged too.
             first = self.trials[:1] if self.trials[0].x.ndim == 2 else []
             self.outcomes = worker.run(self.form, first)
-            probes = worker.run(self.form, self._probes())
+            probes = worker.run(self.form, self._probes(self.form))
             fatal = any(outcome.problem in FATAL for outcome in (*self.outcomes, *probes))
-            if not fatal and (fitness := probing.fitness(probes)) < needed:
+            fitness = probing.fitness(probes)
+            if not fatal and not self._try_transposed(worker, probes) and fitness < needed:
                 return fitness
             if worker.stopped:
                 self.outcomes += [outcome for outcome in probes if outcome.problem][-1:]
             self.form = probing.narrowed(self.form, probes)
         self.outcomes += worker.run(self.form, self.trials[len(self.outcomes) :], self.excused())
-        passed_over = (Caveat(text, is_guess=True) for text in worker.passed_over)
-        self.caveats = (*self.port.caveats, *passed_over)
+        self._take_notes(worker)
         self._try_flat(worker)
         return None
+
+    def _take_notes(self, worker: Worker) -> None:
+        self.obstacle, self.refusals = worker.obstacle, dict(worker.refusals)
+        caveats = [Caveat(text, is_guess=True) for text in worker.passed_over]
+        if worker.refusals:
+            caveats.append(Caveat(refused(worker.refusals), is_guess=True))
+        if worker.restarts:
+            caveats.append(Caveat(limits.restarted(worker.restarts)))
+        self.caveats = (*self.port.caveats, *caveats)
+
+    def _try_transposed(self, worker: Worker, probes: Sequence[Outcome]) -> bool:
+        if any(outcome.got is not None for outcome in probes):
+            return False
+        for form in probing.transposed_forms(self.form):
+            if any(map(probing.is_whole, worker.run(form, self._probes(form)))):
+                self.form, self.outcomes = form, []
+                self.form_caveats = (Caveat(_TRANSPOSED[form.rank], is_guess=True),)
+                return True
+        return False
 
     def _try_flat(self, worker: Worker) -> None:
         """This comes last, as a port for one row may not survive it."""
         flat = probing.flat_twin(self.form, self.options)
         if flat is None or worker.stopped:
             return
-        probes = self._probes()
+        probes = self._probes(flat)
         by_row = worker.run(self.form, probes)
-        at_once = worker.run(flat, probes, seconds=_FLAT_PROBE_SECONDS)
-        if by_row and at_once and probing.takes_many_rows(flat.binding, by_row[0], at_once[0]):
+        at_once = worker.run(flat._replace(fill=UNWRITTEN), probes, seconds=_FLAT_PROBE_SECONDS)
+        if not (by_row and at_once):
+            return
+        rows = probing.rows_taken(flat.binding, by_row[0], at_once[0])
+        self.form_caveats = _ROW_CAVEATS.get(rows, ())
+        if rows in (probing.Rows.MANY, probing.Rows.PERHAPS_MANY):
             self.form = flat
             with self._worker() as fresh:
                 self._attempt(fresh, needed=0)
 
-    def _probes(self) -> list[Trial]:
+    def _probes(self, form: InputForm) -> list[Trial]:
         # Probes need not be fair, as they are not judged.
         conditions = self.conditions._replace(precision="float64", epsilon_precision="float64")
-        return self.suite.trials(
-            probing.probe_cases(self.spec, self.form, self.options), conditions
-        )
+        return self.suite.trials(probing.probe_cases(self.spec, form, self.options), conditions)
 
     def _plan(self) -> None:
         self.trials = self.suite.plan(self.conditions, self.options)

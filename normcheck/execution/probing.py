@@ -1,18 +1,20 @@
 """Finds the form of a port whose signature leaves it open.
 
 A form is chosen by whether the port returns a whole, finite result in it, never by whether that
-result is right.
+result is right. Where that leaves a doubt, the verdict says which form was taken.
 """
 
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from enum import Enum
 
 import numpy as np
 
 from normcheck.config.options import Options
 from normcheck.execution.input_form import InputForm
 from normcheck.execution.judge import Outcome
+from normcheck.execution.marshalling import UNWRITTEN
 from normcheck.suite.case import Case
 from normcheck.suite.specs import Spec
 from normcheck.suite.trials import ad_hoc
@@ -68,7 +70,7 @@ def fitness(outcomes: Sequence[Outcome]) -> int:
         return WHOLE if np.isfinite(outcome.got).all() else 3
 
     higher_ranks = any(map(of, outcomes[2:]))
-    return max(*map(of, outcomes[:2]), int(higher_ranks), 0)
+    return max([*map(of, outcomes[:2]), int(higher_ranks)])
 
 
 def narrowed(form: InputForm, outcomes: Sequence[Outcome]) -> InputForm:
@@ -77,6 +79,17 @@ def narrowed(form: InputForm, outcomes: Sequence[Outcome]) -> InputForm:
     if form.rank is None and raised == [False, True, True, True]:
         return form._replace(rank=2, matrices_only=True)
     return form
+
+
+def transposed_forms(form: InputForm) -> Iterator[InputForm]:
+    """For an array port that takes no rank with the width last."""
+    if form.rank is None and not form.binding.find(Role.OUT):
+        for rank, axis in ((4, 1), (3, 1), (2, 0)):
+            yield form._replace(rank=rank, width_axis=axis)
+
+
+def is_whole(outcome: Outcome) -> bool:
+    return outcome.got is not None and bool(np.isfinite(outcome.got).all())
 
 
 def flat_twin(form: InputForm, options: Options) -> InputForm | None:
@@ -90,16 +103,33 @@ def flat_twin(form: InputForm, options: Options) -> InputForm | None:
     return None
 
 
-def takes_many_rows(binding: Binding, by_row: Outcome, at_once: Outcome) -> bool:
-    """Whether the port, given the rows end to end, worked on those after the first."""
+class Rows(Enum):
+    """What a port did with several rows that lay end to end."""
+
+    ONE = "one"
+    MANY = "many"
+    PERHAPS_ONE = "perhaps one"
+    PERHAPS_MANY = "perhaps many"
+
+
+def rows_taken(binding: Binding, by_row: Outcome, at_once: Outcome) -> Rows:
+    """Any sign that it knows of the later rows counts, as a faulty port may spoil them."""
+    # With no width given, a port for one row takes all the rows for one long one.
+    has_width = any(argument.role is Role.WIDTH for argument in leaves(binding.arguments))
+    one = Rows.PERHAPS_ONE if has_width else Rows.ONE
     if by_row.got is None or at_once.got is None:
-        return False
-    rest, x = at_once.got[1:], at_once.trial.x[1:]
-    if not (np.isfinite(rest) & (rest != 0) & (rest != x)).any(axis=1)[0]:
-        return False
-    # With no width given, a port for one row would take all the rows for one long one.
-    given = any(argument.role is Role.WIDTH for argument in leaves(binding.arguments))
-    return bool(given or np.allclose(at_once.got[0], by_row.got[0], rtol=0.02))
+        return one
+    first, rest = at_once.got[0], at_once.got[1:]
+    is_like = [np.allclose(first, row, rtol=0.02, atol=1e-3) for row in by_row.got]
+    if any(is_like[1:]) and not is_like[0]:
+        return Rows.MANY  # A later row's result landed on the first.
+    written = (rest != 0) & (rest != UNWRITTEN) & (rest != at_once.trial.x[1:])
+    if (written & np.isfinite(rest)).any(axis=1)[0] and (has_width or is_like[0]):
+        return Rows.MANY
+    # To fill every row, it must have gone back to the first weight for each.
+    if binding.find(Role.WEIGHT) and is_whole(at_once) and written.any(axis=1).all():
+        return Rows.MANY
+    return Rows.PERHAPS_MANY if has_width and is_like[0] and written.any() else one
 
 
 def _sized_weight(binding: Binding) -> bool:

@@ -1,5 +1,7 @@
 """Runs trials on a port: in one process, and in a new one after each crash."""
 
+import signal
+import time
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
@@ -7,22 +9,26 @@ from typing import Self
 
 import numpy as np
 
+from normcheck.common.errors import LimitError, LoadError, ProtocolError
+from normcheck.execution import limits
 from normcheck.execution.input_form import InputForm
 from normcheck.execution.judge import Outcome, judge
-from normcheck.execution.marshalling import Answer, Marshaller, Request
+from normcheck.execution.marshalling import Answer, Marshaller, Problem, Request
 from normcheck.execution.port import Port, greet
+from normcheck.execution.prints import excerpt
 from normcheck.execution.protocol import Garbled
+from normcheck.execution.refusals import refusal_advice
 from normcheck.process.link import Link
 from normcheck.process.watched import Stopped
 from normcheck.suite.specs import Spec
 from normcheck.suite.trials import Trial
+from normcheck.toolkit.runner import RACE_STATUS
 from normcheck.toolkit.signature import Kind
 
 MAX_CRASHES = 5
-FATAL = ("hang", "memory", "protocol")
+FATAL = ("hang", "memory")
 """After one of these, the rest is not run."""
 
-_PRINTED_LINES = 12
 # A reply may repeat every argument, and hold a result that is far too large by mistake.
 _REPLY_BYTES_PER_VALUE = 8 * 12
 _SPARE_REPLY_BYTES = 2**22
@@ -32,13 +38,21 @@ class Worker:
     def __init__(self, port: Port, spec: Spec, index: int, link: Link | None = None) -> None:
         self._port, self._spec, self._index = port, spec, index
         self._link = link
-        self._greeted = False
+        self._greeted = self._has_answered = False
         self._marshaller: Marshaller | None = None
-        self._crashes = 0
+        self._crashes = self._refused_at_load = 0
+        self._first_trial: Trial | None = None
+        self._pace = limits.Pace()
         self.stopped = False
         """Whether it has given up on the port."""
+        self.obstacle: LimitError | None = None
+        """Why it gave up, if that was for no fault of the port's."""
         self.passed_over: list[str] = []
         """What the harness left out as it loaded the port."""
+        self.restarts: list[Outcome] = []
+        """Each time that the port met a limit which it did not meet again in a fresh process."""
+        self.refusals: dict[str, bool] = {}
+        """What confinement refused the port, and whether that was during a call."""
 
     def __enter__(self) -> Self:
         return self
@@ -55,35 +69,36 @@ class Worker:
     ) -> list[Outcome]:
         """An outcome for each trial, or for the first ones if the port had to be given up.
 
-        Crashes and hangs of the `excused` cases are expected, and do not end the run.
+        Crashes and hangs of the `excused` cases are expected, and do not end the run. With
+        `seconds`, a trial has just that long, and no second try.
         """
         outcomes: list[Outcome] = []
-        returns_status = form.binding.function.returns.kind is not Kind.NOTHING
         while len(outcomes) < len(trials) and not self.stopped:
             try:
-                with np.errstate(all="ignore"):
-                    for trial, answer in self._answers(form, trials[len(outcomes) :], seconds):
-                        outcomes.append(judge(trial, answer, returns_status))
+                for outcome in self._outcomes(form, trials[len(outcomes) :], seconds):
+                    outcomes.append(outcome)
             except Stopped as stop:
-                trial, loaded = trials[len(outcomes)], self._greeted
-                answer = Answer({}, stop.cause, self._account(stop))
-                outcomes.append(judge(trial, answer) if loaded else Outcome(trial, *answer[:3]))
-                self._discard()
-                if outcomes[-1].problem and not (loaded and trial.case.id in excused):
+                trial, was_first = trials[len(outcomes)], not self._has_answered
+                outcome = self._lost(trial, stop)
+                if not outcome.problem or trial.case.id in excused:
+                    outcomes.append(outcome)
+                elif outcome.problem in FATAL and not (seconds or was_first):
+                    outcomes += self._second_try(form, outcome)
+                else:
+                    outcomes.append(outcome)
                     self._crashes += 1
-                    self.stopped = not loaded or stop.cause in FATAL or self._crashes >= MAX_CRASHES
+                    self.stopped = outcome.problem in FATAL or self._crashes >= MAX_CRASHES
+        self._note_refusals()
         return outcomes
 
-    def _answers(
+    def _outcomes(
         self, form: InputForm, trials: Sequence[Trial], seconds: float | None
-    ) -> Iterator[tuple[Trial, Answer]]:
-        link = self._link = self._link or self._port.launch(self._index)
-        if not self._greeted:
-            self.passed_over = greet(link, self._spec.op, self._port.options).passed_over
-            self._greeted, self._marshaller = True, None
+    ) -> Iterator[Outcome]:
+        link = self._loaded()
         if self._marshaller is None or self._marshaller.form is not form:
             self._marshaller = Marshaller(self._spec, form)
-        marshaller = self._marshaller
+        marshaller, options = self._marshaller, self._port.options
+        returns_status = form.binding.function.returns.kind is not Kind.NOTHING
         sent: deque[Request] = deque()
 
         def frames() -> Iterator[bytes]:
@@ -91,37 +106,98 @@ class Worker:
                 sent.append(request := marshaller.request(trial))
                 yield from map(b"".join, request.calls)
 
-        longest = (
-            _REPLY_BYTES_PER_VALUE * max(trial.x.size for trial in trials) + _SPARE_REPLY_BYTES
+        largest = max(trial.x.size for trial in trials)
+        longest = _REPLY_BYTES_PER_VALUE * largest + _SPARE_REPLY_BYTES
+        # A port may compile itself in its first call, which is as good as loading.
+        first_seconds = None if self._has_answered else max(options.build_seconds, options.timeout)
+        replies = link.exchange(
+            frames(), seconds or options.timeout, longest, first_seconds=first_seconds
         )
-        replies = link.exchange(frames(), seconds or self._port.options.timeout, longest)
+        started = time.monotonic()
         for first in replies:
             request = sent.popleft()
-            try:
-                answer = marshaller.answer(request, chain([first], replies))
-            except Garbled as garbled:
-                raise Stopped("protocol", f"sent a reply that cannot be read: {garbled}") from None
-            yield request.trial, answer
+            if self._has_answered:
+                self._pace.note(request.trial, len(request.calls), time.monotonic() - started)
+            self._has_answered, self._first_trial = True, self._first_trial or request.trial
+            with np.errstate(all="ignore"):
+                try:
+                    answer = marshaller.answer(request, chain([first], replies))
+                except Garbled as garbled:
+                    raise Stopped(
+                        "protocol", f"sent a reply that cannot be read: {garbled}"
+                    ) from None
+                outcome = judge(request.trial, answer, returns_status)
+            yield outcome
+            started = time.monotonic()
 
-    def _account(self, stop: Stopped) -> str:
+    def _loaded(self) -> Link:
+        link = self._link = self._link or self._port.launch(self._index)
+        if self._greeted:
+            return link
+        try:
+            self.passed_over = greet(link, self._spec.op, self._port.options).passed_over
+        except LoadError as error:
+            first, newline, rest = str(error).partition("\n")
+            raise LoadError(f"{first}{refusal_advice(link.refusals)}{newline}{rest}") from None
+        except Stopped as stop:
+            # The function has not been called, so nothing is known of it.
+            option = {"hang": "--build-timeout", "memory": "--max-memory"}.get(stop.cause)
+            cure = f" If it really needs more, raise {option}." if option else ""
+            cure = refusal_advice(link.refusals) or cure
+            raise LoadError(f"while loading, it {stop}.{cure}{excerpt(link.last_prints)}") from None
+        self._greeted, self._marshaller = True, None
+        self._refused_at_load = len(link.refusals)
+        return link
+
+    def _lost(self, trial: Trial, stop: Stopped) -> Outcome:
+        """The outcome of the trial that the process did not survive."""
         assert self._link is not None
-        when = "" if self._greeted else " while loading"
-        option = "--timeout" if self._greeted else "--build-timeout"
-        cure = {"hang": f" ({option} sets it)", "memory": " (--max-memory sets it)"}.get(
-            stop.cause, ""
-        )
-        return f"{stop}{when}{cure}{_excerpt(self._link.last_prints)}"
+        prints = excerpt(self._link.last_prints)
+        if self._port.options.command and stop.cause != "protocol" and self._link.is_mid_frame:
+            stop = Stopped("protocol", f"sent part of a frame, or a wrong length, and {stop}")
+        self._discard()
+        if stop.cause == "protocol":
+            cure = "Standard output must carry nothing but frames (docs/protocol.md)."
+            cure = cure if self._port.options.command else "It may have overwritten our harness."
+            raise ProtocolError(f"on {trial.case.id}, it {stop}. {cure}{prints}")
+        problem: Problem = "shape" if stop.cause == "oversized" else stop.cause
+        if stop.status == -signal.SIGILL and not self._first_trial:
+            cure = "Check it on a processor that has the instructions which it was built for."
+            raise LoadError(f"on its first call, it {stop}. {cure}{prints}")
+        if stop.status == RACE_STATUS and self._port.detects_races:
+            return Outcome(trial, {}, "race", f"has a data race{prints}")
+        option = {"hang": "--timeout", "memory": "--max-memory"}.get(stop.cause)
+        cure = f" ({option} sets it)" if option else ""
+        return judge(trial, Answer({}, problem, f"{stop}{cure}{prints}"))
+
+    def _second_try(self, form: InputForm, lost: Outcome) -> list[Outcome]:
+        """A limit counts only if it is met again in a fresh process, with no cache grown large."""
+        assert self._first_trial is not None
+        trial, options = lost.trial, self._port.options
+        if not self.run(form, [self._first_trial], seconds=options.timeout):
+            return [lost]
+        started = time.monotonic()
+        again = self.run(form, [trial], seconds=limits.PATIENCE * options.timeout) or [lost]
+        seconds = time.monotonic() - started
+        if again[0].problem in FATAL:
+            self.obstacle = limits.excuse(again[0], self._pace, options)
+            again = [lost] if lost.problem == again[0].problem else again
+        elif lost.problem == "hang" and seconds > options.timeout:
+            self.obstacle = limits.too_slow(trial, seconds, options)
+        else:
+            self.restarts.append(lost)
+            hangs = sum(outcome.problem == "hang" for outcome in self.restarts)
+            self.obstacle = limits.erratic(trial, options) if hangs > limits.MOST_HANGS else None
+        self.stopped = self.stopped or bool(self.obstacle)
+        return [] if self.obstacle else again
+
+    def _note_refusals(self) -> None:
+        for number, refusal in enumerate(self._link.refusals if self._link else ()):
+            in_call = self._greeted and number >= self._refused_at_load
+            self.refusals[refusal] = self.refusals.get(refusal, False) or in_call
 
     def _discard(self) -> None:
+        self._note_refusals()
         if self._link:
             self._link.close()
-        self._link, self._greeted = None, False
-
-
-def _excerpt(prints: str) -> str:
-    """The end of what a port printed. A sanitizer's or runtime's report says most at its start."""
-    lines = [line[:300] for line in prints.splitlines() if line.strip()]
-    marks = ("ERROR: ", "fatal error", "Fatal", "FATAL", "panicked at", "runtime error")
-    headline = [line for line in lines[:-_PRINTED_LINES] if any(mark in line for mark in marks)]
-    shown = [*([headline[0], "..."] if headline else []), *lines[-_PRINTED_LINES:]]
-    return "".join(f"\n{line}" for line in shown)
+        self._link, self._greeted, self._has_answered = None, False, False

@@ -5,9 +5,19 @@ from collections.abc import Sequence
 
 from normcheck.binder.targets import Standing, Target
 from normcheck.common.entries import Candidate, Error, Findings, NotChecked, merged
-from normcheck.common.errors import NormcheckError, ToolchainError, UsageError
+from normcheck.common.errors import (
+    BindError,
+    BuildError,
+    LoadError,
+    NormcheckError,
+    NotThePort,
+    UsageError,
+)
 from normcheck.execution.port import Port
 from normcheck.pipeline.resources import Resources
+
+_NOT_CALLABLE = (BindError, BuildError, LoadError, NotThePort)
+"""After any other error, a function was called and we do not know whether it is right."""
 
 
 def judge_targets(
@@ -39,13 +49,20 @@ def _judge(
 
         run = PortRun(port, indices, resources.suite(target.spec, port.options), started)
         run.run()
-    return Findings([conclude(run, named(entry, target))])
+    concluded = conclude(run, named(entry, target))
+    if concluded.smallest:
+        from normcheck.pipeline.conviction import require_proof
+
+        require_proof(run, concluded, target.standing)
+    elif run.obstacle:
+        raise run.obstacle
+    return Findings([concluded])
 
 
 def unjudged(entry: Candidate, target: Target, error: NormcheckError | None) -> Findings:
     """An error for the port itself. Any other function is listed."""
     is_listed = target.standing is Standing.LISTED
-    is_fatal = target.standing is Standing.REQUIRED or isinstance(error, ToolchainError)
+    is_fatal = target.standing is Standing.REQUIRED or not isinstance(error, _NOT_CALLABLE)
     if error and is_fatal and not is_listed:
         return Findings([with_error(named(entry, target), error)])
     function = target.function

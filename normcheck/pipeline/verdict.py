@@ -1,5 +1,6 @@
 """Sums up one function's run as an entry of the report."""
 
+import contextlib
 import math
 import sys
 from collections import Counter
@@ -8,6 +9,7 @@ import numpy as np
 
 from normcheck.binder.calls import spell
 from normcheck.common.entries import Candidate, Failure, Tally
+from normcheck.common.errors import LimitError, LoadError, ProtocolError
 from normcheck.common.phrases import counted, listing, number, significant
 from normcheck.execution.judge import Outcome, shares
 from normcheck.execution.port_run import PortRun
@@ -40,7 +42,7 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
         tolerance=options.tolerance or flat,
         tolerance_used=max((outcome.used for outcome in judged), default=None),
         terms=_terms(port_run),
-        caveats=tuple(caveat.text for caveat in port_run.caveats),
+        caveats=_caveats(port_run),
         notes=tuple(stale),
         failed_cases=tuple(outcome.trial.case.id for outcome in failures),
         excused_cases=tuple(one.trial.case.id for one in failures if one.trial.case.id in excused),
@@ -55,11 +57,19 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
     from normcheck.diagnosis import explain
 
     with np.errstate(all="ignore"):
-        diagnosis, notes = explain(port_run, excused)
-        smallest = _smallest(port_run, new)
+        diagnosis, notes, smallest = None, list[str](), new[0]
+        # These run the port again. If that cannot be done, it has still failed.
+        with contextlib.suppress(LimitError, LoadError, ProtocolError):
+            smallest = _smallest(port_run, new)
+            diagnosis, notes = explain(port_run, excused)
         return entry._replace(
             diagnosis=diagnosis, notes=(*notes, *stale), smallest=_failure(port_run, smallest)
         )
+
+
+def _caveats(port_run: PortRun) -> tuple[str, ...]:
+    stated = (caveat.text for caveat in (*port_run.caveats, *port_run.form_caveats))
+    return (*stated, *port_run.form.binding.guesses)
 
 
 def _terms(port_run: PortRun) -> tuple[str, ...]:
@@ -114,7 +124,7 @@ def _by_width(outcomes: list[Outcome]) -> tuple[tuple[int, float], ...]:
 
 def _smallest(port_run: PortRun, failures: list[Outcome]) -> Outcome:
     """The failure that is easiest to take in: what ended the run, an example, or the least data."""
-    if len(port_run.outcomes) < len(port_run.trials):
+    if len(port_run.outcomes) < len(port_run.trials) and not port_run.obstacle:
         return next((one for one in failures if one.problem == failures[-1].problem), failures[-1])
     smallest = min(failures, key=lambda one: (one.trial.case.family != "example", one.trial.x.size))
     if smallest.trial.case.family == "fuzz":

@@ -13,8 +13,16 @@ class Link(Protocol):
     @property
     def refusals(self) -> Sequence[str]: ...
 
+    @property
+    def is_mid_frame(self) -> bool: ...
+
     def exchange(
-        self, requests: Iterable[bytes], seconds: float, longest: int
+        self,
+        requests: Iterable[bytes],
+        seconds: float,
+        longest: int,
+        *,
+        first_seconds: float | None = None,
     ) -> Iterator[bytes]: ...
 
     def close(self) -> None: ...

@@ -17,15 +17,20 @@ _REPLIES_PER_MOVE = 8
 _WATCH_SECONDS = 0.05
 _FIRST_WATCH_SECONDS = 0.25
 
-Cause = Literal["crash", "hang", "memory", "protocol"]
+# Any four characters of text read as a longer length than this.
+_LONGEST_FRAME = 2**29
+
+Cause = Literal["crash", "hang", "memory", "oversized", "protocol"]
 
 
 class Stopped(Exception):
     """The process gave no answer. The message goes on from "it"."""
 
-    def __init__(self, cause: Cause, message: str) -> None:
+    def __init__(self, cause: Cause, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.cause = cause
+        self.status = status
+        """After a crash, its exit status; negative for a signal."""
 
 
 class Process:
@@ -65,6 +70,11 @@ class Process:
         """What its confinement has refused it so far."""
         return self._child.refusals
 
+    @property
+    def is_mid_frame(self) -> bool:
+        """Whether it has sent the start of a reply, and not the rest."""
+        return bool(self._received)
+
     def wait(self, seconds: float) -> int:
         """Its exit status, once it has ended by itself."""
         self._child.end_requests()
@@ -82,10 +92,12 @@ class Process:
         seconds: float,
         longest: int,
         meanwhile: Callable[[], object] | None = None,
+        first_seconds: float | None = None,
     ) -> Iterator[bytes]:
         """Send each request as a frame, without waiting for answers, and yield each reply.
 
         The clock of a request starts at the reply before it. A reply may have `longest` bytes.
+        The first has `first_seconds`, if that is given.
         `meanwhile` is called once the first requests are on their way.
         """
         waiting = iter(requests)
@@ -94,6 +106,7 @@ class Process:
             owed = self._queue(waiting)
             self._move(0)
             meanwhile()
+        later_seconds, seconds = seconds, first_seconds or seconds
         deadline = time.monotonic() + seconds
         while True:
             if not self._unsent:
@@ -107,13 +120,14 @@ class Process:
                 if owed % _REPLIES_PER_MOVE == 0 and len(self._received) < _READ_AHEAD_BYTES:
                     self._move(0)  # So that it works on while we judge.
                 yield reply
+                seconds = later_seconds
                 deadline = time.monotonic() + seconds
             elif not self._move(_WATCH_SECONDS):
                 status = self._child.status()
                 if status is None:
                     _watch_time(deadline, seconds)
                 elif not self._drain():
-                    raise Stopped("crash", describe_exit(status))
+                    raise Stopped("crash", describe_exit(status), status)
             elif time.monotonic() > deadline + seconds:
                 _watch_time(deadline, seconds)  # A reply that trickles in for ever is a hang too.
 
@@ -133,9 +147,10 @@ class Process:
         if len(received) < LENGTH.size:
             return None
         (length,) = LENGTH.unpack_from(received)
+        if length > max(longest, _LONGEST_FRAME):
+            raise Stopped("protocol", "sent something that is not a frame")
         if length > longest:
-            start = bytes(received[:40])
-            raise Stopped("protocol", f"sent {start!r}, which is no frame of a possible length")
+            raise Stopped("oversized", f"gave about {length // 8:,} values, which is far too many")
         end = LENGTH.size + length
         if len(received) < end:
             return None

@@ -27,6 +27,7 @@ class Direct:
 
     last_prints = ""
     refusals = ()
+    is_mid_frame = False
 
     def __init__(self, binding: Binding, target: Any, file: str) -> None:
         try:
@@ -34,7 +35,14 @@ class Direct:
         except ImportError as error:
             raise LoadError(f"{error}. Install it.") from None
 
-    def exchange(self, requests: Iterable[bytes], seconds: float, longest: int) -> Iterator[bytes]:
+    def exchange(
+        self,
+        requests: Iterable[bytes],
+        seconds: float,
+        longest: int,
+        *,
+        first_seconds: float | None = None,
+    ) -> Iterator[bytes]:
         for request in requests:
             yield (
                 b"normcheck 1" if request.startswith(b"normcheck") else self._server.answer(request)

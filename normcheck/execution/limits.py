@@ -1,0 +1,75 @@
+"""Tells a port that is merely slow or large from one that hangs or leaks."""
+
+import math
+
+from normcheck.common.errors import LimitError
+from normcheck.common.phrases import number
+from normcheck.config.options import Options
+from normcheck.execution.judge import Outcome
+from normcheck.suite.trials import Trial
+
+PATIENCE = 4
+"""A second try has this many times --timeout."""
+MOST_HANGS = 2
+"""Of those that do not come again in a fresh process."""
+
+# Below this many values, no right port needs seconds or gigabytes.
+_LARGE = 2000
+# A shorter time says more about our own work, and the machine's, than about the port.
+_MEASURABLE_SECONDS = 0.05
+
+
+class Pace:
+    """How the time of a call grows with its size."""
+
+    def __init__(self) -> None:
+        self._largest = (0, 0.0)
+
+    def note(self, trial: Trial, calls: int, seconds: float) -> None:
+        if seconds > _MEASURABLE_SECONDS:
+            self._largest = max(self._largest, (trial.x.size // calls, seconds))
+
+    def foresee(self, trial: Trial) -> float:
+        """The seconds that it may need, if its work grows by the square of the size."""
+        size, seconds = self._largest
+        return seconds * (trial.x.size / size) ** 2 if size >= _LARGE / 4 else 0.0
+
+
+def excuse(outcome: Outcome, pace: Pace, options: Options) -> LimitError | None:
+    """For a limit that was met twice. None if the port is at fault."""
+    trial = outcome.trial
+    if trial.x.size < _LARGE:
+        return None
+    if outcome.problem == "memory":
+        need = f"it needs more than the limit of {options.max_memory:,} MB"
+        cure = f"Add `--max-memory {4 * options.max_memory}`, or leave it out with {_skip(trial)}."
+        return LimitError(f"on {_described(trial)}, {need}. {cure}")
+    foreseen = pace.foresee(trial)
+    return too_slow(trial, foreseen, options) if foreseen > PATIENCE * options.timeout else None
+
+
+def too_slow(trial: Trial, seconds: float, options: Options) -> LimitError:
+    need = f"it needs more than the time limit of {number(options.timeout)} s"
+    cure = f"Add `--timeout {math.ceil(2 * seconds)}`, or leave the case out with {_skip(trial)}."
+    return LimitError(f"it is slow: on {_described(trial)}, {need}. {cure}")
+
+
+def erratic(trial: Trial, options: Options) -> LimitError:
+    seen = f"it passed the time limit of {number(options.timeout)} s on {MOST_HANGS + 1} cases"
+    cure = f"Look for a deadlock, or add `--timeout {number(PATIENCE * options.timeout)}`."
+    return LimitError(f"{seen}, such as {trial.case.id}, but on none in a fresh process. {cure}")
+
+
+def restarted(restarts: list[Outcome]) -> str:
+    limit = "time" if restarts[0].problem == "hang" else "memory"
+    when = f"after it passed the {limit} limit on {restarts[0].trial.case.id}"
+    times = f" {len(restarts)} times, first" if len(restarts) > 1 else ""
+    return f"it was started afresh{times} {when}"
+
+
+def _described(trial: Trial) -> str:
+    return f"{trial.case.id} ({trial.x.size:,} values)"
+
+
+def _skip(trial: Trial) -> str:
+    return f"`--skip {trial.case.id}`" if "core" in trial.case.tags else "`--tier core`"

@@ -1,0 +1,113 @@
+"""Whether failing cases prove the port wrong, or may be the result of a guess of ours.
+
+After a guess, FAIL needs evidence that the guess was right: an ordinary case that comes out about
+right, or a catalogued formula that gives every output.
+"""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from normcheck.binder import names
+from normcheck.binder.calls import spell
+from normcheck.binder.targets import Standing
+from normcheck.common.entries import Candidate
+from normcheck.common.errors import DoubtError, NotThePort
+from normcheck.execution import probing
+from normcheck.execution.judge import Outcome
+from normcheck.execution.port_run import PortRun
+from normcheck.execution.refusals import refusal_advice
+from normcheck.execution.worker import FATAL
+from normcheck.suite.catalogue import faults_of
+from normcheck.toolkit.binding import Role
+
+_ABOUT_RIGHT = 0.05
+_WITNESS_SHAPES = ((3, 5), (3, 8), (2, 64), (4, 256))
+_LIKE_A_WRONG_CALL = ("affine", "wrong-axis")
+"""The kinds of fault that a right port shows when its arguments or its result are mixed up."""
+_LIKE_A_PRECONDITION = ("tail", "size-limit", "state")
+_WRONG_TYPE = re.compile(r"\b(Type|Attribute|Assertion|Index|Key)Error\b")
+
+
+def require_proof(run: PortRun, entry: Candidate, standing: Standing) -> None:
+    """Raises an error in place of the FAIL in `entry`, unless the port must be at fault."""
+    assert entry.smallest is not None
+    kind = entry.diagnosis.kind if entry.diagnosis else ""
+    binding, failures = run.form.binding, run.failures
+    seen = f"on {entry.smallest.case}, it {entry.smallest.message}"
+    first, newline, prints = seen.partition("\n")
+
+    def doubt(reason: str, cure: str = "") -> DoubtError:
+        return DoubtError(f"{first.rstrip('.')}.{reason}{cure}{newline}{prints}")
+
+    if any(run.refusals.values()) and all(failure.got is None for failure in failures):
+        raise doubt(refusal_advice([text for text, in_call in run.refusals.items() if in_call]))
+    if standing is not Standing.REQUIRED:
+        _require_that_it_is_the_op(run, kind, standing)
+    if _takes_another_container(run):
+        cure = " Annotate x, or add a small wrapper function (docs/ports.md)."
+        raise doubt(" No list or array that we tried as x gave a finite result.", cure)
+    call_guesses = [*binding.guesses, *(one.text for one in run.form_caveats if one.is_guess)]
+    if call_guesses and (_mimics_a_wrong_call(run, kind) or not _has_evidence(run, kind)):
+        command = shlex.join(["normcheck", "check", entry.file, "--call", spell(binding)])
+        cure = f" If that is right, `{command}` judges it so." if binding.guesses else ""
+        raise doubt(f" That may be due to how it was called: {'; '.join(call_guesses)}.", cure)
+    guesses = [caveat.text for caveat in run.caveats if caveat.is_guess]
+    if guesses and not _has_evidence(run, kind):
+        cure = refusal_advice(run.refusals) or " Supply what is missing, and check it again."
+        raise doubt(f" That may be due to how it was built or loaded: {'; '.join(guesses)}.", cure)
+
+
+def _require_that_it_is_the_op(run: PortRun, kind: str, standing: Standing) -> None:
+    failures = run.failures
+    if all(outcome.problem == "raised" for outcome in run.outcomes if outcome.problem) and all(
+        outcome.got is None for outcome in run.outcomes
+    ):
+        raise NotThePort(f"on every case, it {failures[0].message}")
+    if standing is Standing.HELPER and (
+        not _is_formula(run, kind) or kind in (*_LIKE_A_PRECONDITION, *_LIKE_A_WRONG_CALL)
+    ):
+        raise NotThePort("a helper of the port, which does not conform by itself")
+    if standing is Standing.DOUBTFUL and not _has_evidence(run, kind):
+        raise NotThePort(f"it computes something other than {run.spec.op}")
+
+
+def _takes_another_container(run: PortRun) -> bool:
+    """Whether x has no declared type, and the port fails as it would on a type of its own."""
+    is_open = len(run.form.binding.x.parameter.type.guesses) > 0 and not run.options.call
+    if not is_open or any(map(probing.is_whole, run.outcomes)):
+        return False
+    return any(
+        failure.got is not None or _WRONG_TYPE.search(failure.message) for failure in run.failures
+    )
+
+
+def _mimics_a_wrong_call(run: PortRun, kind: str) -> bool:
+    epsilon = run.form.binding.find(Role.EPSILON)
+    is_unnamed = epsilon is not None and not names.is_epsilon(epsilon.parameter.name)
+    is_mixed_up = kind in _LIKE_A_WRONG_CALL and not _has_witness(run, run.outcomes)
+    return is_mixed_up or (is_unnamed and kind == "epsilon-value")
+
+
+def _has_evidence(run: PortRun, kind: str) -> bool:
+    if _is_formula(run, kind) or _has_witness(run, run.outcomes):
+        return True
+    if run.outcomes[-1].problem in FATAL or not (run.options.select or run.options.skip):
+        return False
+    cases = [probing.ordinary_case(run.spec, shape) for shape in _WITNESS_SHAPES]
+    return _has_witness(run, run.afresh(run.prepare(cases)))
+
+
+def _is_formula(run: PortRun, kind: str) -> bool:
+    return any(fault.kind == kind and fault.exact for fault in faults_of(run.spec))
+
+
+def _has_witness(run: PortRun, outcomes: Sequence[Outcome]) -> bool:
+    """Several rows, of a width that is not their count, which no mix-up gets right by chance."""
+    return any(
+        outcome.got is not None
+        and outcome.error < _ABOUT_RIGHT
+        and ("ordinary" in outcome.trial.case.tags or outcome.trial.case.family == "probe")
+        and 1 < outcome.trial.row_count != outcome.trial.width > 3
+        for outcome in outcomes
+    )

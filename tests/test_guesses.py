@@ -1,0 +1,83 @@
+"""A guess never decides in silence, and never convicts."""
+
+import pytest
+from support import check_one, said, write
+
+import normcheck
+
+FEW = ["example", "rows/n?"]
+FLAT = """import math
+def rms_norm(x: list[float], weight: list[float], {}eps: float) -> list[float]:
+    d, y = len(weight), [0.0] * len(x)
+    for start in {}:
+        root = math.sqrt(sum(v * v for v in {}) / d + eps)
+        for i in range(d):
+            y[{}] = weight[i] * x[start + i] / root
+    return y
+"""
+ROWS, ROW = "range(0, len(x), d)", "x[start : start + d]"
+CHANNELS = """import numpy as np
+def rms_norm(x: np.ndarray, weight, eps):
+    assert x.ndim == {rank}
+    scale = weight.reshape([-1 if axis == {axis} else 1 for axis in range({rank})])
+    assert x.shape[{axis}] == weight.size
+    return scale * x / np.sqrt((x * x).{total}({axis}, keepdims=True) + eps)
+"""
+
+
+def checked(folder, source, **options):
+    return check_one(write(folder, "port.py", source), select=FEW, **options)
+
+
+@pytest.mark.parametrize("width", ["", "d: int, "])
+@pytest.mark.parametrize(
+    ("starts", "summed", "place", "verdict"),
+    [
+        (ROWS, ROW, "start + i", "pass"),
+        (ROWS, ROW, "i", "fail"),
+        (ROWS, "x", "start + i", "fail"),
+        (ROWS, "x[:d]", "start + i", "fail"),
+        ("[0]", "x", "i", "pass"),
+    ],
+)
+def test_a_flat_batch_cannot_pass_for_one_row(tmp_path, width, starts, summed, place, verdict):
+    entry = checked(tmp_path, FLAT.format(width, starts, summed, place))
+    assert entry.verdict == verdict, said(entry)
+
+
+def test_one_row_at_a_time_is_said_where_a_width_is_given(tmp_path):
+    source = FLAT.format("d: int, ", "[0]", ROW, "i")
+    assert "one row at a time" in checked(tmp_path, source).caveats[0]
+    assert checked(tmp_path, source, rank=1).caveats == ()
+    assert checked(tmp_path, source, rank=2).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("rank", "axis", "words"), [(4, 1, "channels"), (3, 1, "channels"), (2, 0, "column")]
+)
+def test_a_width_on_another_axis_is_recognised_and_said(tmp_path, rank, axis, words):
+    right = checked(tmp_path, CHANNELS.format(rank=rank, axis=axis, total="mean"))
+    assert right.verdict == "pass" and words in right.caveats[0], said(right)
+    wrong = checked(tmp_path, CHANNELS.format(rank=rank, axis=axis, total="sum"))
+    assert wrong.diagnosis.kind == "sum-not-mean", said(wrong)
+
+
+def test_a_port_on_a_container_that_we_cannot_guess_is_not_failed(tmp_path):
+    entry = checked(tmp_path, "def rms_norm(x, weight, eps):\n    return x.rescaled(weight, eps)")
+    assert entry.verdict == "error" and "wrapper" in entry.error.message
+
+
+def test_a_helper_with_a_precondition_is_listed_and_a_faulty_one_fails(tmp_path):
+    source = """import numpy as np
+def rms_norm_blocked(x, weight, eps):
+    blocks = x.reshape(*x.shape[:-1], -1, 8)
+    return weight * x / np.sqrt((blocks**2).{}((-1, -2))[..., None] + eps)
+def rms_norm(x, weight, eps, fast=False):
+    if fast and x.shape[-1] % 8 == 0:
+        return rms_norm_blocked(x, weight, eps)
+    return weight * x / np.sqrt((x * x).mean(-1, keepdims=True) + eps)
+"""
+    report = normcheck.check(write(tmp_path, "a.py", source.format("mean")), tier="core")
+    assert report.conforms and report.not_checked[0].function == "rms_norm_blocked"
+    faulty = source.replace("-1, 8)", "-1, 1)").format("sum")
+    assert normcheck.check(write(tmp_path, "a.py", faulty), tier="core").exit_status == 1
