@@ -1,6 +1,7 @@
 """The few lines that stand after the port and call it. They are C and C++ alike where possible."""
 
 import itertools
+import re
 from collections.abc import Sequence
 
 from normcheck.common.errors import BindError
@@ -12,7 +13,7 @@ from .native import FIXED_WIDTH, GENERIC, real_named
 from .owners import Making
 from .signatures import Callee
 from .storage import Reading, Storage
-from .values import HARNESS, Values
+from .values import HARNESS, Values, shares_buffer, shares_object
 
 _RESULT = "NORMCHECK_RESULT"
 
@@ -63,10 +64,25 @@ class _Call:
             callee = f"normcheck_object.object->{callee}"
         values = self._values(lasting=False)
         passed = [values.make(argument) for argument in binding.arguments]
+        if out := binding.find(Role.OUT):
+            aliasing, passed = self._aliasing(out, values, passed)
+            lines.append(aliasing)
         lines += [*values.before, "if (normcheck_failed()) return;"]
         for condition, arguments in _ways_to_pass(binding.arguments, passed, self._is_c):
             lines += [f"{condition}{{", *self._taking_result(f"{callee}({arguments})", values), "}"]
         return [*lines, *values.after]
+
+    def _aliasing(self, out: Argument, values: Values, passed: list[str]) -> tuple[str, list[str]]:
+        """The line that lets out be x when a request asks for that, and the arguments with it."""
+        x, variables, obstacle = self._binding.x, values.variables, ""
+        if not shares_buffer(x, out):
+            if not self._is_c and {x.slot, out.slot} <= variables.keys() and shares_object(x, out):
+                either = f"(normcheck_aliased ? {variables[out.slot]} : {variables[x.slot]})"
+                passed = [re.sub(rf"\b{variables[x.slot]}\b", either, word) for word in passed]
+            else:
+                obstacle = "they are not pointers or references to one type"
+        line = f'int normcheck_aliased = normcheck_alias({out.slot}, {x.slot}, "{obstacle}");'
+        return f"{line} (void)normcheck_aliased;", passed
 
     def _object(self, instance: Instance) -> list[str]:
         assert self._binding.function.owner

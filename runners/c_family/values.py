@@ -20,6 +20,8 @@ class Values:
         self._names, self._precision, self._is_c, self._lasting = names, precision, is_c, lasting
         self.before: list[str] = []
         self.after: list[str] = []
+        self.variables: dict[int, str] = {}
+        """The name of the variable for each slot that is an argument of its own."""
 
     def make(self, argument: Argument) -> str:
         """The expression to pass, if any. It has the parameter's own type, to pick an overload."""
@@ -29,7 +31,7 @@ class Values:
             return ""
         if argument.role is Role.NULL:
             return "0" if self._is_c else "nullptr" if declared.form is InputForm.POINTER else "{}"
-        name = next(self._names)
+        name = self.variables[argument.slot] = next(self._names)
         if holding.layout and (tensor := holding.layout.tensor) and tensor.takes_shape:
             holding = holding._replace(making=_shape(str(argument.slot), tensor))
         self.before.append(self._declaration(name, holding))
@@ -120,7 +122,9 @@ class Values:
             held = f"{duration}{HARNESS}::Held<{variable}> {name}_held;"
             fresh = f"new (__typeof__({variable}))({holding.making})"
             return f"{held} auto &{name} = {name}_held.hold({fresh});"
-        return f"{variable} {name}{{}};"
+        # A container outlives the call, so that the next can be given the very same one.
+        is_kept = holding.layout and holding.layout.storage is Storage.CONTAINER
+        return f"{'static ' if is_kept else ''}{variable} {name}{{}};"
 
     def _element(self, layout: Layout) -> str:
         number = layout.number
@@ -128,6 +132,32 @@ class Values:
             return "NORMCHECK_LONG_DOUBLE"
         element = self._precision if number.name == GENERIC.name else number.element
         return f"NORMCHECK_{element.upper()}"
+
+
+def shares_buffer(x: Argument, out: Argument) -> bool:
+    """Whether both are pointers or spans that can lead to one buffer of the harness's."""
+
+    def buffer(argument: Argument) -> object:
+        holding = _holding(argument)
+        layout = holding.layout
+        if not layout or layout.tensor or holding.loose:
+            return None
+        is_pointer = layout.storage is Storage.BUFFER or holding.passing is Passing.POINTEE
+        if is_pointer or holding.variable.template == "span":
+            return (str(layout.number.mutable), tuple(filter(None, layout.extents[1:])))
+        is_tables = layout.storage is Storage.TABLES
+        return (str(layout.number.mutable), len(layout.extents)) if is_tables else None
+
+    return buffer(x) is not None and buffer(x) == buffer(out)
+
+
+def shares_object(x: Argument, out: Argument) -> bool:
+    """Whether the variable for out can be passed for x too, as a reference to a vector can."""
+    first, second = _holding(x), _holding(out)
+    is_alike = (
+        str(first.variable) == str(second.variable) and first.variable.form is not InputForm.POINTER
+    )
+    return is_alike and Passing.MOVED not in (first.passing, second.passing)
 
 
 def _shape(slot: str, tensor: Tensor) -> str:

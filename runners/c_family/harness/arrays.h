@@ -6,7 +6,7 @@ void normcheck_note_address(int index, const void *address) { slots[index].addre
 
 int normcheck_put_if_given(int index, const void *address) {
     for (int given = 0; index == NORMCHECK_RESULT && address && given < slot_count; given++) {
-        if (slots[given].address == address) {
+        if (slots[given].address == address && &slots[given] != aliased_x) {
             returned_slot = given;
             return 1;
         }
@@ -76,16 +76,22 @@ static size_t stride(const Slot *slot, Element element, int level) {
     return bytes;
 }
 
-static char *allocate(Slot *slot, size_t bytes) {
+/* A slot that is reused asks for the same sizes in the same order, and gets the same memory. */
+static void *take_memory(Slot *slot, size_t bytes) {
+    size_t whole = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (slot->traits & NORMCHECK_LOOSE) return or_die(aligned_alloc(ALIGNMENT, whole));
+    if (slot->allocations_taken == COUNT(slot->allocations, void *))
+        APPEND(slot->allocations, void *) = or_die(aligned_alloc(ALIGNMENT, whole));
+    return ITEM(slot->allocations, void *, slot->allocations_taken++);
+}
+
+static char *allocate(Slot *slot, Element element, size_t bytes) {
     int loose = slot->traits & NORMCHECK_LOOSE;
-    size_t before = loose ? 0 : GUARD_BYTES;
-    size_t total = (before + bytes + GUARD_BYTES + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    char *memory = or_die(aligned_alloc(ALIGNMENT, total));
-    lay_guard(slot->guard, memory, total);
-    if (!loose) {
-        APPEND(slot->allocations, void *) = memory;
-        APPEND(slot->blocks, Span) = (Span){memory + before, bytes, before, GUARD_BYTES};
-    }
+    size_t shift = layout == UNALIGNED ? (size_t)(1 + (slot - slots) % 3) * size_of(element) : 0;
+    size_t before = loose ? 0 : GUARD_BYTES + shift;
+    char *memory = take_memory(slot, before + bytes + GUARD_BYTES);
+    lay_guard(slot->guard, memory, before + bytes + GUARD_BYTES);
+    if (!loose) APPEND(slot->blocks, Span) = (Span){memory + before, bytes, GUARD_BYTES, GUARD_BYTES};
     return memory + before;
 }
 
@@ -100,20 +106,21 @@ static void copy_level(Slot *slot, Element element, char *start, int level) {
 
 static void *make_level(Slot *slot, Element element, int level) {
     if (level == slot->depth - 1 || !(slot->traits & NORMCHECK_TABLES)) {
-        char *block = allocate(slot, stride(slot, element, level - 1));
+        char *block = allocate(slot, element, stride(slot, element, level - 1));
         copy_level(slot, element, block, level);
         return block;
     }
-    void **table = or_die(calloc(slot->lengths[level] + 1, sizeof *table));
-    if (!(slot->traits & NORMCHECK_LOOSE)) APPEND(slot->allocations, void *) = table;
+    void **table = take_memory(slot, (slot->lengths[level] + 1) * sizeof *table);
+    table[slot->lengths[level]] = NULL;
     for (size_t at = 0; at < slot->lengths[level]; at++) table[at] = make_level(slot, element, level + 1);
     return table;
 }
 
 void normcheck_point(int index, Element element, const volatile void *pointer) {
     Slot *slot = &slots[index];
+    const Slot *twin = slot == aliased_out ? aliased_x : slot == aliased_x ? aliased_out : NULL;
     make_guard(element, index, slot->guard);
-    slot->address = failure ? NULL : make_level(slot, element, 0);
+    slot->address = failure ? NULL : twin && twin->address ? twin->address : make_level(slot, element, 0);
     memcpy((void *)pointer, &slot->address, sizeof slot->address);
 }
 

@@ -45,8 +45,10 @@ auto fill(int slot, Vector &row, int level, Rank<4>) -> decltype(element_of(row.
     // In a very tall input, full guards would be most of the memory. Smaller cases have them.
     const bool is_tall = level > 0 && normcheck_length(slot, level - 1) > 4096;
     Size length = normcheck_length(slot, level), capacity = with_guard(length, is_tall ? 1 : 16);
-    Vector(capacity).swap(row);
-    for (Size spare = length; spare < capacity; spare++) row.pop_back();
+    if (!normcheck_is_reused(slot) || row.size() != length || row.capacity() != capacity) {
+        Vector(capacity).swap(row);
+        for (Size spare = length; spare < capacity; spare++) row.pop_back();
+    }
     normcheck_fill_row(slot, element_of(row.data()), row.data(), capacity);
 }
 
@@ -68,13 +70,13 @@ auto fill(int slot, Owner &owner, int level, Rank<2>) -> decltype(void(element_o
 template <class Valarray>
 auto fill(int slot, Valarray &row, int level, Rank<1>) -> decltype(void(element_of(&row[0]))) {
     Size length = normcheck_length(slot, level);
-    Valarray(length).swap(row);
+    if (!normcheck_is_reused(slot) || row.size() != length) Valarray(length).swap(row);
     if (length) normcheck_fill_row(slot, element_of(&row[0]), &row[0], length);
 }
 
 template <class Rows> void fill(int slot, Rows &rows, int level, Rank<0>) {
     Size length = normcheck_length(slot, level);
-    Rows(length).swap(rows);
+    if (!normcheck_is_reused(slot) || rows.size() != length) Rows(length).swap(rows);
     for (Size at = 0; at < length; at++) normcheck_harness::fill(slot, rows[at], level + 1, Best());
 }
 

@@ -42,8 +42,14 @@ normcheck_size normcheck_axis(int normcheck_slot, int);
 /* The number, once for each row of the tallest array in the request. */
 int *normcheck_for_each_row(int);
 
-/* Starts an array argument or the result, and frees the one before it in that slot. */
+/* If the request asks for it, gives out the values of x and returns 1. They then share any buffer
+   that normcheck_point makes. `obstacle` is empty, or says why the port's types do not allow it. */
+int normcheck_alias(int normcheck_out, int normcheck_x, const char *normcheck_obstacle);
+
+/* Starts an array argument or the result, and frees the one before it unless that is used again. */
 void normcheck_begin(int normcheck_slot, const char *normcheck_name, int normcheck_depth, int normcheck_traits);
+/* Whether the array of the last call is to be filled again, in place. */
+int normcheck_is_reused(int normcheck_slot);
 /* The length that its type fixes for one level. */
 void normcheck_fix(int normcheck_slot, int normcheck_level, normcheck_size);
 normcheck_size normcheck_length(int normcheck_slot, int normcheck_level);

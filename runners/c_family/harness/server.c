@@ -37,6 +37,9 @@ static void read_request(const Buffer *frame) {
         slots[slot_count].sent = value;
     }
     slot_count -= 2; /* The last two scalars are not arguments. */
+    last_layout = layout;
+    layout = (int)normcheck_scalar(slot_count + 1);
+    aliased_out = aliased_x = NULL;
     for (Slot *slot = slots + NORMCHECK_RESULT; slot < slots + slot_count; slot++) {
         slot->levels_put = 0;
         slot->rows_put = slot->values_put.size = 0;
@@ -64,6 +67,10 @@ static void make_reply(Buffer *reply) {
     if (failure) {
         memcpy(extend(reply, strlen(failure_message)), failure_message, strlen(failure_message));
         return;
+    }
+    if (aliased_x) {
+        aliased_x->levels_put = 0;
+        aliased_x->values_put.size = 0;
     }
     if (returned_slot == NO_VALUE) {
         append_value(reply, &slots[NORMCHECK_RESULT]);

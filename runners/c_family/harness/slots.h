@@ -5,6 +5,9 @@
 
 enum { MAX_SLOTS = 256, MAX_DEPTH = 32, NO_VALUE = -1, SAME_AS = -2 };
 
+/* The layouts of the protocol that a port in C or C++ can meet. */
+enum { UNALIGNED = 4, REUSED, ALIASED };
+
 typedef struct {
     char *bytes;
     size_t size, capacity;
@@ -24,12 +27,13 @@ typedef struct {
 typedef struct {
     Value sent;
     const char *name;
-    int depth, traits;
+    int depth, traits, is_reused;
     size_t lengths[MAX_DEPTH], fixed[MAX_DEPTH];
     const double *unread;
     const void *address;
     unsigned char guard[GUARD_BYTES];
     Buffer allocations, blocks, rows; /* Of void *, Span and Span. */
+    size_t allocations_taken;
 
     int levels_put;
     size_t lengths_put[MAX_DEPTH], rows_put;
@@ -39,6 +43,8 @@ typedef struct {
 static Slot result_and_slots[1 + MAX_SLOTS];
 static Slot *const slots = result_and_slots + 1;
 static int slot_count, returned_slot, failure, constructing;
+static int layout, last_layout;
+static Slot *aliased_out, *aliased_x;
 static char failure_message[2000];
 
 void normcheck_fail(enum normcheck_status status, const char *format, ...) {
@@ -104,11 +110,25 @@ int *normcheck_for_each_row(int number) {
     return (int *)numbers.bytes;
 }
 
+int normcheck_alias(int out, int x, const char *obstacle) {
+    if (layout != ALIASED) return 0;
+    if (!*obstacle && count_of(slots[out].sent) != count_of(slots[x].sent)) obstacle = "they differ in size";
+    if (*obstacle) {
+        normcheck_fail(NORMCHECK_NOT_SET_UP, "cannot be given one array as both x and out, as %s.", obstacle);
+        return 0;
+    }
+    aliased_out = &slots[out];
+    aliased_x = &slots[x];
+    aliased_out->sent.values = aliased_x->sent.values;
+    aliased_out->address = aliased_x->address = NULL;
+    return 1;
+}
+
 void normcheck_begin(int index, const char *name, int depth, int traits) {
     Slot *slot = &slots[index];
-    for (size_t at = 0; at < COUNT(slot->allocations, void *); at++)
-        free(ITEM(slot->allocations, void *, at));
-    slot->allocations.size = slot->blocks.size = slot->rows.size = 0;
+    size_t last_lengths[MAX_DEPTH];
+    memcpy(last_lengths, slot->lengths, sizeof last_lengths);
+    slot->allocations_taken = slot->blocks.size = slot->rows.size = 0;
     slot->name = name;
     slot->depth = depth;
     slot->traits = traits;
@@ -116,7 +136,15 @@ void normcheck_begin(int index, const char *name, int depth, int traits) {
     slot->address = NULL;
     memset(slot->fixed, 0, sizeof slot->fixed);
     take_shape(slot, slot->sent);
+    slot->is_reused = layout == REUSED && last_layout == REUSED &&
+                      memcmp(last_lengths, slot->lengths, sizeof last_lengths) == 0;
+    if (slot->is_reused) return;
+    for (size_t at = 0; at < COUNT(slot->allocations, void *); at++)
+        free(ITEM(slot->allocations, void *, at));
+    slot->allocations.size = 0;
 }
+
+int normcheck_is_reused(int index) { return slots[index].is_reused; }
 
 void normcheck_fix(int index, int level, size_t length) {
     Slot *slot = &slots[index];
