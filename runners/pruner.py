@@ -85,6 +85,7 @@ def prune(
 
     `declarations` is asked once for each file with an error, about its original content.
     `compile_texts` returns no problem only if it succeeded. `blank` must keep a text's length.
+    A compiler that finds further files by itself may add them to `contents` as it meets them.
     """
     pruning = _Pruning(contents, declarations)
     texts = dict(contents)
@@ -93,7 +94,7 @@ def prune(
         if not problems:
             return Pruned(texts, pruning.caveats())
         for file, declaration in pruning.leave_out(problems):
-            texts[file] = blanked(texts[file], [declaration[:2]], blank)
+            texts[file] = blanked(texts.get(file, contents[file]), [declaration[:2]], blank)
     raise CannotPrune(list(dict.fromkeys(pruning.left_out.values())))
 
 

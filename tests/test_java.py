@@ -4,10 +4,11 @@ import os
 import shutil
 import subprocess
 import time
+import zipfile
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, check_one, cli, said, survivors, write
+from support import EXAMPLES, PORTS, check_one, cli, said, survivors, write
 
 import normcheck
 from normcheck.toolkit.workspace import Workspace
@@ -16,6 +17,7 @@ FEW = ["example", "rows/n2"]
 JDK = Path(os.environ.get("JAVA_HOME") or Path(shutil.which("javac") or "").resolve().parent.parent)
 PORT = (EXAMPLES / "RmsNorm.java").read_text()
 USES_ROOTS = PORT.replace("Math.sqrt", "Roots.of")
+SHIFT = 'static String shift() { return System.getProperty("shift", "0"); } '
 RIGHT, WRONG = "Math.sqrt(x)", "Math.cbrt(x)"
 
 
@@ -31,6 +33,17 @@ def javac(folder, name, text):
     source = write(folder.with_suffix(".src"), name, text)
     quick = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]
     subprocess.run([JDK / "bin" / "javac", *quick, "-d", folder, source], check=True)
+
+
+def make_jar(path, name, text):
+    classes = path.with_name(f"{path.stem}-classes")
+    javac(classes, name, text)
+    Path(shutil.make_archive(classes, "zip", classes)).replace(path)
+
+
+def emptying(path):
+    write = f'new java.io.FileOutputStream("{path}").close();'
+    return f"try {{ {write} }} catch (Exception refusal) {{ throw new Error(refusal); }}"
 
 
 def settle():
@@ -130,9 +143,12 @@ def test_unknown_flag_is_named(tmp_path):
     assert "-O3" in entry.error.message
 
 
-def test_only_errors_in_needed_code_count(tmp_path):
+def test_what_does_not_compile_is_left_out_unless_it_is_needed(tmp_path):
     path = write(tmp_path, "Port.java", with_members("void other() { Absent.call(); }"))
-    assert verdict(path) == "pass"
+    for _ in ("built", "cached"):
+        entry = check_one(path, select=FEW)
+        assert entry.verdict == "pass"
+        assert "left out other" in said(entry)
     path.write_text(with_members("void other() { Absent.call(); }", "int i = missing;"))
     message = check_one(path).error.message
     assert "Port.java:2: error: cannot find symbol" in message
@@ -146,15 +162,49 @@ def test_only_errors_in_needed_code_count(tmp_path):
 @pytest.mark.parametrize(
     "members",
     [
-        "static double one; static { one = 1; }",
-        "static double one; static int ready = set(); static int set() { one = 1; return 0; }",
-        "static double[] table = {0}; static { java.util.Arrays.fill(table, 1); } "
-        "static double one = table[0];",
+        "static double root(Object x) { return Math.sqrt((Double) x); } "
+        "static double root(double x) { return Absent.root(x); }",
+        "static double power = 0.5; static { power = Absent.POWER; } "
+        "static double root(double x) { return Math.pow(x, power); }",
     ],
+    ids=["overload", "initialiser"],
 )
-def test_static_initialisers_run_only_if_they_are_needed(members, tmp_path):
-    text = with_members(members + " static { System.exit(1); }", "epsilon /= one;")
-    assert verdict(write(tmp_path, "Port.java", text)) == "pass"
+def test_nothing_stands_in_for_needed_code_that_does_not_compile(members, tmp_path):
+    text = with_members(members).replace("= Math.sqrt(", "= root(")
+    assert "Absent" in check_one(write(tmp_path, "Port.java", text), select=FEW).error.message
+
+
+def test_sibling_is_pruned_too_until_its_library_appears(tmp_path):
+    tuning = "static int tuned = tools.Tuner.tune(); }"
+    write(
+        tmp_path,
+        "Roots.java",
+        roots("Math.pow(x, 0.5 + Float.parseFloat(shift()))")[:-1] + SHIFT + tuning,
+    )
+    path = write(tmp_path, "Port.java", USES_ROOTS)
+    settle()
+    entry = check_one(path, select=FEW)
+    assert entry.verdict == "pass"
+    assert "left out tuned" in said(entry)
+    tuner = 'public static int tune() { System.setProperty("shift", "1"); return 0; }'
+    write(tmp_path, "tools/Tuner.java", f"package tools; public class Tuner {{ {tuner} }}")
+    assert verdict(path) == "fail"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        with_members('static { System.setProperty("shift", "1"); }', "@CALL@"),
+        with_members("", "@CALL@")
+        + 'class Main { static { System.setProperty("shift", "1"); } '
+        + "public static void main(String[] words) { System.exit(1); } }",
+    ],
+    ids=["own-class", "class-of-main"],
+)
+def test_every_static_initialiser_runs(text, tmp_path):
+    text = text.replace("@CALL@", 'epsilon += Integer.getInteger("shift", 0);')
+    assert verdict(write(tmp_path, "Port.java", text)) == "fail"
+    assert verdict(write(tmp_path, "Port.java", text.replace('"1"', '"0"'))) == "pass"
 
 
 def test_static_block_that_sets_up_a_sibling_runs(tmp_path):
@@ -163,12 +213,93 @@ def test_static_block_that_sets_up_a_sibling_runs(tmp_path):
     assert verdict(write(tmp_path, "Port.java", text)) == "pass"
 
 
-def test_initialiser_that_throws_is_no_verdict(tmp_path):
-    text = with_members('static int n = Integer.parseInt("boom");', "n++;")
-    entry = check_one(write(tmp_path, "Port.java", text), select=FEW)
+@pytest.mark.parametrize("in_sibling", [False, True], ids=["own", "sibling"])
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ('Integer.parseInt("boom");', "NumberFormatException"),
+        ('if (true) throw new Error("boom");', "boom"),
+        ("System.exit(0);", "exited"),
+        ("@WRITE@", "kept.txt"),
+    ],
+    ids=["exception", "error", "exit", "write"],
+)
+def test_initialiser_that_stops_is_no_verdict(statement, cause, in_sibling, tmp_path):
+    kept = write(tmp_path, "kept.txt", "data")
+    block = f"static {{ {statement.replace('@WRITE@', emptying(kept))} }}"
+    write(tmp_path, "Roots.java", roots(RIGHT)[:-1] + block + "}")
+    path = write(tmp_path, "Port.java", USES_ROOTS if in_sibling else with_members(block))
+    entry = check_one(path, select=FEW)
     assert entry.error.stage == "load"
-    assert "NumberFormatException" in entry.error.message
-    assert "Port.java:1" in entry.error.message
+    assert cause in entry.error.message
+    assert in_sibling or "Port.java:1" in entry.error.message
+    assert kept.read_text() == "data"
+
+
+def test_failed_initialiser_of_another_class_is_passed_over(tmp_path):
+    main = 'class Main { static { System.loadLibrary("absent"); } static void main() {} }'
+    entry = check_one(write(tmp_path, "Port.java", PORT + main), select=FEW)
+    assert entry.verdict == "pass"
+    assert "passed over the static initialiser of Main" in said(entry)
+
+
+def test_without_confinement_only_plain_constants_are_initialised(tmp_path):
+    kept = write(tmp_path, "kept.txt", "data")
+    write(tmp_path, "Port.java", USES_ROOTS)
+    words = ("check", "--select", "example", "Port.java")
+    write(tmp_path, "Roots.java", roots(RIGHT)[:-1] + "static double two = Math.sqrt(4); }")
+    assert cli(*words, cwd=tmp_path, confinable=False).returncode == 0
+    write(tmp_path, "Roots.java", roots(RIGHT)[:-1] + f"static {{ {emptying(kept)} }} }}")
+    result = cli(*words, cwd=tmp_path, confinable=False)
+    assert (result.returncode, kept.read_text()) == (2, "data")
+    assert "--no-sandbox" in result.stdout
+    assert cli(*words, "--no-sandbox", cwd=tmp_path, confinable=False).returncode == 0
+    assert kept.read_text() == ""
+
+
+def test_only_what_we_add_is_a_caveat():
+    assert check_one(EXAMPLES / "RmsNorm.java", select=FEW).caveats == ()
+    path, flag = PORTS / "java" / "Vectors.java", "--add-modules=jdk.incubator.vector"
+    assert flag in said(check_one(path, select=FEW))
+    assert check_one(path, select=FEW, flags=flag).caveats == ()
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"), [("-XX:+UseNoSuchThing", "UseNoSuchThing"), ("-Xmx1k", "heap")]
+)
+def test_option_that_the_jvm_refuses_is_no_verdict(option, cause, monkeypatch):
+    entry = check_one(EXAMPLES / "RmsNorm.java", select=FEW, flags=option)
+    assert entry.verdict == "error"
+    assert cause in entry.error.message
+    monkeypatch.setenv("_JAVA_OPTIONS", option)
+    assert "_JAVA_OPTIONS" in check_one(EXAMPLES / "RmsNorm.java", select=FEW).error.message
+
+
+def test_small_heap_does_not_clash_with_our_options():
+    assert verdict(EXAMPLES / "RmsNorm.java", flags="-Xmx48m") == "pass"
+
+
+def test_linked_sibling_that_is_redirected_rebuilds(tmp_path):
+    write(tmp_path, "right/Roots.java", roots(RIGHT))
+    write(tmp_path, "wrong/Roots.java", roots(WRONG))
+    helper = "class Helper { static double of(double x) { return Roots.of(x); } }"
+    path = write(tmp_path, "port/Port.java", USES_ROOTS.replace("Roots", "Helper"))
+    write(tmp_path, "helper/Helper.java", helper)
+    (tmp_path / "port/Helper.java").symlink_to(tmp_path / "helper/Helper.java")
+    for folder, expected in (("right", "pass"), ("wrong", "fail")):
+        (tmp_path / "port/Roots.java").unlink(missing_ok=True)
+        (tmp_path / "port/Roots.java").symlink_to(tmp_path / folder / "Roots.java")
+        assert verdict(path) == expected
+
+
+def test_constant_in_a_jar_that_a_manifest_names_rebuilds(tmp_path):
+    path = write(tmp_path, "Port.java", PORT.replace("/ root", "/ root * Constants.ONE"))
+    with zipfile.ZipFile(tmp_path / "all.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", "Manifest-Version: 1.0\nClass-Path: constants.jar\n")
+    for value, expected in ((1, "pass"), (2, "fail")):
+        text = f"public class Constants {{ public static final int ONE = {value}; }}"
+        make_jar(tmp_path / "constants.jar", "Constants.java", text)
+        assert verdict(path, flags="-cp all.jar", folder=tmp_path) == expected
 
 
 def test_compact_source_file(tmp_path):

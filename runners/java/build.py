@@ -1,66 +1,125 @@
-"""One port's compile: the versions of its text to try, its siblings, and what went wrong."""
+"""One port's compile: its file, the siblings that javac reads, and what went wrong."""
 
+import json
+import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from normcheck.common.errors import BuildError
 from normcheck.toolkit.context import BuildContext
+from normcheck.toolkit.runner import Caveat
 
-from .. import syntax
+from .. import pruner, syntax
 from .compiler import Compilers, Problem
 from .declarations import File
 from .flags import Flags, joined
 from .jdk import Jdk
+from .parts import blank, declarations
+from .reach import Reach
 
 VECTOR_MODULE = "jdk.incubator.vector"
 CLASSES = "classes"
-USES_VECTORS = "uses-vectors"
-"""A file that the build leaves if the JVM must load the incubating vector module."""
 
+_FACTS = "facts.json"
 _FIRST_WITH_VECTORS = 16
 _MOST_PROBLEMS = 10
 _LONGEST_QUOTE = 200
+# Names in a class file. \x08 is the length of the one that follows it.
+_THREADS = re.compile(
+    rb"java/lang/Thread(?!Local)|java/util/concurrent/(Executor|ForkJoin|Completable|ThreadPool)"
+    rb"|java/util/concurrent/(Recursive|Structured)|\x08parallel|parallel(Stream|SetAll|Prefix)"
+)
+
+
+class Facts(NamedTuple):
+    """What a build found out. It is kept beside the classes."""
+
+    uses_vectors: bool
+    starts_threads: bool
+    siblings: list[str]
+
+
+def stored_facts(folder: Path) -> Facts:
+    return Facts(*json.loads((folder / _FACTS).read_bytes()))
 
 
 class Build:
+    """Files go by the names that messages show: the port's own, and the paths of its siblings."""
+
     def __init__(
-        self, file: File, name: str, jdk: Jdk, kit: Path, flags: Flags, context: BuildContext
+        self, reach: Reach, name: str, jdk: Jdk, kit: Path, flags: Flags, context: BuildContext
     ) -> None:
-        self._file, self._name, self._jdk, self._kit = file, name, jdk, kit
-        self._flags, self._context = flags, context
-        self._sources: set[Path] = set()
+        self._reach, self._file, self._name = reach, reach.file, name
+        self._jdk, self._kit, self._flags, self._context = jdk, kit, flags, context
+        self._root = self._file.source_root or self._file.folder
+        self._links = context.scratch / f"sources-{os.urandom(4).hex()}"
+        self._link = self._links.joinpath(*(() if self._file.source_root else self._file.package))
+        self._contents = {name: self._file.content}
+        self._files_with_errors: list[File] = []
+        self._read: set[Path] = set()
+        self._uses_vectors = False
 
-    def run(self, texts: list[bytes], compilers: Compilers, folder: Path) -> list[Path]:
-        """Compile the first of the texts that compiles. Returns what else that depends on."""
-        failures = []
-        arguments = self._arguments(folder / CLASSES)
-        for text in texts:
-            problems = self._attempt(text, arguments, compilers, folder)
-            if problems and not (folder / USES_VECTORS).exists() and self._wants_vectors(text):
-                problems = self._attempt(text, arguments, compilers, folder)
-            if not problems:
-                return list(self._dependencies())
-            failures.append(problems)
-        raise BuildError(self._explain(failures))
+    def run(self, compilers: Compilers, folder: Path) -> list[Path]:
+        """Returns what else the classes depend on."""
+        self._link_sources()
 
-    def _attempt(
-        self, text: bytes, arguments: list[str], compilers: Compilers, folder: Path
+        def compile_texts(texts: Mapping[str, bytes]) -> Sequence[Problem]:
+            self._uses_vectors = self._names_vectors()
+            problems = self._compile(texts, compilers, folder / CLASSES)
+            learnt_of_vectors = problems and self._names_vectors() != self._uses_vectors
+            return compile_texts(texts) if learnt_of_vectors else problems
+
+        try:
+            caveats = pruner.prune(self._contents, self._declarations, compile_texts, blank).caveats
+        except pruner.CannotPrune as failure:
+            raise BuildError(self._explain(failure.problems)) from None
+        if self._uses_vectors and not any(VECTOR_MODULE in word for word in self._flags.jvm):
+            caveats += (Caveat(f"built and run with --add-modules={VECTOR_MODULE}"),)
+        pruner.store_caveats(folder, caveats)
+        threads = any(_THREADS.search(path.read_bytes()) for path in folder.rglob("*.class"))
+        facts = Facts(self._uses_vectors, threads, list(map(str, self._siblings())))
+        (folder / _FACTS).write_text(json.dumps(facts))
+        return list(self._dependencies())
+
+    def _compile(
+        self, texts: Mapping[str, bytes], compilers: Compilers, output: Path
     ) -> list[Problem]:
-        shutil.rmtree(folder / CLASSES, ignore_errors=True)
-        (folder / CLASSES).mkdir()
-        if self._wants_vectors(text):
-            (folder / USES_VECTORS).touch()
-            arguments = [f"--add-modules={VECTOR_MODULE}", *arguments]
-        name = f"{self._file.stem}.java"
-        compiled = compilers.compile(self._jdk, self._kit, name, text, arguments, self._context)
-        self._sources.update(path.resolve() for path in compiled.sources)
-        return compiled.problems
+        shutil.rmtree(output, ignore_errors=True)
+        output.mkdir()
+        port = f"{self._file.stem}.java"
+        units = {port if name == self._name else name: text for name, text in texts.items()}
+        arguments = self._arguments(output)
+        compiled = compilers.compile(self._jdk, self._kit, units, arguments, self._context)
+        self._read.update(map(self._real, compiled.read))
+        problems = []
+        for problem in compiled.problems:
+            if problem.file == port:
+                problem = problem._replace(file=self._name)
+            elif problem.file and (path := self._real(problem.file)) in self._read:
+                problem = problem._replace(file=str(path))
+                self._contents.setdefault(str(path), path.read_bytes())
+            problems.append(problem)
+        return problems
 
-    def _wants_vectors(self, text: bytes) -> bool:
+    def _declarations(self, name: str) -> Iterator[pruner.Declaration]:
+        reach = self._reach
+        if name != self._name:
+            sibling = File(Path(name), self._contents[name])
+            reach = Reach(sibling, [sibling.top], reach.keys).with_initialisers()
+        self._files_with_errors.append(reach.file)
+        # Where the parser stumbled, the ranges of declarations cannot be trusted.
+        return declarations(reach) if reach.file.well_formed and self._reach.members else iter(())
+
+    def _siblings(self) -> list[Path]:
+        return sorted(path for path in self._read if path.suffix == ".java")
+
+    def _names_vectors(self) -> bool:
         """Whether the port or a sibling that was met so far names the module's package."""
-        texts = (text, *(path.read_bytes() for path in self._sources if path.is_file()))
-        named = any(VECTOR_MODULE.encode() in one for one in texts)
+        texts = (self._file.content, *map(Path.read_bytes, self._siblings()))
+        named = any(VECTOR_MODULE.encode() in text for text in texts)
         return named and self._jdk.feature >= _FIRST_WITH_VECTORS
 
     def _arguments(self, output: Path) -> list[str]:
@@ -68,58 +127,64 @@ class Build:
         folders = [path for path in flags.classes if path.is_dir()]
         # Annotation processors come only with flags or a class path, and looking for them is slow.
         arguments = [] if flags.classes or self._context.options.flags else ["-proc:none"]
-        arguments += ["-XDstringConcat=inline", "-Xprefer:source", *flags.compiler]
+        arguments += ["-XDstringConcat=inline", "-Xprefer:source"]
+        arguments += ["-XDshould-stop.ifError=FLOW", "-Xmaxerrs", "10000", *flags.compiler]
+        if self._uses_vectors:
+            arguments.append(f"--add-modules={VECTOR_MODULE}")
         if flags.modules:
             arguments += ["--module-path", joined(flags.modules)]
         if flags.processors:
             arguments += ["--processor-path", joined(flags.processors)]
-        arguments += ["--source-path", joined([self._source_root(), *(flags.sources or folders)])]
-        return [*arguments, "--class-path", joined([output, *flags.classes]), "-d", str(output)]
+        arguments += ["--source-path", joined([self._links, *(flags.sources or folders)])]
+        return [*arguments, "--class-path", joined([output, *flags.class_path]), "-d", str(output)]
 
-    def _source_root(self) -> Path:
-        """A folder of links, in which the port's own folder stands where its package says.
+    def _link_sources(self) -> None:
+        """Make a folder of links, in which the port's own folder stands where its package says.
 
         The real root may hold a module-info.java, which would make javac build a module.
         """
-        file, root = self._file, self._context.scratch / "sources"
-        real = file.source_root or file.folder
-        inside = root if file.source_root else root.joinpath(*file.package)
-        inside.parent.mkdir(parents=True, exist_ok=True)
-        if not (real / "module-info.java").exists():
-            inside.symlink_to(real)
-            return root
-        inside.mkdir()
-        for path in real.iterdir():
+        self._link.parent.mkdir(parents=True, exist_ok=True)
+        if not (self._root / "module-info.java").exists():
+            self._link.symlink_to(self._root)
+            return
+        self._link.mkdir()
+        for path in self._root.iterdir():
             if path.name != "module-info.java":
-                (inside / path.name).symlink_to(path)
-        return root
+                (self._link / path.name).symlink_to(path)
+
+    def _real(self, name: str) -> Path:
+        """The user's path of a file that javac names. Their own links stay, as they may change."""
+        path = self._context.folder / name
+        is_linked = path.is_relative_to(self._link)
+        return self._root / path.relative_to(self._link) if is_linked else path
 
     def _dependencies(self) -> Iterator[Path]:
-        """A new file in a package hides any class of its name that was imported on demand."""
+        """A new file may hide a class that was imported on demand, or bring a missing one."""
         names = syntax.mentions(self._file.top.node) - self._file.types.keys()
         yield from (self._file.path_of(name) for name in names if name[:1].isupper())
-        yield from self._sources
-        yield from {path.parent for path in self._sources}
+        yield from self._read
+        yield from {path.parent for path in self._siblings()}
         yield from self._flags.dependencies()
+        for file in self._files_with_errors:
+            for node in syntax.descendants(file.top.node):
+                if node.type in ("scoped_identifier", "scoped_type_identifier", "field_access"):
+                    parts = syntax.text(node).split(".")
+                    if all(map(str.isidentifier, parts)):
+                        yield from (self._root.joinpath(*place) for place in (parts, parts[:-1]))
 
-    def _explain(self, failures: list[list[Problem]]) -> str:
-        """The errors of the whole file that stand in the way, so those of every version."""
-        whole = failures[-1]
-        problems = [one for one in whole if all(one in failure for failure in failures)]
-        problems = problems or [one for one in whole if one in failures[0]] or failures[0]
-        lines = [line for one in problems[:_MOST_PROBLEMS] for line in self._lines(one)]
+    def _explain(self, problems: Sequence[Problem]) -> str:
+        lines = [line for problem in problems[:_MOST_PROBLEMS] for line in self._lines(problem)]
         if len(problems) > _MOST_PROBLEMS:
             lines.append(f"and {len(problems) - _MOST_PROBLEMS} more errors")
-        if any(one.message.startswith("package ") for one in problems):
+        if any(problem.message.startswith("package ") for problem in problems):
             lines.append("If it needs a library, add --flags='-cp LIBRARY.jar'.")
         return "\n".join(("it does not compile:", *lines))
 
     def _lines(self, problem: Problem) -> Iterator[str]:
-        if not problem.line:
+        if not problem.file or not problem.line:
             yield problem.message
             return
-        name = (self._context.folder / problem.path).resolve() if problem.path else self._name
-        yield f"{name}:{problem.line}: error: {problem.message}"
-        if not problem.path:
-            for line in self._file.content.splitlines()[problem.line - 1 : problem.line]:
-                yield "    " + line.decode(errors="replace").strip()[:_LONGEST_QUOTE]
+        yield f"{problem.file}:{problem.line}: error: {problem.message}"
+        lines = self._contents.get(problem.file, b"").splitlines()
+        for line in lines[problem.line - 1 : problem.line]:
+            yield "    " + line.decode(errors="replace").strip()[:_LONGEST_QUOTE]

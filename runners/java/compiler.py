@@ -1,30 +1,25 @@
 """Compiles in JVMs that stay up for the run, as a warm javac is ten times as fast."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from normcheck.process.watched import Process, Stopped
 from normcheck.toolkit.context import BuildContext, build_stopped
 
+from .. import pruner
 from .jdk import ARCHIVE, ENVIRONMENT, QUICK_JIT, Jdk
 
 _LONGEST_REPLY = 2**26
 
-
-class Problem(NamedTuple):
-    path: str
-    """Empty for the port itself."""
-    line: int
-    """0 if it has no place."""
-    message: str
+Problem = pruner.Problem[str]
 
 
 class Compiled(NamedTuple):
     problems: list[Problem]
-    sources: list[Path]
-    """The other source files that were read."""
+    read: list[str]
+    """The source files and jars that javac read from the disk."""
 
 
 class Compilers:
@@ -38,8 +33,7 @@ class Compilers:
         self,
         jdk: Jdk,
         kit: Path,
-        name: str,
-        text: bytes,
+        texts: Mapping[str, bytes],
         arguments: Sequence[str],
         context: BuildContext,
     ) -> Compiled:
@@ -47,7 +41,9 @@ class Compilers:
         folder = context.folder if context.options.flags else context.workspace.scratch
         setting = (jdk, folder, context.options.env, context.options.max_memory)
         server = self._take(setting) or _start(jdk, kit, folder, context)
-        words = [name.encode(), text.replace(b"\0", b"\\u0000") + b"\n"]
+        words = [b"%d" % len(texts)]
+        for name, text in texts.items():
+            words += (name.encode(errors="replace"), text.replace(b"\0", b"\\u0000") + b"\n")
         words += (word.encode(errors="replace") for word in arguments)
         try:
             reply = _ask(server, b"\0".join(words), context)
@@ -56,12 +52,14 @@ class Compilers:
             raise
         with self._lock:
             self._idle.append((setting, server))
+        compiled = Compiled([], [])
         fields = iter(reply.decode().split("\0")[:-1])
-        notes = list(zip(fields, fields, fields, fields, strict=True))
-        return Compiled(
-            [Problem(path, int(line), said) for kind, path, line, said in notes if kind == "error"],
-            [folder / path for kind, path, _, _ in notes if kind == "read"],
-        )
+        for kind, path, line, column, message in zip(*[fields] * 5, strict=True):
+            if kind == "read":
+                compiled.read.append(path)
+            else:
+                compiled.problems.append(Problem(path or None, int(line), message, int(column)))
+        return compiled
 
     def close(self) -> None:
         while self._idle:
@@ -79,12 +77,14 @@ class Compilers:
 
 
 def _start(jdk: Jdk, kit: Path, folder: Path, context: BuildContext) -> Process:
+    # It outlives the scratch folder of the port that starts it.
+    context = context._replace(scratch=context.workspace.scratch)
     options = [QUICK_JIT, "-Xss16m", "-Xms64m", "-cp", str(kit)]
     if (kit / ARCHIVE).exists():
         options.append(f"-XX:SharedArchiveFile={kit / ARCHIVE}")
     # Not its standard output, where JAVA_TOOL_OPTIONS can make the JVM write.
     argv = [*jdk.command(context, options), "normcheck.harness.CompileServer", None, None]
-    return context.start(argv, "private", folder, ENVIRONMENT)
+    return context.start(argv, "private", folder, {**ENVIRONMENT, "TMPDIR": str(context.scratch)})
 
 
 def _ask(server: Process, request: bytes, context: BuildContext) -> bytes:

@@ -94,6 +94,12 @@ class Member:
             for one in self.variables
         )
 
+    @property
+    def initialises(self) -> bool:
+        """Whether it is a block, or a field with a value."""
+        values = (variable.value for variable in self.variables)
+        return self.sort == "block" or (self.sort == "field" and any(values))
+
     @cached_property
     def variables(self) -> list[Variable]:
         """What a field declares; the parameters of a method, a constructor or a record."""
@@ -161,6 +167,12 @@ class File:
             for key in member.keys:
                 index[key].append(member)
         return dict(index)
+
+    @property
+    def programs(self) -> list[Member]:
+        """The classes that have a `main`."""
+        methods = (member for member in self.members if member.sort == "method")
+        return [method.holder for method in methods if method.holder and method.name == "main"]
 
     @cached_property
     def source_root(self) -> Path | None:

@@ -6,20 +6,20 @@ from tree_sitter import Node
 
 from .. import syntax
 from .declarations import Member, children
-from .needs import Needs
+from .reach import Reach
 from .uses import written_name
 
 
-def sources_of_other_fields(declared: Member, needs: Needs) -> set[str]:
-    """`needs` is of a method of the class. What the method does itself is done at each call."""
-    used = {key for field in needs.fields for key in field.keys} & needs.keys
+def sources_of_other_fields(declared: Member, reach: Reach) -> set[str]:
+    """`reach` is of a method of the class. What the method does itself is done at each call."""
+    used = {key for field in reach.fields for key in field.keys} & reach.keys
     members = (one for holder in declared.file.lineage(declared) for one in holder.members)
     called_when_made = {key for one in declared.all("constructor") for key in one.uses.keys}
     sources: set[str] = set()
     for member in members:
         if member.sort == "method" and used & member.uses.writes and used & _raised_flags(member):
             sources |= member.uses.writes  # As in `bias = given; hasBias = true;`.
-        runs_at_each_call = member.sort == "method" and member in needs.members
+        runs_at_each_call = member.sort == "method" and member in reach.members
         if member.sort != "type" and not runs_at_each_call and used & member.uses.names:
             flows = list(_flows(member.node, used))
             found = {source for field in used for source in _sources(field, flows)}

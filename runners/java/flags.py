@@ -26,6 +26,10 @@ class Flags(NamedTuple):
     modules: list[Path]
     processors: list[Path]
 
+    @property
+    def class_path(self) -> list[Path]:
+        return self.classes
+
     def dependencies(self) -> Iterator[Path]:
         """Every library that the compiler may read, and the folders where more may appear."""
         for path in (*self.classes, *self.modules, *self.processors):

@@ -1,6 +1,7 @@
 """Finds the JDK, and builds the harness and the compile server with it, once."""
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -46,9 +47,9 @@ class Jdk(NamedTuple):
         has_collector = any(one.startswith("-XX:+Use") and one.endswith("GC") for one in words)
         return [
             str(self.home / "bin" / "java"),
-            "-XX:+IgnoreUnrecognizedVMOptions",
             "-XX:-UsePerfData",
-            "-XX:+UseTransparentHugePages",  # Page faults are a tenth of so short a run.
+            # Page faults are a tenth of so short a run.
+            *(["-XX:+UseTransparentHugePages"] if sys.platform == "linux" else []),
             *([] if has_collector else ["-XX:+UseSerialGC"]),
             f"-XX:ErrorFile={context.scratch}/crash-%p.log",
             f"-Djava.io.tmpdir={context.scratch}",
@@ -61,11 +62,14 @@ def find_jdk(context: BuildContext) -> Jdk:
     javac = Path(context.tool([os.path.join(chosen, "bin", "javac") if chosen else "javac"], _CURE))
     java = javac.resolve().with_name("java")
     modules = java.parents[1] / "lib" / "modules"
+    if not java.exists():  # A version manager's shims are all links to its one program.
+        java = javac.with_name("java")
 
     def ask(folder: Path) -> list[Path]:
         command = [str(java), "-XX:-UsePerfData", "-XshowSettings:properties", "-version"]
         quiet = dict.fromkeys(OPTION_VARIABLES, "")
-        finished = context.run(command, context.scratch, {**ENVIRONMENT, **quiet})
+        # A launcher may choose by a file in the user's folder, such as .java-version.
+        finished = context.run(command, environment={**ENVIRONMENT, **quiet})
         pairs = (line.strip().partition(" = ") for line in finished.output.splitlines())
         settings = {name: value for name, _, value in pairs}
         if finished.status or "java.version" not in settings:

@@ -26,6 +26,12 @@ class Creation(NamedTuple):
     """The simple names of its parameters' erased types."""
     members: tuple[Member, ...] = ()
     """Its declaration, if it is written out."""
+    literals: tuple[tuple[str, str], ...] = ()
+    """Of a BLANK object, the fields to set and their values."""
+
+
+BLANK = "<blank>"
+"""The name of a Creation that runs no constructor."""
 
 
 class Notes(NamedTuple):

@@ -1,15 +1,18 @@
 """A binding as the words that the harness follows. A NUL stands between them.
 
-    plan     = FILE SHOWN-NAME SLOT-COUNT CLASS METHOD list argument... result [argument]
+    plan     = FILE SHOWN-NAME list slots CLASS METHOD list argument... result [argument]
+    slots    = COUNT X-INDEX OUT-INDEX
     argument = "slot" slot | "refill" slot | "tensor" slot CREATOR list
              | "object" CREATOR list argument... list argument... | "constant" | "default" | "null"
+             | "literal" TEXT
     slot     = INDEX NAME list keeper
     result   = "returned" keeper | "receiver" keeper | "nothing" keeper
     keeper   = DATA-FIELD SHAPE-FIELD
     list     = COUNT WORD...
 
-The lists hold a signature, the levels of a type, or the fields to assign. A keeper's words are
-empty for a bare array. The last argument is the object of an instance method.
+The lists hold the classes that have a `main`, a signature, the levels of a type, or the fields to
+assign. A keeper's words are empty for a bare array, and OUT-INDEX is -1 if there is no `out`. The
+last argument is the object of an instance method.
 """
 
 from collections.abc import Sequence
@@ -23,11 +26,12 @@ from .signatures import ENUM_CONSTANT
 
 def plan_of(binding: Binding, shown_name: str) -> bytes:
     (method, declared), returns = binding.function.native, binding.function.returns
-    file = method.file
+    file, out = method.file, binding.find(Role.OUT)
     words = [
         f"{file.stem}.java",
         shown_name,
-        str(len(binding.values())),
+        *_list([file.binary_name(program) for program in file.programs]),
+        *map(str, (len(binding.values()), binding.x.slot, out.slot if out else -1)),
         file.binary_name(declared),
         method.name,
         *_list(signature(method)),
@@ -54,11 +58,13 @@ def _instance(instance: Instance) -> list[str]:
 
 def _object(creation: Creation, given: Sequence[Argument], fields: Sequence[Argument]) -> list[str]:
     assigned = [field for field in fields if field.role is not Role.DEFAULT]
+    literals = dict(creation.literals)
     return [
         "object",
         *_creator(creation),
         *_arguments(given),
-        *_list([field.parameter.name for field in assigned]),
+        *_list([*literals, *(field.parameter.name for field in assigned)]),
+        *(word for text in literals.values() for word in ("literal", text)),
         *_arguments(assigned),
     ]
 

@@ -1,24 +1,27 @@
 """Compiles a Java port as it is, and calls it from a harness that uses reflection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
+from normcheck.toolkit.runner import Caveat, NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 from normcheck.toolkit.workspace import Workspace
 
-from .build import CLASSES, USES_VECTORS, VECTOR_MODULE, Build
+from ..pruner import stored_caveats
+from .build import CLASSES, VECTOR_MODULE, Build, stored_facts
 from .compiler import Compilers
 from .declarations import File
-from .excerpts import versions
 from .flags import Flags, joined, read_flags
 from .jdk import ENVIRONMENT, OPTION_VARIABLES, QUICK_JIT, build_kit, find_jdk
+from .notes import BLANK
+from .parts import reach_of
 from .plan import plan_of
 from .shapes import Shapes
 from .signatures import functions
+from .startup import refuse_initialisers, refuse_unset_fields
 
 # These spare generating a class for each reflective call, before and since Java 18.
 _PLAIN_REFLECTION = (
@@ -44,36 +47,55 @@ class JavaRunner(Runner):
             else File(source.path, source.content)
         )
         jdk, flags = find_jdk(context), read_flags(context)
-        kit, texts = build_kit(jdk, context), versions(file, bindings)
-        key: list[str | bytes] = ["java", kit.name, str(source.path.resolve()), *texts]
-        key += (str(context.folder), repr(flags))
-        key += (context.environment.get(name, "") for name in OPTION_VARIABLES)
-        build = Build(file, source.name, jdk, kit, flags, context)
-        built = self.workspace.cache.entry(key, partial(build.run, texts, self._compilers))
+        reach = reach_of(file, bindings)
+        refuse_unset_fields(reach, bindings)
+        inherited = [context.environment.get(name, "") for name in OPTION_VARIABLES]
+        options = _jvm_options(flags, inherited, context.options.max_memory)
+        kit = build_kit(jdk, context)
+        key: list[str | bytes] = ["java", kit.name, str(source.path.resolve()), source.content]
+        key += (source.name, str(context.folder), repr(flags), *inherited)
+        key.append(str(sorted(member.node.start_byte for member in reach.members)))
+        build = Build(reach, source.name, jdk, kit, flags, context)
+        built = self.workspace.cache.entry(key, partial(build.run, self._compilers))
+        facts = stored_facts(built)
+        if not context.may_run_startup_code:
+            siblings = (
+                (name, File(Path(name), Path(name).read_bytes())) for name in facts.siblings
+            )
+            refuse_initialisers([(source.name, file), *siblings])
         plans = context.scratch / "plans"
         plans.mkdir(exist_ok=True)
         for index, binding in enumerate(bindings):
             (plans / str(index)).write_bytes(plan_of(binding, source.name))
-        java = jdk.command(context, _jvm_options(kit, built, flags, context.options.max_memory))
+        # Only the optimising compiler turns vector operations into instructions.
+        speed = f"--add-modules={VECTOR_MODULE}" if facts.uses_vectors else QUICK_JIT
+        class_path = joined([kit, built / CLASSES, *flags.class_path])
+        java = jdk.command(context, [speed, "-cp", class_path, *options])
         argv = (*java, "normcheck.harness.Harness", str(plans))
-        return Program(argv, f"javac {jdk.version}", ENVIRONMENT)
+        caveats = (*stored_caveats(built), *dict.fromkeys(_blank_objects(bindings)))
+        return Program(argv, f"javac {jdk.version}", ENVIRONMENT, caveats, facts.starts_threads)
 
     def close(self) -> None:
         self._compilers.close()
 
 
-def _jvm_options(kit: Path, built: Path, flags: Flags, megabytes: int) -> list[str]:
+def _blank_objects(bindings: Sequence[Binding]) -> Iterator[Caveat]:
+    for binding in bindings:
+        if binding.instance and binding.instance.constructor.native.name == BLANK:
+            name = binding.function.native.declared.name
+            yield Caveat(f"made {name} without running a constructor", is_guess=True)
+
+
+def _jvm_options(flags: Flags, inherited: Sequence[str], megabytes: int) -> list[str]:
+    heap_options = ("-Xmx", "-Xms", "-XX:MaxHeapSize", "-XX:InitialHeapSize")
+    words = (*" ".join(inherited).split(), *flags.jvm)
     return [
-        # Only the optimising compiler turns vector operations into instructions.
-        f"--add-modules={VECTOR_MODULE}" if (built / USES_VECTORS).exists() else QUICK_JIT,
         *_PLAIN_REFLECTION,
         # Room to pass the limit, so that it is the core that stops a port, and says why.
         f"-Xmx{megabytes * 3 // 2 + 64}m",
-        "-Xms64m",
+        *([] if any(word.startswith(heap_options) for word in words) else ["-Xms64m"]),
         "-XX:+ExitOnOutOfMemoryError",
         *(["--module-path", joined(flags.modules)] if flags.modules else []),
-        "-cp",
-        joined([kit, built / CLASSES, *flags.classes]),
         *flags.jvm,
     ]
 

@@ -1,5 +1,6 @@
 """The methods of a Java file, and the ways to make the objects that they need."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
@@ -9,11 +10,12 @@ from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Para
 from .. import syntax
 from .declarations import File, Member, children, simple_name
 from .derivation import sources_of_other_fields
-from .needs import Needs
-from .notes import Creation, creation_of, signature
+from .notes import BLANK, Creation, creation_of, signature
+from .reach import Reach
 from .shapes import Shapes
 
 ENUM_CONSTANT = Creation("constant")
+_LITERAL = re.compile(r"|true|false|(?!0\d)\d*\.?\d+([eE][-+]?\d+)?[fFdD]?")
 
 
 class Callee(NamedTuple):
@@ -134,8 +136,8 @@ def _owner(callee: Callee, shapes: Shapes) -> Owner:
         for one in declared.all("method")
         if one.is_static and simple_name(one.result.type) == declared.name
     )
-    needs = Needs(declared.file, callee)
-    filled = {one: _fields_filled(one, needs) for one in creators}
+    reach = Reach(declared.file, callee)
+    filled = {one: _fields_filled(one, reach) for one in creators}
     constructors = [
         Constructor(
             _with_unread_fields_optional(shapes.parameters(one), one),
@@ -145,16 +147,35 @@ def _owner(callee: Callee, shapes: Shapes) -> Owner:
         )
         for one in creators
     ]
-    # A helper in a model's class needs none of what its constructors do, and they are left out.
-    needless = not declared.superclass and not any(map(needs.is_affected_by, written))
-    if not declared.is_record and (not written or needless):
+    if not declared.is_record and not written:
         constructors.insert(0, Constructor(native=Creation()))
+    elif not declared.is_record and (blank := _blank(declared, reach)):
+        constructors.insert(0, Constructor(native=blank))
     fields = shapes.owner_fields(declared)
-    sources = sources_of_other_fields(declared, needs) if fields else set()
+    sources = sources_of_other_fields(declared, reach) if fields else set()
     return Owner(tuple(constructors), tuple(one for one in fields if one.name not in sources))
 
 
-def _fields_filled(creator: Member, needs: Needs) -> set[str]:
+def _blank(declared: Member, reach: Reach) -> Creation | None:
+    """A helper in a model's class may need nothing that constructors do but a few literals."""
+    making = [*declared.all("constructor"), *declared.all("block")]
+    if declared.superclass or any(
+        reach.is_affected_by(code) for code in making if not code.is_static
+    ):
+        return None
+    fields = (field for field in reach.fields if not field.is_static)
+    fields = (field for field in fields if field.holder in declared.enclosing)
+    literals = []
+    for field in fields:
+        for variable in field.variables:
+            text = syntax.text(variable.value)
+            if field.holder is not declared or not _LITERAL.fullmatch(text):
+                return None
+            literals += [(variable.name, text)] if text else []
+    return Creation(BLANK, literals=tuple(literals))
+
+
+def _fields_filled(creator: Member, reach: Reach) -> set[str]:
     """Of the needed fields that have no initial value, those that it gives one."""
-    blank = {one.name for field in needs.fields for one in field.variables if not one.value}
-    return blank & Needs(needs.file, [creator]).writes if blank else set()
+    blank = {one.name for field in reach.fields for one in field.variables if not one.value}
+    return blank & Reach(reach.file, [creator]).writes if blank else set()

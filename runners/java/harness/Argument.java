@@ -10,9 +10,9 @@ import java.util.Random;
 /** How one parameter or field gets its value from a request. */
 abstract class Argument {
     /** Null means that there is no value to give, so that a field keeps its own. */
-    abstract Object make(Value[] request) throws ReflectiveOperationException, Failure;
+    abstract Object make(Request request) throws ReflectiveOperationException, Failure;
 
-    void assign(Field field, Object owner, Value[] request)
+    void assign(Field field, Object owner, Request request)
             throws ReflectiveOperationException, Failure {
         Object value = make(request);
         if (value != null) {
@@ -37,11 +37,22 @@ abstract class Argument {
                 return new Composite(plan, type, slots);
             case "constant":
                 return new Fixed(type.getEnumConstants()[0]);
+            case "literal":
+                return new Fixed(literal(type, plan.word()));
             case "default":
                 return new Fixed(blank(type));
             default:
                 return new Fixed(null);
         }
+    }
+
+    private static Object literal(Class<?> type, String text) {
+        if (text.equals("true") || text.equals("false")) {
+            return Boolean.valueOf(text);
+        }
+        boolean isFloat = text.endsWith("f") || text.endsWith("F");
+        double number = isFloat ? Float.parseFloat(text) : Double.parseDouble(text);
+        return new Packer(List.of(type.getSimpleName())).scalar(number);
     }
 
     private static Object blank(Class<?> type) {
@@ -60,7 +71,7 @@ abstract class Argument {
         return arguments;
     }
 
-    static Object[] makeAll(List<Argument> arguments, Value[] request)
+    static Object[] makeAll(List<Argument> arguments, Request request)
             throws ReflectiveOperationException, Failure {
         Object[] made = new Object[arguments.size()];
         for (int i = 0; i < made.length; i++) {
@@ -77,7 +88,7 @@ abstract class Argument {
         }
 
         @Override
-        Object make(Value[] request) {
+        Object make(Request request) {
             return value;
         }
     }
@@ -101,7 +112,7 @@ abstract class Argument {
         }
 
         @Override
-        Object make(Value[] request) throws ReflectiveOperationException, Failure {
+        Object make(Request request) throws ReflectiveOperationException, Failure {
             Object object = Members.create(creator, makeAll(arguments, request));
             for (int i = 0; i < fields.size(); i++) {
                 parts.get(arguments.size() + i).assign(fields.get(i), object, request);

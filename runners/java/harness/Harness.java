@@ -5,7 +5,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.nio.ByteBuffer;
-import java.nio.DoubleBuffer;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.DoubleStream;
@@ -18,12 +18,15 @@ import java.util.stream.Stream;
  */
 public final class Harness {
     static final int NO_VALUE = -1;
+    static final String STARTUP_CURE =
+            "Move that work into main, which is not run, or the function into a class of its own.";
     private static final int OK = 0;
     private static final int SAME_AS = -2;
 
-    private final String compiledName;
-    private final String shownName;
+    private final Places places;
     private Slot[] slots;
+    private int inputSlot;
+    private int outSlot;
     private Method method;
     private List<Argument> arguments;
     private Argument maker;
@@ -32,8 +35,7 @@ public final class Harness {
     private Object receiver;
 
     private Harness(Plan plan) {
-        compiledName = plan.word();
-        shownName = plan.word();
+        places = new Places(plan);
     }
 
     /** Takes the folder of the plans, the paths of the two pipes, and the name of a plan. */
@@ -41,20 +43,42 @@ public final class Harness {
         Frames frames = new Frames(words[1], words[2]);
         Plan plan = new Plan(words[0] + "/" + words[3]);
         Harness harness = new Harness(plan);
+        Initialisers initialisers = new Initialisers(frames, harness.places);
+        Runtime.getRuntime().addShutdownHook(initialisers);
         frames.receive();
         try {
+            String passedOver = harness.startPrograms(plan.list());
             harness.load(plan);
-            frames.add("normcheck 1").send();
+            frames.add("normcheck 1" + passedOver).send();
+            initialisers.greeted = true;
             harness.serve(frames);
         } catch (ReflectiveOperationException | Error problem) {
-            frames.restart().add("error loading it raised " + harness.describe(problem)).send();
+            String cure = Initialisers.raised(problem) ? ". " + STARTUP_CURE : "";
+            String cause = harness.places.describe(problem);
+            frames.restart().add("error loading it raised " + cause + cure).send();
         }
         // Threads and shutdown hooks that the port left must not keep the process alive.
         Runtime.getRuntime().halt(0);
     }
 
+    /** Initialises the classes that have a main, as Java would first. Says which it could not. */
+    private String startPrograms(List<String> classes) {
+        StringBuilder passedOver = new StringBuilder();
+        for (String name : classes) {
+            try {
+                Class.forName(name);
+            } catch (ClassNotFoundException | Error problem) {
+                passedOver.append("\npassed over the static initialiser of " + name);
+                passedOver.append(", which raised " + places.describe(problem).replace('\n', ' '));
+            }
+        }
+        return passedOver.toString();
+    }
+
     private void load(Plan plan) throws ReflectiveOperationException {
         slots = new Slot[plan.number()];
+        inputSlot = plan.number();
+        outSlot = plan.number();
         Class<?> owner = Class.forName(plan.word());
         method = (Method) Members.executable(owner, plan.word(), plan.list());
         arguments = Argument.readAll(plan, method, slots);
@@ -68,7 +92,7 @@ public final class Harness {
     private void serve(Frames frames) throws IOException {
         for (ByteBuffer request = frames.receive(); request != null; request = frames.receive()) {
             try {
-                answer(request.asDoubleBuffer(), frames);
+                answer(new Request(request.asDoubleBuffer(), slots.length), frames);
             } catch (Failure failure) {
                 frames.restart().add(failure.status).add(failure.getMessage());
             }
@@ -76,31 +100,50 @@ public final class Harness {
         }
     }
 
-    private void answer(DoubleBuffer request, Frames reply) throws Failure {
-        Value[] values = new Value[slots.length];
-        for (int slot = 0; slot < values.length; slot++) {
-            values[slot] = Value.read(request);
+    private void answer(Request request, Frames reply) throws Failure {
+        boolean aliased = request.layout == Request.ALIASED && outSlot != NO_VALUE;
+        if (aliased && fitsInput(request)) {
+            request.values[outSlot] = request.values[inputSlot];
         }
-        boolean renew = Value.read(request).numbers[0] == 1;
         try {
-            if (maker != null && (renew || receiver == null)) {
+            if (maker != null && (request.renewsObject || receiver == null)) {
                 receiver = null;
-                receiver = maker.make(values);
+                receiver = maker.make(request);
             }
-            write(call(Argument.makeAll(arguments, values)), reply);
+            Object[] given = Argument.makeAll(arguments, request);
+            if (aliased) {
+                leaveInputToOut();
+            }
+            write(call(given), reply);
         } catch (ReflectiveOperationException | IllegalArgumentException problem) {
-            throw Failure.notSetUp("setting up the call raised " + describe(problem));
+            throw Failure.notSetUp("setting up the call raised " + places.describe(problem));
         }
+    }
+
+    /** Whether the output has the type and the shape of the input. */
+    private boolean fitsInput(Request request) {
+        return slots[outSlot].packer.makesSameTypeAs(slots[inputSlot].packer)
+                && Arrays.equals(request.values[outSlot].shape, request.values[inputSlot].shape);
+    }
+
+    private void leaveInputToOut() throws Failure, ReflectiveOperationException {
+        Slot input = slots[inputSlot];
+        Slot out = slots[outSlot];
+        if (input.data() != out.data()) {
+            String both = "cannot be given one array as both " + input.name + " and " + out.name;
+            throw Failure.notSetUp(both + ": they differ in type or length, or are copied.");
+        }
+        input.holder = null;
     }
 
     private Object call(Object[] given) throws Failure, IllegalAccessException {
         try {
             return opened(method.invoke(receiver, given));
         } catch (InvocationTargetException | RuntimeException problem) {
-            if (problem.getCause() instanceof LinkageError) {
-                throw Failure.notSetUp("loading what it needs raised " + describe(problem));
+            if (problem.getCause() instanceof LinkageError || Initialisers.raised(problem)) {
+                throw Failure.notSetUp("needs code that raised " + places.describe(problem));
             }
-            throw Failure.raised(describe(problem));
+            throw Failure.raised(places.describe(problem));
         }
     }
 
@@ -130,27 +173,11 @@ public final class Harness {
             throws Failure, ReflectiveOperationException {
         Object data = resultKeeper.data(result);
         for (Slot slot : slots) {
-            if (data != null && data == slot.keeper.data(slot.holder)) {
+            if (data != null && data == slot.data()) {
                 reply.add(SAME_AS, slot.index);
                 return;
             }
         }
         resultKeeper.write(result, reply);
-    }
-
-    /** The exception inside any wrappers, and the line of the user's file that it came from. */
-    private String describe(Throwable thrown) {
-        boolean wraps =
-                thrown instanceof InvocationTargetException
-                        || thrown instanceof ExceptionInInitializerError;
-        if (wraps && thrown.getCause() != null) {
-            return describe(thrown.getCause());
-        }
-        for (StackTraceElement frame : thrown.getStackTrace()) {
-            if (frame.getModuleName() == null && compiledName.equals(frame.getFileName())) {
-                return thrown + " (at " + shownName + ":" + frame.getLineNumber() + ")";
-            }
-        }
-        return thrown.toString();
     }
 }

@@ -7,16 +7,22 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
+import sun.reflect.ReflectionFactory;
 
 /** Finds and calls the members of a port's classes, private ones included. */
 final class Members {
     static final String CONSTRUCTOR = "new";
+    private static final String BLANK = "<blank>";
 
     private Members() {}
 
     /** The method or constructor whose parameters have these simple type names. */
     static Executable executable(Class<?> owner, String name, List<String> parameters)
             throws NoSuchMethodException {
+        if (name.equals(BLANK)) {
+            return ReflectionFactory.getReflectionFactory()
+                    .newConstructorForSerialization(owner, Object.class.getConstructor());
+        }
         boolean constructs = name.equals(CONSTRUCTOR);
         Executable[] all =
                 constructs ? owner.getDeclaredConstructors() : owner.getDeclaredMethods();

@@ -1,6 +1,7 @@
 package normcheck.harness;
 
 import java.lang.reflect.Array;
+import java.nio.Buffer;
 import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.nio.ShortBuffer;
@@ -28,55 +29,54 @@ final class Packer {
         return inner == null ? 0 : 1 + inner.depth();
     }
 
-    Object pack(Value value) {
-        return pack(value, 0, 0, value.numbers.length);
+    boolean makesSameTypeAs(Packer other) {
+        return type == other.type && (inner == null || inner.makesSameTypeAs(other.inner));
     }
 
-    private Object pack(Value value, int axis, int start, int count) {
+    Object pack(Value value, Storage storage) {
+        return pack(value, storage, 0, 0, value.numbers.length);
+    }
+
+    private Object pack(Value value, Storage storage, int axis, int start, int count) {
         if (inner == null) {
             return scalar(value.numbers[start]);
         }
-        switch (name) {
-            case "[]":
-                return array(value, axis, start, count);
-            case "DoubleBuffer":
-                return DoubleBuffer.wrap((double[]) array(value, axis, start, count));
-            case "FloatBuffer":
-                return FloatBuffer.wrap((float[]) array(value, axis, start, count));
-            case "ShortBuffer":
-                return ShortBuffer.wrap((short[]) array(value, axis, start, count));
-            default:
-                Collection<Object> list = emptyList();
-                list.addAll(Arrays.asList((Object[]) array(value, axis, start, count)));
-                return list;
+        Object array = array(value, storage, axis, start, count);
+        if (type.isArray()) {
+            return array;
         }
+        if (Buffer.class.isAssignableFrom(type)) {
+            return storage.buffer(array);
+        }
+        Collection<Object> list = emptyList();
+        list.addAll(Arrays.asList((Object[]) array));
+        return list;
     }
 
-    private Object array(Value value, int axis, int start, int count) {
+    private Object array(Value value, Storage storage, int axis, int start, int count) {
         double[] numbers = value.numbers;
-        if (inner.type == double.class) {
-            return Arrays.copyOfRange(numbers, start, start + count);
-        }
-        if (inner.type == float.class) {
-            float[] floats = new float[count];
+        int length = inner.type.isPrimitive() ? count : value.shape[axis];
+        Object array = storage.array(inner.type, length);
+        if (array instanceof double[]) {
+            System.arraycopy(numbers, start, array, 0, count);
+        } else if (array instanceof float[]) {
+            float[] floats = (float[]) array;
             for (int i = 0; i < count; i++) {
                 floats[i] = (float) numbers[start + i];
             }
-            return floats;
-        }
-        if (inner.type == short.class) {
-            short[] bits = new short[count];
+        } else if (array instanceof short[]) {
+            short[] bits = (short[]) array;
             for (int i = 0; i < count; i++) {
                 bits[i] = (short) numbers[start + i];
             }
-            return bits;
+        } else {
+            Object[] items = (Object[]) array;
+            for (int i = 0; i < items.length; i++) {
+                int step = count / items.length;
+                items[i] = inner.pack(value, storage, axis + 1, start + i * step, step);
+            }
         }
-        Object[] items = (Object[]) Array.newInstance(inner.type, value.shape[axis]);
-        for (int i = 0; i < items.length; i++) {
-            int step = count / items.length;
-            items[i] = inner.pack(value, axis + 1, start + i * step, step);
-        }
-        return items;
+        return array;
     }
 
     private Collection<Object> emptyList() {
@@ -86,7 +86,7 @@ final class Packer {
         return type == Vector.class ? new Vector<>() : new ArrayList<>();
     }
 
-    private Object scalar(double number) {
+    Object scalar(double number) {
         switch (name) {
             case "float":
             case "Float":

@@ -13,6 +13,7 @@ class Slot extends Argument {
     final Packer packer;
     final Keeper keeper;
     Object holder;
+    private Storage reusable;
 
     Slot(Plan plan, Slot[] slots) {
         index = plan.number();
@@ -23,15 +24,35 @@ class Slot extends Argument {
     }
 
     @Override
-    Object make(Value[] request) throws ReflectiveOperationException, Failure {
-        Value value = request[index];
+    Object make(Request request) throws ReflectiveOperationException, Failure {
+        Value value = request.values[index];
         if (value != null && value.shape.length != packer.depth()) {
             String levels = packer.depth() + " levels, and its value " + value.shape.length;
             throw Failure.notSetUp("the type of " + name + " has " + levels + ".");
         }
-        Object given = value == null ? null : packer.pack(value);
+        Object given = value == null ? null : pack(request);
         holder = packer.depth() == 0 ? null : given;
         return given;
+    }
+
+    final Object pack(Request request) {
+        Value value = request.values[index];
+        if (value.packed == null) {
+            boolean reused = request.layout == Request.REUSED;
+            Storage storage = reusable;
+            if (!reused || storage == null || !storage.rewindFor(value.shape)) {
+                int margin = request.layout == Request.UNALIGNED ? 1 + index % 3 : 0;
+                storage = new Storage(value.shape, margin);
+            }
+            reusable = reused ? storage : null;
+            value.packed = packer.pack(value, storage);
+        }
+        return value.packed;
+    }
+
+    /** The array or buffer that the port sees. */
+    final Object data() throws ReflectiveOperationException {
+        return keeper.data(holder);
     }
 
     /** A matrix type may copy its data, or replace it, so the field is what counts. */
@@ -49,11 +70,11 @@ class Slot extends Argument {
         }
 
         @Override
-        void assign(Field field, Object owner, Value[] request)
+        void assign(Field field, Object owner, Request request)
                 throws ReflectiveOperationException, Failure {
             Object fresh = make(request);
             holder = field.get(owner);
-            Object kept = keeper.data(holder);
+            Object kept = data();
             if (!Unpacker.shapeOf(kept).equals(Unpacker.shapeOf(fresh))) {
                 throw Failure.notSetUp("keeps " + name + " in a shape that cannot be set.");
             }
@@ -74,15 +95,15 @@ class Slot extends Argument {
         }
 
         @Override
-        Object make(Value[] request) throws ReflectiveOperationException, Failure {
-            Value value = request[index];
-            Object data = packer.pack(value);
+        Object make(Request request) throws ReflectiveOperationException, Failure {
+            Value value = request.values[index];
+            Object data = pack(request);
             List<Object> arguments = new ArrayList<>();
             for (Class<?> type : Members.parameters(creator)) {
                 arguments.add(type == int[].class ? value.shape.clone() : data);
             }
             holder = Members.create(creator, arguments.toArray());
-            Object kept = keeper.data(holder);
+            Object kept = data();
             if (kept == null || Array.getLength(kept) != value.numbers.length) {
                 throw Failure.notSetUp("has no room for the data of " + name + " in its tensor.");
             }

@@ -7,6 +7,9 @@ final class Value {
     final int[] shape;
     final double[] numbers;
 
+    /** The Java object that was made of it. Two slots that share a value share this too. */
+    Object packed;
+
     private Value(int[] shape, double[] numbers) {
         this.shape = shape;
         this.numbers = numbers;

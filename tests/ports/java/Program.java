@@ -1,4 +1,4 @@
-// A whole program, most of which could not be built or run here.
+// A whole program, most of which cannot be built here.
 // expect: pass layer_norm rms_norm float32 with --epsilon 1e-5
 // expect: fail epsilon-value with --op rms_norm
 package org.example.inference;
@@ -13,7 +13,6 @@ import org.absent.Tensor;
 @Deprecated
 public final class Model extends Service implements Runnable {
     private static final Logger LOG = Logger.named("model");
-    private static final int EXIT = quit();
     private static final float EPS;
     private final Tensor weight;
 
@@ -21,18 +20,9 @@ public final class Model extends Service implements Runnable {
         EPS = 1e-5f;
     }
 
-    static {
-        System.loadLibrary("absent");
-    }
-
     Model(Tensor checkpoint) {
         super("model");
         weight = checkpoint;
-    }
-
-    static int quit() {
-        System.exit(3);
-        return 3;
     }
 
     private static void rmsnorm(

@@ -1,0 +1,70 @@
+"""The parts of a file that the pruner may leave out, and those that a check cannot do without."""
+
+from collections.abc import Iterator, Sequence
+
+from normcheck.toolkit.binding import Binding
+
+from .. import syntax
+from ..pruner import Declaration, spaces
+from .declarations import File, Member, children, supertype_names
+from .reach import Reach
+
+_STUB = b"throw new LinkageError();"
+_ROOM = b" " * len(_STUB)
+
+
+def reach_of(file: File, bindings: Sequence[Binding]) -> Reach:
+    roots = [member for binding in bindings for member in _roots(binding) if member.file is file]
+    return Reach(file, roots).with_initialisers()
+
+
+def _roots(binding: Binding) -> Iterator[Member]:
+    """What the harness calls or reaches into."""
+    function, instance = binding.function, binding.instance
+    yield from (function.native.method, function.native.declared)
+    waiting = [function.returns, *(parameter.type for parameter in function.parameters)]
+    if instance:
+        yield from instance.constructor.native.members
+        waiting += (argument.type for argument in (*instance.arguments, *instance.assignments))
+    while waiting:
+        type = waiting.pop()
+        waiting += (field.type for field in type.fields)
+        yield from type.native.members
+
+
+def declarations(reach: Reach) -> Iterator[Declaration]:
+    """All that is reached must stay: without it, an overload or a default could take its place."""
+    for node, names in reach.file.imports.items():
+        name = f"{'.'.join(names)}.*" if children(node, "asterisk") else names[-1]
+        yield Declaration(*node.byte_range, name)
+    for member in reach.file.members:
+        name = member.variables[0].name if member.sort == "field" else member.name
+        must_stay = member in reach.members
+        if member.node.type != "block":  # `blank` could not tell it from a method's body.
+            yield Declaration(*member.node.byte_range, name or "a static block", must_stay)
+        if (
+            member.sort == "method"
+            and member.body
+            and _ROOM in spaces(member.body.text or b"")[1:-1]
+        ):
+            yield Declaration(*member.body.byte_range, name, must_stay)
+        for node in member.uses.annotations:
+            yield Declaration(*node.byte_range, f"@{syntax.field_text(node, 'name')}")
+        for node in member.supertype_clauses:
+            yield Declaration(*node.byte_range, ", ".join(supertype_names(node)))
+        for node in children(member.body, "explicit_constructor_invocation"):
+            if syntax.field_text(node, "constructor") == "super" and not _has_parent(member):
+                yield Declaration(*node.byte_range, "")
+
+
+def blank(text: bytes) -> bytes:
+    """A method keeps its heading if it can, as a supertype may demand it."""
+    if text.startswith(b"{"):
+        return b"{%s}" % spaces(text[1:-1]).replace(_ROOM, _STUB, 1)
+    return spaces(text)
+
+
+def _has_parent(constructor: Member) -> bool:
+    """Whether the source of its class's superclass is at hand."""
+    file, parent = constructor.file, constructor.enclosing[1].superclass or ""
+    return parent in file.types or file.path_of(parent).is_file()
