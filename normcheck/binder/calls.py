@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from normcheck.binder import names
 from normcheck.binder.draft import CallDraft, Draft, Unbindable, opened
+from normcheck.binder.interpretation import start_call
 from normcheck.common.errors import UsageError
 from normcheck.suite.specs import Spec
 from normcheck.toolkit.binding import Argument, Binding, Role
@@ -94,7 +95,8 @@ def parse_call(text: str) -> WrittenCall:
 
 def follow_call(written: WrittenCall, function: Function, spec: Spec) -> CallDraft:
     """The roles as the user wrote them. How the object is made may be left to be inferred."""
-    call = CallDraft(function)
+    call = start_call(function, spec)
+    function = call.function
     _fill(call.arguments, written.call.args, _keywords(written.call), spec)
     if function.owner and written.constructor:
         problem = Unbindable("belongs to a class that has no constructor to call")

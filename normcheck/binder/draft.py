@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from normcheck.binder import names
 from normcheck.binder.state import unset_variables
+from normcheck.binder.tensors import axes_guess
 from normcheck.config.options import PRECISIONS, Options
 from normcheck.suite.specs import Spec
-from normcheck.toolkit.binding import ARRAY_ROLES, Argument, Binding, Instance, Role
+from normcheck.toolkit.binding import ARRAY_ROLES, Argument, Binding, Instance, Output, Role
 from normcheck.toolkit.signature import BITS16, Constructor, Function, Kind, Parameter, Type
 
 
@@ -41,11 +42,20 @@ class Draft:
         self.constant = 0.0
         self.shifts: tuple[str, ...] = ()
         self.may_be_count = False
+        self.guess = ""
+        """For `Binding.guesses`, if its role is one."""
+        self.axes_guess = ""
+        """Of the data of a matrix: what is guessed if it turns out to be the input."""
         self.fields = [Draft(field) for field in parameter.type.fields]
 
     def fix(self, value: float, kind: Kind) -> None:
         self.role, self.constant = Role.CONSTANT, value
         self.kind = kind if self.kind is Kind.UNKNOWN else self.kind
+
+    def take_for(self, role: Role, weight: str = "") -> None:
+        """Give it a role that its name and type do not state."""
+        self.role, self.weight = role, weight
+        self.guess = f"{self.name} is taken for {self.label}"
 
     @property
     def label(self) -> str:
@@ -57,8 +67,8 @@ Alternatives = list[dict[Draft, tuple[Role, str]]]
 
 
 class CallDraft:
-    def __init__(self, function: Function) -> None:
-        self.function = function
+    def __init__(self, function: Function, output: Output, output_guess: str) -> None:
+        self.function, self.output, self.output_guess = function, output, output_guess
         self.arguments = [Draft(parameter) for parameter in function.parameters]
         self.constructor: Constructor | None = None
         self.constructor_arguments: list[Draft] = []
@@ -96,13 +106,23 @@ def omitted_weights(spec: Spec, options: Options) -> set[str]:
 def freeze(call: CallDraft, spec: Spec, options: Options) -> list[Binding]:
     """One binding for each type that the input may have."""
     _check_complete(call, spec, options)
-    held = (*opened(call.constructor_arguments), *call.assignments)
-    given = [draft.name for draft in held if draft.role is not Role.DEFAULT]
-    call.guesses += unset_variables(call.function, call.constructor, given)
     x = next(draft for draft in call.values() if draft.role is Role.X)
+    call.guesses += _guesses(call, x)
     guesses = x.type.guesses or (x.type,)
     fitting = [guess for guess in guesses if options.rank in (None, guess.depth) or not guess.depth]
     return [_binding(call, guess, options) for guess in fitting or guesses]
+
+
+def _guesses(call: CallDraft, x: Draft) -> list[str]:
+    held = (*opened(call.constructor_arguments), *call.assignments)
+    given = [draft.name for draft in held if draft.role is not Role.DEFAULT]
+    guesses = [
+        *(draft.guess for draft in call.values()),
+        x.axes_guess or axes_guess(x.name, x.type),
+        "" if call.has(Role.OUT) else call.output_guess,
+        *unset_variables(call.function, call.constructor, given),
+    ]
+    return [guess for guess in guesses if guess]
 
 
 def _check_complete(call: CallDraft, spec: Spec, options: Options) -> None:
@@ -202,7 +222,7 @@ def _binding(call: CallDraft, x: Type, options: Options) -> Binding:
         tuple(map(argument, call.constructor_arguments)),
         tuple(map(argument, call.assignments)),
     )
-    return Binding(call.function, arguments, instance, precision, tuple(call.guesses))
+    return Binding(call.function, arguments, instance, precision, call.output, tuple(call.guesses))
 
 
 def _array_type(draft: Draft, x: Type) -> Type:

@@ -73,6 +73,25 @@ SWITCHES_ON = _set(
     "bias usebias withbias hasbias affine elementwiseaffine useaffine learnable scale usescale"
     " withscale center"
 )
+CACHES = _set("cache caches ctx context saved stats statistics sigma")
+# These are in order, the likeliest first, as a harness may have to look for them.
+OUTPUTS = ("out", "output", "outputs", "y", "result", "results", "res")
+NORMALIZED = ("normalized", "normalised", "normed")
+TENSOR_DATA = (
+    *("data", "values", "value", "vals", "elements", "elems", "array", "buf", "buffer"),
+    *("storage", "0"),
+)
+TENSOR_SIZE = {
+    **dict.fromkeys(_set("rows nrows numrows rowcount r height"), "rows"),
+    **dict.fromkeys(_set("cols ncols numcols colcount columns numcolumns c width"), "cols"),
+    **dict.fromkeys(_set("stride rowstride"), "stride"),
+    **dict.fromkeys(_set("len length size numel count nelem numelements"), "count"),
+    **dict.fromkeys(_set("rank ndim ndims numdims"), "rank"),
+}
+TENSOR_SIZES = {
+    **dict.fromkeys(_set("shape dims dimensions sizes"), "shape"),
+    **dict.fromkeys(_set("stride strides"), "strides"),
+}
 SETTERS = _set("set init initialize initialise load with")
 SWITCHES_OFF = _set("training train istraining inplace verbose debug addunitoffset")
 

@@ -70,6 +70,9 @@ def _constructor_arguments(constructor: Constructor, spec: Spec, lacking: set[st
     sizes = [d for d in values if d.role is None and d.kind is Kind.INTEGER and not d.has_default]
     if len(sizes) == 1 and len(constructor.parameters) <= 2 and names.is_either_size(sizes[0].name):
         sizes[0].role = Role.WIDTH
+    widths = [draft for draft in drafts if draft.role is Role.WIDTH]
+    for draft in widths if len(widths) > 1 else ():
+        draft.take_for(Role.WIDTH)  # One of them may be the size of something else.
     if "epsilon" in lacking:
         settle_epsilon(drafts)
     leave_the_rest(drafts, undecided=[])

@@ -4,6 +4,7 @@ import itertools
 
 from normcheck.binder import names
 from normcheck.binder.draft import Draft, cannot_fill, opened
+from normcheck.binder.tensors import plain_name, width_guess
 from normcheck.suite.specs import Spec
 from normcheck.toolkit.binding import Role
 from normcheck.toolkit.naming import squashed, words
@@ -99,6 +100,9 @@ def _name_array(draft: Draft, name: str, spec: Spec) -> None:
 def _name_record(draft: Draft, spec: Spec) -> None:
     draft.role = Role.RECORD
     arrays = [field for field in draft.fields if field.kind is Kind.ARRAY]
+    if data := [field for field in arrays if plain_name(field.name) in names.TENSOR_DATA]:
+        # What else a matrix carries, such as a gradient, can stay empty if nothing reads it.
+        arrays = [field for field in arrays if field in data or not field.has_default]
     if len(arrays) == 1 and (names.array_role(arrays[0].name, spec) or (Role.X,))[0] is Role.X:
         _name_matrix(draft, arrays[0], spec)
         return
@@ -113,6 +117,9 @@ def _name_matrix(matrix: Draft, data: Draft, spec: Spec) -> None:
     """The parameter's name is that of the data, and the sizes beside the data are its own."""
     data.name, data.has_default = matrix.name, False
     _name_array(data, matrix.name, spec)
+    for field in matrix.fields:
+        if field.kind is Kind.UNKNOWN and names.size_role(field.name):
+            field.kind = Kind.INTEGER
     sizes = [field for field in matrix.fields if field.kind is Kind.INTEGER]
     for field in sizes:
         field.role = Role.WIDTH if names.is_stride(field.name) else names.size_role(field.name)
@@ -122,6 +129,9 @@ def _name_matrix(matrix: Draft, data: Draft, spec: Spec) -> None:
         field.has_default = False
         if len(unclear) == 1:
             field.role = next(role for role in _MATRIX_SIZES if role not in known - {Role.COUNT})
+    width = next((field for field in sizes if field.role is Role.WIDTH), None)
+    if width and any(field.role is Role.ROWS for field in sizes):
+        data.axes_guess = width_guess(matrix.name, width.name)
     for field in sizes if data.role is Role.WEIGHT else ():
         if field.role is Role.ROWS:
             field.fix(1, Kind.INTEGER)
@@ -165,7 +175,7 @@ def settle_epsilon(drafts: list[Draft]) -> None:
         return
     candidates = [draft for draft in values if draft.role is None and _could_be_epsilon(draft)]
     if len(candidates) == 1:
-        candidates[0].role = Role.EPSILON
+        candidates[0].take_for(Role.EPSILON)
 
 
 def _could_be_epsilon(draft: Draft) -> bool:

@@ -12,6 +12,7 @@ from normcheck.binder.draft import (
     omitted_weights,
     opened,
 )
+from normcheck.binder.interpretation import start_call
 from normcheck.binder.objects import make_object
 from normcheck.binder.parameters import leave_the_rest, name_all, settle_epsilon
 from normcheck.binder.sizes import settle_sizes
@@ -23,7 +24,7 @@ from normcheck.toolkit.signature import Function, Kind
 
 
 def infer_call(function: Function, spec: Spec, options: Options) -> CallDraft:
-    call = CallDraft(function)
+    call = start_call(function, spec)
     name_all(call.arguments, spec, describes_object=False)
     _settle_clashes(call, spec)
     choices = _settle_arrays(call, spec, options)
@@ -103,7 +104,10 @@ def _settle_arrays(call: CallDraft, spec: Spec, options: Options) -> list[Altern
     if len(alternatives) > 1:
         return [alternatives]
     for draft, (role, weight) in alternatives[0].items():
-        draft.role, draft.weight = role, weight
+        if role is not Role.WEIGHT and len(unnamed) == 1:
+            draft.role = role  # There must be an input, and nothing else can be it.
+        else:
+            draft.take_for(role, weight)
     return []
 
 

@@ -94,6 +94,7 @@ def _share_out(free: list[Draft], x: Draft, call: CallDraft) -> list[Alternative
             width = free[0]
         elif {draft.name.lower() for draft in free} == {"m", "n"} and not dividing:
             width = free[1]
+            width.take_for(Role.WIDTH)
         elif (
             not free and len(lone_rows) == 1 and lone_rows[0].name in divisors and not x.type.sized
         ):
@@ -104,6 +105,8 @@ def _share_out(free: list[Draft], x: Draft, call: CallDraft) -> list[Alternative
         free = [draft for draft in free if draft is not width]
         if len(free) == 1 and not call.has(Role.ROWS) and not x.type.sized:
             free[0].role, free[0].may_be_count = Role.ROWS, x.type.depth == 1
+            if not names.is_either_size(free[0].name):
+                free[0].take_for(Role.ROWS)
     for draft in free:
         if draft.role is None and names.is_either_size(draft.name):
             total = call.has(Role.ROWS) and words(draft.name)[-1] in _LENGTHS

@@ -68,6 +68,27 @@ class Instance(NamedTuple):
     """Fields to set once it is made."""
 
 
+class Part(NamedTuple):
+    """One of the fields of a `Structure`."""
+
+    position: int
+    name: str
+    type: Type
+
+
+class Output(NamedTuple):
+    """Where the output is, unless it is in an argument."""
+
+    returned: Type
+    """What the function returns, as the runner reported it."""
+    path: tuple[Part, ...] = ()
+    """From there to the array."""
+    in_object: bool = False
+    """Whether the path starts at the method's own object instead."""
+    keys: tuple[str, ...] = ()
+    """For a result whose fields show only as it runs: the names to look for, best first."""
+
+
 class Binding(NamedTuple):
     function: Function
     arguments: tuple[Argument, ...]
@@ -75,6 +96,7 @@ class Binding(NamedTuple):
     instance: Instance | None
     precision: str
     """The precision that it is judged at, and the one to instantiate a generic function with."""
+    output: Output
     guesses: tuple[str, ...] = ()
     """What neither the source's names and types nor `--call` stated, a phrase for each.
 
@@ -93,6 +115,13 @@ class Binding(NamedTuple):
     def x(self) -> Argument:
         """The input. A returned pointer, which has no length, is read in this one's shape."""
         return next(argument for argument in self.values() if argument.role is Role.X)
+
+    def tensors(self) -> Iterator[Type]:
+        """The types of the call that are objects standing for arrays, and those inside them."""
+        for type in (self.function.returns, *(value.type for value in self.values())):
+            while type.tensor:
+                yield type
+                type = type.tensor.data.type
 
     @property
     def renew_slot(self) -> int:

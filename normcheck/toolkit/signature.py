@@ -4,6 +4,7 @@ These are named tuples, here and elsewhere, because a dataclass costs most of a 
 define, and start-up is most of a run.
 """
 
+from collections.abc import Mapping
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -14,6 +15,10 @@ class Kind(Enum):
     ARRAY = "array"
     REAL = "real"
     INTEGER = "integer"
+    NUMBER = "number"
+    """In a language with one type for both: the binder tells a size from a real by the name."""
+    SIZES = "sizes"
+    """A list of integers."""
     BOOLEAN = "boolean"
     RECORD = "record"
     """A struct or an options object that the runner can make from its `fields`."""
@@ -53,6 +58,12 @@ class Type(NamedTuple):
     """The array types to try, in order, where the source leaves that open."""
     native: Any = None
     """The runner's own notes. The core passes them on unread, here and below."""
+    structure: "Structure | None" = None
+    """Of a struct, a class or a tuple."""
+    axes: "Axes | None" = None
+    """Of an array of numbers that may as well be a shape."""
+    tensor: "Tensor | None" = None
+    """Set by the binder, on an ARRAY that it found a `structure` to be."""
 
 
 class Parameter(NamedTuple):
@@ -75,6 +86,42 @@ class Constructor(NamedTuple):
     routine: Routine | None = None
 
 
+class Structure(NamedTuple):
+    """What a value consists of. The binder tells whether it is a tensor, or has the output."""
+
+    fields: tuple[Parameter, ...]
+    constructors: tuple[Constructor, ...] = ()
+    """How the runner can make one. One with no parameters makes it blank."""
+    is_tuple: bool = False
+    is_whole: bool = False
+    """Whether the runner can pass it as one array even if no field is a list of sizes."""
+
+
+class Axes(NamedTuple):
+    """How code uses what may be a shape."""
+
+    least: int
+    """The sizes that it must have. 0 if a plain number will do."""
+    reads_last: bool = False
+    """Whether the last is read, however many there are."""
+
+
+class Tensor(NamedTuple):
+    """How an object stands for an array."""
+
+    data: Parameter
+    """The field that holds the numbers."""
+    measures: Mapping[str, Parameter]
+    """Its fields for any of: rows, cols, stride, count, rank, shape and strides."""
+    constructor: Constructor | None = None
+    """None if the object exists already, and only gets new numbers."""
+    arguments: tuple[str, ...] = ()
+    """What each of the constructor's parameters is given: data, a measure, or "" for nothing.
+
+    If it is given nothing at all, the runner sets the measures.
+    """
+
+
 class Owner(NamedTuple):
     """The class of a method that needs an object."""
 
@@ -86,6 +133,8 @@ class Owner(NamedTuple):
     """Its methods and constructors, inherited ones too."""
     blank: frozenset[str] = frozenset()
     """The fields that are zero or null until some code sets them, spelled as in `Code`."""
+    receiver: Parameter | None = None
+    """The object as a first parameter, if the runner can pass it so. It may be the input."""
 
 
 class Function(NamedTuple):
@@ -94,7 +143,7 @@ class Function(NamedTuple):
     parameters: tuple[Parameter, ...]
     """Without the receiver."""
     returns: Type
-    """Of the array inside, where that comes in a tuple, an optional or a result."""
+    """Without an optional or a result around it. In a Binding, it is the type of the output."""
     scope: tuple[str, ...] = ()
     """The namespaces, modules and classes around it, outermost first."""
     owner: Owner | None = None

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 
 from normcheck.common.errors import BindError
 from normcheck.config.options import Options
-from normcheck.toolkit.binding import Argument, Binding, Instance, Role
+from normcheck.toolkit.binding import Argument, Binding, Instance, Output, Role
 from normcheck.toolkit.signature import Kind
 
 from .native import FIXED_WIDTH, GENERIC, real_named
 from .owners import Making
 from .signatures import Callee
-from .storage import Reading, Storage
-from .values import HARNESS, Values, shares_buffer, shares_object
+from .storage import Holding, is_indirect
+from .tensors import HARNESS
+from .values import Values, shares_buffer, shares_object
 
 _RESULT = "NORMCHECK_RESULT"
 
@@ -120,21 +121,28 @@ class _Call:
         lines = [f"normcheck_shape_result({binding.x.slot}, {rows});"]
         if returns.kind is Kind.UNKNOWN:
             return [*lines, f"{HARNESS}::Result(), {call};"]
-        reading: Reading = returns.native
-        if reading.field:
-            call = f"({call}, normcheck_object.object->{reading.field})"
-        place, conditions = "normcheck_result", ["1"]
-        lines.append(f"{'__auto_type' if self._is_c else 'auto &&'} {place} = {call};")
-        for step in reading.steps:
-            if step.may_be_empty:
-                conditions.append(place)
-            place = step.template.format(place)
-        if reading.layout.storage is not Storage.CONTAINER:
-            lines += values.begin(_RESULT, "the result", reading.layout)
-        return [
-            *lines,
-            f"if ({' && '.join(conditions)}) {values.put(_RESULT, place, reading.layout)}",
-        ]
+        output = binding.output
+        if output.in_object:
+            call = f"({call}, *normcheck_object.object)"
+        lines.append(f"{'__auto_type' if self._is_c else 'auto &&'} normcheck_result = {call};")
+        place, conditions = _way_to(output, "normcheck_result")
+        found = " ".join(values.put_result(_RESULT, place, returns))
+        return [*lines, f"if ({' && '.join(conditions)}) {{ {found} }}"]
+
+
+def _way_to(output: Output, place: str) -> tuple[str, list[str]]:
+    """The expression for the output, and the conditions for it to exist."""
+    conditions = ["1"]
+    start = () if output.in_object else (None,)
+    for part in (*start, *output.path):
+        if part:
+            place = f"{place}.{part.name}" if part.name else f"::std::get<{part.position}>({place})"
+        notes: Holding = (part.type if part else output.returned).native
+        native = notes.declared
+        while is_indirect(native):
+            conditions.append(place)
+            place, native = f"(*{place})", native.inner
+    return place, conditions
 
 
 def _construction(owner: str, making: Making, arguments: str) -> str:

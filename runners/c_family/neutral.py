@@ -1,16 +1,16 @@
 """Turns the types of one function's parameters, fields and result into the neutral ones."""
 
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
-from normcheck.toolkit.signature import Kind, Parameter, Type
+from normcheck.toolkit.signature import Constructor, Kind, Parameter, Structure, Type
 
 from . import usage
 from .classes import Classes, Field
-from .declarations import Routine
+from .declarations import Routine, declared_name
 from .native import GENERIC, InputForm, Native
 from .resolver import Resolver
-from .storage import OWNERS, Holding, Passing, Reading, Step, Storage, array_type, layout_of
+from .storage import Holding, Passing, Storage, array_type, is_indirect, layout_of
 
 _SCALARS = {
     InputForm.REAL: Kind.REAL,
@@ -18,8 +18,6 @@ _SCALARS = {
     InputForm.BOOLEAN: Kind.BOOLEAN,
 }
 _DEEPEST_RECORD = 2
-_OUTPUT_NAMES = ("output", "outputs", "out", "y", "result")
-_RESULT_NAMES = (*_OUTPUT_NAMES, "data", "values", "normalized")
 
 
 class Translator:
@@ -37,18 +35,21 @@ class Translator:
             declared = Native(InputForm.POINTER, "", declared.parts)
         holding = self._holding(name, declared)
         found = self.held(holding, text)
+        target = declared.inner if holding.passing is Passing.ADDRESS else declared.referent
+        is_reference = declared.form is InputForm.REFERENCE
+        changeable = (is_reference or holding.passing is Passing.ADDRESS) and not target.const
         if not (layout := found.native.layout):
-            return found
+            if not (changeable and found.structure):
+                return found
+            layouts = (field.type.native.layout for field in found.structure.fields)
+            growable = any(layout and layout.growable for layout in layouts)
+            return found._replace(writable=True, declared_mutable=is_reference, growable=growable)
         # The extents of a variable-length array are those of the request.
         fixed = tuple(one if _is_constant(one, siblings) else "" for one in layout.extents)
-        target = declared.inner if holding.passing is Passing.ADDRESS else declared.referent
-        shared = declared.form is InputForm.REFERENCE or holding.passing is Passing.ADDRESS
-        changeable = shared and not target.const and not layout.number.const
+        changeable = changeable and not layout.number.const
         return found._replace(
             writable=changeable or (layout.shares and not layout.number.const),
-            declared_mutable=changeable
-            and declared.form is InputForm.REFERENCE
-            and not layout.shares,
+            declared_mutable=changeable and is_reference and not layout.shares,
             growable=changeable and layout.growable,
             extents=extents if any(extents) else (),
             native=found.native._replace(layout=layout._replace(extents=fixed)),
@@ -80,12 +81,16 @@ class Translator:
 
     def held(self, holding: Holding, text: str, depth: int = 0) -> Type:
         value = holding.variable
-        if layout := holding.layout or layout_of(value) or self.classes.tensor_layout(value):
+        if layout := holding.layout or layout_of(value):
             return array_type(layout, text, holding._replace(layout=layout))
         if value.form in _SCALARS:
             element = value.element if value.form is InputForm.REAL else "float64"
             generic = value.name == GENERIC.name
             return Type(_SCALARS[value.form], text, element, generic, native=holding)
+        is_list = value.form in (InputForm.POINTER, InputForm.ARRAY) or value.template == "vector"
+        if is_list and value.inner.form is InputForm.INTEGER:
+            sized = value.form is not InputForm.POINTER
+            return Type(Kind.SIZES, text, sized=sized, extents=(value.extent,), native=holding)
         if value.form is InputForm.CLASS and depth < _DEEPEST_RECORD:
             return self._record(holding, text, depth)
         if value.form is InputForm.AUTO:
@@ -93,22 +98,11 @@ class Translator:
         return Type(Kind.OTHER, text, native=holding)
 
     def _record(self, holding: Holding, text: str, depth: int) -> Type:
-        making, value = self.classes.blank_arguments(holding.variable), holding.variable
-        fields = list(self.classes.fields(value))
-        if (
-            making is None
-            or not fields
-            or any(one.native.form is InputForm.REFERENCE for one in fields)
-        ):
-            return Type(Kind.OTHER, text, native=holding)
-        declared = holding.declared
+        declared, value = holding.declared, holding.variable
         shared = (
             declared.form in (InputForm.POINTER, InputForm.REFERENCE) and not declared.inner.const
         )
-        if any(field.is_data for field in fields):
-            # A matrix is its data. What else it carries, such as a gradient, can stay empty.
-            fields = [one for one in fields if one.is_data or not self._is_spare_array(one)]
-        members = []
+        fields, members = list(self.classes.fields(value)), []
         for field in fields:
             member = self.member(field, value, depth + 1)
             if layout := member.type.native.layout:
@@ -117,11 +111,34 @@ class Translator:
                 array = member.type._replace(writable=writable, declared_mutable=mutable)
                 member = member._replace(type=array)
             members.append(member)
+        making = self.classes.blank_arguments(value)
+        blank = [Constructor()] if making == "" else []
+        # One that is part of another is made with it.
+        is_ours = not depth or holding.passing is Passing.ADDRESS
+        structure = Structure(
+            tuple(members), (*blank, *(self._constructors(value) if is_ours else ()))
+        )
+        has_references = any(field.native.form is InputForm.REFERENCE for field in fields)
+        if making is None or not fields or has_references:
+            return Type(Kind.OTHER, text, native=holding, structure=structure)
         notes = holding._replace(making=making)
-        return Type(Kind.RECORD, text, fields=tuple(members), native=notes)
+        return Type(Kind.RECORD, text, fields=structure.fields, native=notes, structure=structure)
 
-    def _is_spare_array(self, field: Field) -> bool:
-        return field.name not in self.reach and layout_of(field.native) is not None
+    def _constructors(self, record: Native) -> Iterator[Constructor]:
+        """Those that need only sizes and vectors, without the parameters that have a default."""
+        resolver = self.resolver.inside(record)
+        for constructor in self.classes.constructors(record):
+            parameters = []
+            for node in (one for one in constructor.parameters if "optional" not in one.type):
+                name, native = (
+                    declared_name(node.child_by_field_name("declarator")),
+                    resolver.of(node),
+                )
+                holding = Holding(native, native.referent.mutable)
+                parameters.append(Parameter(name, self.held(holding, "", _DEEPEST_RECORD)))
+            natives = [parameter.type.native.variable for parameter in parameters]
+            if natives and all(one.form in _SCALARS or one.template == "vector" for one in natives):
+                yield Constructor(tuple(parameters))
 
     def member(self, field: Field, owner: Native, depth: int = 0) -> Parameter:
         """A field may stay zero only if the function never looks at it."""
@@ -132,11 +149,6 @@ class Translator:
         if points_to_record:
             holding = Holding(field.native, field.native.inner.mutable, Passing.ADDRESS)
         found = self.held(holding, field.text, depth)
-        if (layout := found.native.layout) and layout.tensor and not points_to_record:
-            # Only its numbers are set. Its shape stays as the owner made it.
-            data = layout._replace(tensor=None)
-            notes = found.native._replace(layout=data, member=layout.tensor.data)
-            found = array_type(data, field.text, notes)
         unread = None if field.name in self.reach else ""
         has_own_value = field.initializer and found.kind is not Kind.ARRAY
         is_zero = (field.initializer or "").strip("{}0.f") == "" and found.kind is not Kind.BOOLEAN
@@ -149,42 +161,24 @@ class Translator:
         deletes = b"delete" in (self.routine.node.text or b"")
         return has_destructor or deletes or not self.reach.isdisjoint(("free", "realloc"))
 
-    def result(self, native: Native, text: str) -> Type:
-        native = native.referent
-        if reading := self._reading(native, ()):
-            return array_type(reading.layout, text, reading)
-        kinds = {**_SCALARS, InputForm.VOID: Kind.NOTHING, InputForm.AUTO: Kind.UNKNOWN}
-        return Type(kinds.get(native.form, Kind.OTHER), text)
-
-    def left_in_field(self, owner: Native) -> Type | None:
-        """The result of `void forward(x)`, if it writes a field that is named like one."""
-        written = usage.assigned_names(self.routine.body)
-        for field in self.classes.fields(owner):
-            is_output = field.plain_name in _OUTPUT_NAMES and field.name in written
-            if is_output and (reading := self._reading(field.native, ())):
-                return array_type(reading.layout, field.text, reading._replace(field=field.name))
-        return None
-
-    def _reading(self, native: Native, steps: tuple[Step, ...]) -> Reading | None:
-        """The way to the array in a result."""
-        if layout := layout_of(native) or self.classes.tensor_layout(native):
-            return Reading(steps, layout)
-        if len(steps) > _DEEPEST_RECORD:
-            return None
-        if native.form is InputForm.POINTER or native.template in (*OWNERS, "optional", "expected"):
-            return self._reading(native.inner, (*steps, Step("(*{})", may_be_empty=True)))
-        if native.template in ("pair", "tuple"):
-            ways = {f"::std::get<{at}>({{}})": part for at, part in enumerate(native.parts)}
-        elif native.form is InputForm.CLASS:
-            ways = {f"{{}}.{field.name}": field.native for field in self.classes.fields(native)}
-        else:
-            return None
-        found = {way: self._reading(part, (*steps, Step(way))) for way, part in ways.items()}
-        arrays = {way: reading for way, reading in found.items() if reading}
-        if len(arrays) > 1 and native.form is InputForm.CLASS:
-            by_name = {way.partition(".")[2].strip("_"): one for way, one in arrays.items()}
-            return next((by_name[name] for name in _RESULT_NAMES if name in by_name), None)
-        return max(arrays.values(), key=lambda one: len(one.layout.extents), default=None)
+    def result(self, native: Native, text: str, depth: int = 0) -> Type:
+        value = native.referent
+        while is_indirect(value):
+            value = value.inner
+        holding = Holding(native.referent, value)
+        if value.form is InputForm.VOID:
+            return Type(Kind.NOTHING if value == native else Kind.OTHER, text)
+        if value.template in ("pair", "tuple"):
+            parts = tuple(Parameter("", self.result(part, "", depth)) for part in value.parts)
+            return Type(Kind.OTHER, text, native=holding, structure=Structure(parts, is_tuple=True))
+        if value.form is not InputForm.CLASS or depth > _DEEPEST_RECORD:
+            return self.held(holding, text, _DEEPEST_RECORD)
+        fields = tuple(
+            Parameter(field.name, self.result(field.native, field.text, depth + 1), "")
+            for field in self.classes.fields(value)
+        )
+        # It is only read, so it does not matter how one is made.
+        return Type(Kind.OTHER, text, native=holding, structure=Structure(fields, (Constructor(),)))
 
 
 def _extents(declared: Native) -> tuple[str, ...]:

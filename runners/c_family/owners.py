@@ -41,7 +41,7 @@ class OwnerReader:
         self._fields = [field for field in fields if field.native.form is not InputForm.REFERENCE]
 
     def read(self) -> Owner:
-        fields = tuple(map(self._assignable, self._fields))
+        fields = tuple(map(self._member, self._fields))
         routines = self._defined(self._translator.classes.methods(self._owner))
         return Owner(tuple(self._constructors()), fields, self._owner, routines)
 
@@ -121,17 +121,6 @@ class OwnerReader:
 
     def _member(self, field: Field) -> Parameter:
         return self._translator.member(field, self._owner)
-
-    def _assignable(self, field: Field) -> Parameter:
-        """A field that is a matrix stands for the one array in it."""
-        member = self._member(field)
-        arrays = [one for one in member.type.fields if one.type.kind is Kind.ARRAY]
-        arrays = [one for one in arrays if one.default is None] or arrays
-        if len(arrays) != 1 or arrays[0].type.native.layout.storage is Storage.TABLES:
-            return member
-        array = arrays[0].type
-        notes = array.native._replace(member=arrays[0].name)
-        return member._replace(type=array._replace(native=notes))
 
 
 def _blank_if_idle(parameter: Parameter) -> Parameter:

@@ -65,11 +65,9 @@ def _function(routine: Routine, declarations: Declarations, code: UnitCode, unit
     spelling = with_arguments(prefix + routine.name, arguments)
     returned = resolver.declared(routine.node, routine.node.child_by_field_name("declarator"))
     returns = translator.result(returned, syntax.field_text(routine.node, "type"))
-    arrays = [one for one in parameters if one.type.kind in (Kind.ARRAY, Kind.RECORD)]
-    if owner and is_method and returns.kind is Kind.NOTHING and len(arrays) == 1:
-        returns = translator.left_in_field(owner) or returns
     # Only what takes an array can be a port.
-    body = routine.body if arrays else None
+    takes_array = any(one.type.kind is Kind.ARRAY or one.type.structure for one in parameters)
+    body = routine.body if takes_array else None
     return Function(
         routine.name,
         unit.line_of([routine.node, *routine.name_parts][-1]),

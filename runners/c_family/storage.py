@@ -8,7 +8,7 @@ from normcheck.toolkit.signature import Kind, Type
 from .native import GENERIC, InputForm, Native
 
 _SEQUENCES = ("vector", "valarray")
-OWNERS = ("unique_ptr", "shared_ptr")
+_OWNERS = ("unique_ptr", "shared_ptr")
 
 
 class Storage(Enum):
@@ -21,16 +21,6 @@ class Storage(Enum):
     CONTAINER = auto()
 
 
-class Tensor(NamedTuple):
-    """A class that holds flat numbers and their shape."""
-
-    data: str
-    shape: str
-    shape_type: Native
-    takes_shape: bool
-    """Whether its constructor is given the shape. If not, both fields are simply set."""
-
-
 class Layout(NamedTuple):
     storage: Storage
     number: Native
@@ -40,8 +30,6 @@ class Layout(NamedTuple):
     growable: bool = False
     shares: bool = True
     """Whether a copy of it still leads to the same numbers."""
-    tensor: Tensor | None = None
-    """If there is one, the rest describes its data."""
 
 
 class Passing(Enum):
@@ -56,15 +44,13 @@ class Passing(Enum):
 
 
 class Holding(NamedTuple):
-    """The runner's notes on a parameter or a field."""
+    """The runner's notes on a parameter, a field or a result."""
 
     declared: Native
     variable: Native
-    """The type of what the glue fills."""
+    """The type of what the glue fills or reads."""
     passing: Passing = Passing.PLAIN
     layout: Layout | None = None
-    member: str = ""
-    """For a field that is a matrix, the member of it that holds the numbers."""
     loose: bool = False
     """Whether the port may free it."""
     making: str = ""
@@ -73,30 +59,13 @@ class Holding(NamedTuple):
     """Whether any value will do, so that it gets a blank one."""
 
 
-class Step(NamedTuple):
-    """From a result to something inside it."""
-
-    template: str
-    """With {} for the expression so far."""
-    may_be_empty: bool = False
-
-
-class Reading(NamedTuple):
-    """The runner's notes on a result."""
-
-    steps: tuple[Step, ...]
-    layout: Layout
-    field: str = ""
-    """Where a method that returns nothing leaves it, in its own object."""
-
-
 def layout_of(native: Native) -> Layout | None:
     """None unless it is an array of numbers that the harness can fill and read."""
     if native.form in (InputForm.POINTER, InputForm.ARRAY):
         return _c_layout(native)
     if native.template == "span" and len(native.parts) == 1 and native.inner.element:
         return Layout(Storage.CONTAINER, native.inner, ("",), sized=True)
-    if native.template in OWNERS and native.inner.form is InputForm.ARRAY:
+    if native.template in _OWNERS and native.inner.form is InputForm.ARRAY:
         number = native.inner.inner
         return Layout(Storage.CONTAINER, number, ("",)) if number.element else None
     depth, number = 0, native
@@ -106,6 +75,15 @@ def layout_of(native: Native) -> Layout | None:
         return None
     growable = native.template == "vector"
     return Layout(Storage.CONTAINER, number, ("",) * depth, True, growable, shares=False)
+
+
+def is_indirect(native: Native) -> bool:
+    """Whether `*` leads from it to one value, which may be missing."""
+    if layout_of(native):
+        return False
+    if native.form is InputForm.POINTER:
+        return native.inner.form is not InputForm.INTEGER
+    return native.template in (*_OWNERS, "optional", "expected")
 
 
 def _c_layout(native: Native) -> Layout | None:
@@ -125,13 +103,13 @@ def _c_layout(native: Native) -> Layout | None:
     return None
 
 
-def array_type(layout: Layout, text: str, notes: Holding | Reading) -> Type:
+def array_type(layout: Layout, text: str, notes: Holding) -> Type:
     return Type(
         Kind.ARRAY,
         text,
         layout.number.element,
         generic=layout.number.name == GENERIC.name,
-        depth=None if layout.tensor else len(layout.extents),
-        sized=layout.sized or bool(layout.tensor),
+        depth=len(layout.extents),
+        sized=layout.sized,
         native=notes,
     )

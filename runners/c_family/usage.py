@@ -8,7 +8,6 @@ from .. import syntax
 from .declarations import declared_name
 
 _ITEM_MEMBERS = ("at", "front", "back")
-FILLING_METHODS = ("resize", "assign", "push_back")
 
 
 def nesting(name: str, body: Node | None) -> int:
@@ -47,15 +46,3 @@ def is_assigned(target: str, body: Node | None) -> bool:
     """Whether something like `mean` or `*out` stands left of an assignment."""
     lefts = ("".join(syntax.text(left).split()) for left, _ in assignments(body))
     return any(left in (target, f"({target})") for left in lefts)
-
-
-def assigned_names(body: Node | None) -> set[str]:
-    """Those that get a new value, or whose elements do."""
-    calls = (node for node in syntax.descendants(body) if node.type == "field_expression")
-    filled = [call for call in calls if syntax.field_text(call, "field") in FILLING_METHODS]
-    return set(map(_first_name, (*filled, *(left for left, _ in assignments(body)))))
-
-
-def _first_name(target: Node) -> str:
-    names = (node for node in syntax.descendants(target) if node.type.endswith("identifier"))
-    return syntax.text(next(names, None))

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from normcheck.toolkit.binding import ARRAY_ROLES, Argument, Role
-from normcheck.toolkit.signature import Kind
+from normcheck.toolkit.signature import Kind, Tensor, Type
 
+from . import tensors
 from .native import GENERIC, InputForm, built_in, vector_of
-from .storage import Holding, Layout, Passing, Storage, Tensor, layout_of
-
-HARNESS = "::normcheck_harness"
+from .storage import Holding, Layout, Passing, Storage, layout_of
+from .tensors import HARNESS
 
 _OPEN_SCALARS = {Kind.REAL: "double", Kind.INTEGER: "int", Kind.BOOLEAN: "bool"}
 
@@ -32,8 +32,8 @@ class Values:
         if argument.role is Role.NULL:
             return "0" if self._is_c else "nullptr" if declared.form is InputForm.POINTER else "{}"
         name = self.variables[argument.slot] = next(self._names)
-        if holding.layout and (tensor := holding.layout.tensor) and tensor.takes_shape:
-            holding = holding._replace(making=_shape(str(argument.slot), tensor))
+        if tensor := argument.type.tensor:
+            holding = holding._replace(making=tensors.arguments(str(argument.slot), tensor))
         self.before.append(self._declaration(name, holding))
         read_back = len(self.after)
         self.assign(argument, name)
@@ -58,8 +58,10 @@ class Values:
                     self.before.append(f"{member} = {pointer};")
         elif argument.role in (Role.DEFAULT, Role.NULL):
             return
+        elif tensor := argument.type.tensor:
+            self._load_tensor(argument, place, tensor)
         elif holding.layout:
-            self._load(argument, place, holding, holding.layout)
+            self._load(argument, place, holding)
         else:
             scalar = holding.variable
             target = f"*({scalar.mutable} *)&{place}" if scalar.const else place
@@ -67,49 +69,75 @@ class Values:
             condition = f"if (normcheck_given({argument.slot})) " if argument.optional else ""
             self.before.append(f"{condition}{target} = {value};")
 
-    def begin(self, slot: str, name: str, layout: Layout, loose: bool = False) -> list[str]:
+    def put_result(self, slot: str, place: str, result: Type) -> list[str]:
+        if result.tensor:
+            return [self._put_tensor(slot, place, result.tensor)]
+        layout: Layout = result.native.layout
+        is_bare = layout.storage is not Storage.CONTAINER
+        return [
+            *(self._begin(slot, "the result", layout) if is_bare else ()),
+            self._put(slot, place, layout),
+        ]
+
+    def _put_tensor(self, slot: str, place: str, tensor: Tensor) -> str:
+        element = self._element(tensor.data.type.native.layout)
+        return tensors.put(slot, place, tensor, element, self._is_c)
+
+    def _begin(
+        self, slot: str, name: str, layout: Layout, loose: bool = False, depth: str = ""
+    ) -> list[str]:
         traits = ["NORMCHECK_TABLES"] if layout.storage is Storage.TABLES else []
         if loose:
             traits.append("NORMCHECK_LOOSE")
-        depth = len(layout.extents)
+        depth = depth or str(len(layout.extents))
         lines = [f'normcheck_begin({slot}, "{name}", {depth}, {" | ".join(traits) or 0});']
         fixed = ((level, extent) for level, extent in enumerate(layout.extents) if extent)
         return lines + [f"normcheck_fix({slot}, {level}, {extent});" for level, extent in fixed]
 
-    def put(self, slot: str, place: str, layout: Layout) -> str:
-        if tensor := layout.tensor:
-            parts = f"{place}, {place}.{tensor.shape}, {place}.{tensor.data}"
-            return f"{HARNESS}::put_tensor({slot}, {parts});"
+    def _put(self, slot: str, place: str, layout: Layout) -> str:
         if layout.storage is Storage.CONTAINER:
             return f"{HARNESS}::put({slot}, {place});"
         address = f"&{place}" if layout.storage is Storage.INLINE else place
         return f"normcheck_put_array({slot}, {self._element(layout)}, {address});"
 
-    def _load(self, argument: Argument, place: str, holding: Holding, layout: Layout) -> None:
-        slot, name = str(argument.slot), argument.parameter.name
-        if holding.member:
-            place += f".{holding.member}"
+    def _load(self, argument: Argument, place: str, holding: Holding, depth: str = "") -> None:
+        slot, name, layout = str(argument.slot), argument.parameter.name, holding.layout
+        assert layout
         if holding.passing is Passing.POINTEE:
             layout = layout._replace(storage=Storage.BUFFER)
-        if layout.tensor:
-            load = self._load_tensor(slot, place, layout, layout.tensor)
-        elif layout.storage is Storage.INLINE:
+        if layout.storage is Storage.INLINE:
             load = f"normcheck_copy({slot}, {self._element(layout)}, &{place});"
         elif layout.storage is not Storage.CONTAINER:
             load = f"normcheck_point({slot}, {self._element(layout)}, &{place});"
-        elif holding.member and layout.sized:
+        elif argument.type.tensor and layout.sized:
             load = f'{HARNESS}::reload({slot}, {place}, "{name}");'
         else:
             load = f"{HARNESS}::load({slot}, {place});"
-        self.before += [*self.begin(slot, name, layout, holding.loose), load]
-        self.after.append(self.put(slot, place, layout))
+        self.before += [*self._begin(slot, name, layout, holding.loose, depth), load]
+        self.after.append(self._put(slot, place, layout))
 
-    def _load_tensor(self, slot: str, place: str, layout: Layout, tensor: Tensor) -> str:
-        data = f"{place}.{tensor.data}"
-        shape = "" if tensor.takes_shape else f"{place}.{tensor.shape} = {_shape(slot, tensor)}; "
-        load = f"normcheck_copy({slot}, {self._element(layout)}, &{data}[0]);"
-        load = f"{HARNESS}::load({slot}, {data});" if layout.growable else load
-        return f"{shape}{load} normcheck_note_address({slot}, &{place});"
+    def _load_tensor(self, argument: Argument, place: str, tensor: Tensor) -> None:
+        slot, data, holding = (
+            str(argument.slot),
+            f"{place}.{tensor.data.name}",
+            tensor.data.type.native,
+        )
+        if not tensor.constructor:
+            self._load(argument, data, holding)
+            return
+        layout = holding.layout
+        is_blank = not any(tensor.arguments)
+        if is_blank:
+            self.before += tensors.measure(slot, place, tensor)
+            if layout.storage is Storage.BUFFER:
+                self._load(argument, data, holding, depth=f"normcheck_rank({slot})")
+                return
+        copy = f"normcheck_copy({slot}, {self._element(layout)}, &{data}[0]);"
+        self.before += self._begin(slot, argument.parameter.name, layout)
+        needs_room = layout.growable or (is_blank and layout.storage is Storage.CONTAINER)
+        self.before.append(f"{HARNESS}::load({slot}, {data});" if needs_room else copy)
+        self.before.append(f"normcheck_note_address({slot}, &{place});")
+        self.after.append(self._put_tensor(slot, place, tensor))
 
     def _declaration(self, name: str, holding: Holding) -> str:
         variable = holding.variable
@@ -140,7 +168,7 @@ def shares_buffer(x: Argument, out: Argument) -> bool:
     def buffer(argument: Argument) -> object:
         holding = _holding(argument)
         layout = holding.layout
-        if not layout or layout.tensor or holding.loose:
+        if not layout or holding.loose:
             return None
         is_pointer = layout.storage is Storage.BUFFER or holding.passing is Passing.POINTEE
         if is_pointer or holding.variable.template == "span":
@@ -158,10 +186,6 @@ def shares_object(x: Argument, out: Argument) -> bool:
         str(first.variable) == str(second.variable) and first.variable.form is not InputForm.POINTER
     )
     return is_alike and Passing.MOVED not in (first.passing, second.passing)
-
-
-def _shape(slot: str, tensor: Tensor) -> str:
-    return f"{HARNESS}::shape<{tensor.shape_type}>({slot})"
 
 
 def _holding(argument: Argument) -> Holding:

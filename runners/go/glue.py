@@ -10,9 +10,8 @@ from normcheck.toolkit.binding import Argument, Binding, Instance, Role
 from normcheck.toolkit.runner import Source
 from normcheck.toolkit.signature import Kind
 
-from ..aggregates import tensors_of
 from .signatures import Callee
-from .types import CONTEXT, FLOAT, output_of
+from .types import CONTEXT, FLOAT
 
 FILE = "normcheck_glue.go"
 _HARNESS = "normcheckHarness"
@@ -47,11 +46,12 @@ def roots(bindings: Sequence[Binding]) -> Iterator[str]:
 
 def _binding(binding: Binding) -> str:
     lines = []
-    for native in tensors_of(binding):
-        tensor = native.tensor
-        names = {"data": tensor.data.name, **{held: n for n, held in tensor.measures.items()}}
-        fields = ", ".join(f"{key.title()}: {_quoted(name)}" for key, name in names.items())
-        lines.append(f"{_HARNESS}.Describe(new({native.struct}), {_HARNESS}.Tensor{{{fields}}})")
+    for array in binding.tensors():
+        assert array.tensor
+        parts = {"data": array.tensor.data, **array.tensor.measures}
+        fields = ", ".join(f"{key.title()}: {_quoted(part.name)}" for key, part in parts.items())
+        struct = array.native.struct
+        lines.append(f"{_HARNESS}.Describe(new({struct}), {_HARNESS}.Tensor{{{fields}}})")
     if binding.instance:
         lines.append(f"var {_OBJECT} *{binding.function.native.receiver}")
     slots = ", ".join(_quoted(value.parameter.name) for value in binding.values())
@@ -73,12 +73,14 @@ def _call(binding: Binding) -> Iterator[str]:
         target = f"{_OBJECT}.{callee.name}"
     elif callee.receiver:
         target = f"{passed.pop(0)}.{callee.name}"
-    _, output, path = output_of(callee.results)
+    path, in_object = binding.output.path, binding.output.in_object
+    kept = path[0].position if path and not in_object else -1
     yield from declarations
     yield f"{_CALL}.Begin()"
-    yield from _results(callee, f"{target}({', '.join(passed)})", output)
-    if output >= 0:
-        yield f"{_CALL}.Give({', '.join(('&normcheckResult', *map(_quoted, path)))})"
+    yield from _results(callee, f"{target}({', '.join(passed)})", kept)
+    if path:
+        holder, fields = (_OBJECT, path) if in_object else ("&normcheckResult", path[1:])
+        yield f"{_CALL}.Give({', '.join((holder, *(_quoted(field.name) for field in fields)))})"
 
 
 def _object(type: str, instance: Instance) -> Iterator[str]:

@@ -13,7 +13,7 @@ from ..bodies import routine_of
 from ..syntax import divisors, field_text, line, mentions, text
 from .names import PREDECLARED
 from .package import Declaration, Package, base_name
-from .types import Reader, output_of
+from .types import Reader, returned
 
 
 class Callee(NamedTuple):
@@ -55,12 +55,8 @@ class Signatures:
         reader, callee = self._callee(reader, node)
         callee = callee._replace(name=field_text(declaration.node, "name"))
         parameters = reader.parameters(node.child_by_field_name("parameters"))
-        owner = None
-        for receiver in reader.parameters(node.child_by_field_name("receiver")):
-            if receiver.type.kind is Kind.ARRAY:
-                parameters = (receiver, *parameters)
-            else:
-                owner = self._owner(reader, declaration, receiver.type.fields)
+        receivers = reader.parameters(node.child_by_field_name("receiver"))
+        owner = self._owner(reader, declaration, receivers[0]) if receivers else None
         named = mentions(node.child_by_field_name("body"))
         if "append" in named and callee.results:  # As in `return append(dst, ...)`.
             parameters = tuple(p._replace(type=p.type._replace(growable=True)) for p in parameters)
@@ -69,7 +65,7 @@ class Signatures:
             callee.name,
             line(node.child_by_field_name("name") or node),
             parameters,
-            output_of(callee.results)[0],
+            returned(callee.results),
             (declaration.receiver,) if declaration.receiver else (),
             owner,
             named,
@@ -90,7 +86,8 @@ class Signatures:
         name, generics = field_text(node, "name"), f"[{spellings}]" if spellings else ""
         return reader, Callee(self._package, name, generics, results, receiver.lstrip("*"))
 
-    def _owner(self, reader: Reader, method: Declaration, fields: tuple[Parameter, ...]) -> Owner:
+    def _owner(self, reader: Reader, method: Declaration, receiver: Parameter) -> Owner:
+        fields = receiver.type.fields
         related = self._concerning(method.receiver)
         factories = []
         for factory in (one for one in related if not one.receiver):
@@ -99,7 +96,8 @@ class Signatures:
             factories.append(Constructor(parameters, callee, routine=self._routine(factory)))
         # A literal skips whatever a factory works out.
         literal = Constructor(fields, last_resort=True)
-        return Owner((*factories, literal), fields, routines=tuple(map(self._routine, related)))
+        routines = tuple(map(self._routine, related))
+        return Owner((*factories, literal), fields, routines=routines, receiver=receiver)
 
     def _find_concerning(self, name: str) -> Iterator[Declaration]:
         """The methods of a type, and the functions whose first result it is."""

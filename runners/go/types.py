@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.toolkit.signature import BITS16, Kind, Parameter, Type
+from normcheck.toolkit.signature import BITS16, Constructor, Kind, Parameter, Structure, Type
 
-from ..aggregates import MOST_NESTED, SIZES, Tensor, as_tensor, output_among
 from ..syntax import descendants, text
 from .package import base_name
 
@@ -15,6 +14,8 @@ FLOAT = "$float"
 """Stands for float32 or float64 in a spelling, until the precision is known."""
 CONTEXT = "context.Context"
 
+_MOST_NESTED = 4
+"""How many declared types are followed into one another. A whole model has many more."""
 _FLOATS = ("float64", "float32")
 _INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in ("", 8, 16, 32, 64)}
 
@@ -22,9 +23,8 @@ _INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in ("", 8, 16, 32
 class Native(NamedTuple):
     spelling: str
     """As it is written, with each generic parameter filled in."""
-    tensor: Tensor | None = None
     struct: str = ""
-    """The spelling of the tensor's type, less any pointer."""
+    """The spelling of a struct's type, less any pointer."""
     variadic: bool = False
 
 
@@ -105,7 +105,7 @@ class Reader(NamedTuple):
 
     def _named(self, node: Node) -> Type | None:
         name = base_name(node)
-        if name in self.enclosing or len(self.enclosing) > MOST_NESTED:
+        if name in self.enclosing or len(self.enclosing) > _MOST_NESTED:
             return None
         if spec := self.declared(name):
             generics = (name for name, _ in _members(spec.child_by_field_name("type_parameters")))
@@ -114,13 +114,13 @@ class Reader(NamedTuple):
             bound = dict(zip(generics, arguments, strict=False))
             inside = self._replace(bound=bound, enclosing=(*self.enclosing, name))
             type = inside.type(spec.child_by_field_name("type"))
-            if type.native.tensor and not type.native.spelling.startswith("*"):
+            if type.kind is Kind.RECORD and not type.native.spelling.startswith("*"):
                 return type._replace(native=type.native._replace(struct=self.spelled(node)))
             return type
         if name in _FLOATS:
             return _OTHER._replace(kind=Kind.REAL, element=name)
         if name in _INTEGERS:
-            return _OTHER._replace(kind=Kind.INTEGER, element=BITS16 if name == "uint16" else SIZES)
+            return _OTHER._replace(kind=Kind.INTEGER, element=BITS16 if name == "uint16" else "")
         return _OTHER._replace(kind=Kind.BOOLEAN) if name == "bool" else None
 
     def _struct(self, node: Node) -> Type:
@@ -137,9 +137,8 @@ class Reader(NamedTuple):
                 promoted += type.fields
         hiding = {field.name for field in fields}
         fields += (field for field in promoted if field.name not in hiding)
-        if tensor := as_tensor(fields):
-            return tensor.data.type._replace(depth=tensor.depth, native=Native("", tensor))
-        return _OTHER._replace(kind=Kind.RECORD, fields=tuple(fields))
+        structure = Structure(tuple(fields), (Constructor(),), is_whole=True)
+        return _OTHER._replace(kind=Kind.RECORD, fields=structure.fields, structure=structure)
 
     def _satisfying(self, constraint: Node) -> Type:
         choices = [self.type(one) for one in self._choices(constraint)]
@@ -163,24 +162,11 @@ class Reader(NamedTuple):
             yield constraint
 
 
-def output_of(results: tuple[Parameter, ...]) -> tuple[Type, int, tuple[str, ...]]:
-    """The type of the array among the results, which of them has it, and in which field."""
-    inner = [_field_of(result) for result in results]
-    at = output_among([result for result, _ in inner], ordered=True)
-    if at is not None:
-        return inner[at][0].type, at, inner[at][1]
-    if not results or results[0].type.text == "error":
-        return _OTHER._replace(kind=Kind.NOTHING), -1, ()
-    first = results[0].type
-    return first._replace(kind=Kind.OTHER) if first.kind is Kind.RECORD else first, -1, ()
-
-
-def _field_of(result: Parameter) -> tuple[Parameter, tuple[str, ...]]:
-    fields = result.type.fields
-    at = output_among(fields, ordered=False)
-    return (
-        (result, ()) if at is None else (result._replace(type=fields[at].type), (fields[at].name,))
-    )
+def returned(results: tuple[Parameter, ...]) -> Type:
+    """A tuple, even of one. Its kind is that of the first."""
+    first = results[0].type if results else _OTHER
+    kind = Kind.NOTHING if not results or first.text == "error" else first.kind
+    return first._replace(kind=kind, structure=Structure(results, is_tuple=True))
 
 
 def _members(listed: Node | None) -> Iterator[tuple[str, Node]]:
@@ -193,13 +179,13 @@ def _members(listed: Node | None) -> Iterator[tuple[str, Node]]:
 def _listed(item: Type, is_slice: bool) -> Type | None:
     if item.kind is Kind.REAL or (item.kind is Kind.INTEGER and item.element == BITS16):
         return item._replace(kind=Kind.ARRAY, writable=is_slice)
-    if item.kind is Kind.ARRAY and item.depth and not item.native.tensor:
+    if item.kind is Kind.ARRAY and item.depth:
         return item._replace(depth=item.depth + 1, writable=is_slice or item.writable)
-    return _OTHER._replace(element=SIZES) if item.kind is Kind.INTEGER and is_slice else None
+    return _OTHER._replace(kind=Kind.SIZES) if item.kind is Kind.INTEGER and is_slice else None
 
 
 def _pointed_to(type: Type) -> Type:
-    if type.kind is not Kind.ARRAY:
-        return type if type.kind is Kind.RECORD else _OTHER
-    is_slice = not type.native.tensor and type.writable
+    if type.kind not in (Kind.ARRAY, Kind.RECORD):
+        return _OTHER
+    is_slice = type.kind is Kind.ARRAY and type.writable
     return type._replace(writable=True, declared_mutable=is_slice, growable=is_slice)

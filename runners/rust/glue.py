@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from normcheck.toolkit.binding import Argument, Binding, Instance, Role
-from normcheck.toolkit.signature import Kind
+from normcheck.toolkit.signature import Kind, Type
 
-from ..aggregates import tensors_of
 from .crate import Module
 from .natives import FLOAT, Native, Struct
 
@@ -26,7 +25,7 @@ def snippets(root: Module, bindings: Sequence[Binding]) -> list[Snippet]:
     found = {main: root}
     for index, binding in enumerate(bindings):
         server = Snippet(binding.function.native.module, _server(index, binding))
-        for module, code in (server, *map(_tensor, tensors_of(binding))):
+        for module, code in (server, *map(_tensor, binding.tensors())):
             found[code.replace(FLOAT, "f64" if binding.precision == "float64" else "f32")] = module
     return [Snippet(module, code) for code, module in found.items()]
 
@@ -63,19 +62,30 @@ def _statements(binding: Binding) -> Iterator[str]:
             passed.append(local)
     yield "call.begin();"
     yield f"let result = {callee.path}({', '.join(passed)});"
-    returns = binding.function.returns
-    for wrapper in returns.native.wrappers:
-        if wrapper == "Result":
-            yield f"let result = {HARNESS}::succeeded!(result);"
-        elif wrapper == "Option" and returns.kind is Kind.ARRAY:
-            yield "let result = match result { Some(some) => some, None => return Ok(()) };"
-        elif wrapper.startswith("."):
-            yield f"let result = &result{wrapper};"
-    if returns.kind is Kind.ARRAY:
-        yield f"call.give(&result, {binding.x.slot});"
+    yield from _output(binding)
     for place, field in shown:
         if field.slot >= 0 and field.type.kind is Kind.ARRAY:
             yield f"call.show({field.slot}, &{place});"
+
+
+def _output(binding: Binding) -> Iterator[str]:
+    output, is_array = binding.output, binding.function.returns.kind is Kind.ARRAY
+    steps = list(output.returned.native.wrappers)
+    for part in output.path:
+        steps += (f".{part.name or part.position}", *part.type.native.wrappers)
+    if output.in_object:
+        steps.insert(len(output.returned.native.wrappers), "object")
+    for step in steps:
+        if step == "Result":
+            yield f"let result = {HARNESS}::succeeded!(result);"
+        elif step == "Option" and is_array:
+            yield "let result = match result { Some(some) => some, None => return Ok(()) };"
+        elif step == "object":
+            yield "let result = object.as_ref().unwrap();"
+        elif step.startswith("."):
+            yield f"let result = &result{step};"
+    if is_array:
+        yield f"call.give(&result, {binding.x.slot});"
 
 
 def _object(binding: Binding, instance: Instance) -> Iterator[str]:
@@ -123,22 +133,23 @@ def _literal(struct: Struct, fields: Sequence[Argument]) -> str:
     return f"{struct.path}{struct.arguments} {{ {', '.join(parts)} }}"
 
 
-def _tensor(native: Native) -> Snippet:
+def _tensor(array: Type) -> Snippet:
     """Teaches the harness to make and to read a struct that is an array."""
-    struct, tensor = native.struct, native.tensor
+    struct, tensor = array.native.struct, array.tensor
     assert struct and tensor
     values = dict.fromkeys((field.name for field in struct.fields), _DEFAULT)
     values[tensor.data.name] = f"{HARNESS}::Argument::make(value, loans)"
-    for name, measure in tensor.measures.items():
-        values[name] = f"value.{measure}(){'' if measure in ('shape', 'strides') else ' as _'}"
+    for measure, field in tensor.measures.items():
+        size = "shape().len()" if measure == "rank" else f"{measure}()"
+        values[field.name] = f"value.{size}{' as _' if field.type.kind is Kind.INTEGER else ''}"
+    own = {measure: f"self.{field.name}" for measure, field in tensor.measures.items()}
     reshape = ""
-    if tensor.field("shape") and tensor.depth is None:
-        reshape = f"array.reshape(&self.{tensor.field('shape')});"
-    elif tensor.depth != tensor.data.type.depth:
-        cols = f"self.{tensor.field('cols')} as usize"
-        rows = f"self.{tensor.field('rows')} as usize"
-        rows = rows if tensor.field("rows") else f"self.{tensor.data.name}.len() / ({cols}).max(1)"
-        reshape = f"array.reshape(&[{rows}, {cols}]);"
+    if array.depth is None and "shape" in own:
+        reshape = f"array.reshape(&{own['shape']});"
+    elif array.depth != tensor.data.type.depth:
+        cols = f"{own['cols']} as usize"
+        rows = own.get("rows", f"(self.{tensor.data.name}.len() / ({cols}).max(1))")
+        reshape = f"array.reshape(&[{rows} as usize, {cols}]);"
     return Snippet(
         struct.module,
         f"""impl {HARNESS}::Argument for {struct.name}{struct.arguments} {{

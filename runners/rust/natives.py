@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from normcheck.toolkit.signature import BITS16, Kind, Parameter, Type
 
-from ..aggregates import SIZES, Tensor
 from .crate import Module
 
 FLOAT = "$float"
@@ -27,9 +26,8 @@ class Native(NamedTuple):
     spelling: str
     """A type that fits, with no alias and no generic parameter left."""
     wrappers: tuple[str, ...] = ()
-    """What stands around it, outermost first: `&`, `&mut`, `Option`, `Result` or a `.field`."""
+    """What stands around it, outermost first: `&`, `&mut`, `Option`, `Result` or a `.method()`."""
     struct: Struct | None = None
-    tensor: Tensor | None = None
 
 
 def wrapped(type: Type, form: str, *wrappers: str) -> Type:
@@ -55,8 +53,8 @@ def listed(item: Type, form: str) -> Type:
     native = Native(form.replace("{}", item.native.spelling))
     if item.kind is Kind.REAL:
         return item._replace(kind=Kind.ARRAY, native=native)
-    if item.kind is Kind.ARRAY and item.depth and not item.native.tensor:
+    if item.kind is Kind.ARRAY and item.depth:
         return item._replace(depth=item.depth + 1, growable=False, native=native)
     if item.native.spelling == "u16":
         return Type(Kind.ARRAY, element=BITS16, native=native)
-    return Type(Kind.OTHER, element=SIZES if item.native.spelling == "usize" else "", native=native)
+    return Type(Kind.SIZES if item.native.spelling == "usize" else Kind.OTHER, native=native)

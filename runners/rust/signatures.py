@@ -66,10 +66,9 @@ class Signatures:
         scope, owner = module.path[len(self._crate.port_module.path) :], None
         if block:
             scope = (*scope, base_name(block.child_by_field_name("type")))
-        if callee.receiver and reader.bound["Self"].kind is Kind.ARRAY:
-            parameters = (Parameter("self", reader.receiver(callee.receiver)), *parameters)
-        elif callee.receiver:
-            owner = self._owner(reader, scope[-1])
+        if callee.receiver:
+            receiver = Parameter("self", reader.receiver(callee.receiver))
+            owner = self._owner(reader, scope[-1])._replace(receiver=receiver)
         returns = reader.result(node.child_by_field_name("return_type"))
         has_sizes = any(one.type.kind is Kind.INTEGER for one in parameters)
         return Function(

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.toolkit.signature import Kind, Parameter, Type
+from normcheck.toolkit.signature import Constructor, Kind, Parameter, Structure, Type
 
-from ..aggregates import MOST_NESTED, SIZES, as_tensor, output_among
 from ..syntax import descendants, field_text, text
 from .crate import Crate, Declaration, Module, base_name, declarations
 from .natives import FLOAT, Native, Struct, borrowed, listed, wrapped
@@ -20,6 +19,8 @@ _SCALARS = {
     **{f"c_{n}": (f"::std::os::raw::c_{n}", Kind.INTEGER, "") for n in ("int", "uint", "long")},
     "bool": ("bool", Kind.BOOLEAN, ""),
 }
+_MOST_NESTED = 4
+"""How many declared types are followed into one another. A whole model has many more."""
 _DECLARING = ("struct_item", "enum_item", "type_item")
 _LISTS = {"Vec": "::std::vec::Vec", "VecDeque": "::std::collections::VecDeque"}
 _POINTERS = {"Box": "::std::boxed::Box", "Rc": "::std::rc::Rc", "Arc": "::std::sync::Arc"}
@@ -51,15 +52,9 @@ class Reader(NamedTuple):
         return Parameter(name, type, "None" if type.native.wrappers[:1] == ("Option",) else None)
 
     def result(self, node: Node | None) -> Type:
-        """Of the array inside. Its wrappers lead there."""
         if node and (items := self._iterated(node)):
             return wrapped(items, "{}", ".collect::<::std::vec::Vec<_>>()")
-        type = self.type(node)
-        at = output_among(type.fields, ordered=False)
-        if at is None:
-            return type._replace(kind=Kind.OTHER, fields=()) if type.kind is Kind.RECORD else type
-        field = type.fields[at]
-        return wrapped(field.type, "{}", *type.native.wrappers, f".{field.name}")
+        return self.type(node)
 
     def receiver(self, manner: str) -> Type:
         """`Self`, as a method takes it."""
@@ -101,14 +96,13 @@ class Reader(NamedTuple):
                 form = f"[{{}}; {length}]" if length else "[{}]"
                 array = listed(self.type(node.child_by_field_name("element")), form)
                 return (
-                    None if length in self.bound or (length and array.element == SIZES) else array
+                    None if length in self.bound or (length and array.kind is Kind.SIZES) else array
                 )
             case "abstract_type" | "bounded_type":
                 return next(filter(None, map(self._satisfying, descendants(node))), None)
             case "tuple_type":
-                parts = [self.result(one.node) for one in declarations(node)]
-                at = output_among([Parameter("", part) for part in parts], ordered=True)
-                return None if at is None else wrapped(parts[at], "{}", f".{at}")
+                parts = tuple(Parameter("", self.result(one.node)) for one in declarations(node))
+                return _OTHER._replace(structure=Structure(parts, is_tuple=True))
             case "unit_type":
                 return self.type(None)
         return self.bound.get(text(node)) or self._named(node)
@@ -137,7 +131,7 @@ class Reader(NamedTuple):
         self, module: Module, declaration: Declaration, use: Node, arguments: list[Type]
     ) -> Type | None:
         node = declaration.node
-        if declaration.name in self.enclosing or len(self.enclosing) == MOST_NESTED:
+        if declaration.name in self.enclosing or len(self.enclosing) == _MOST_NESTED:
             return None
         enclosing = (*self.enclosing, declaration.name)
         inside = self._replace(module=module, bound={}, enclosing=enclosing).with_generics(node)
@@ -158,11 +152,12 @@ class Reader(NamedTuple):
         generics = f"::<{', '.join(spellings)}>" if spellings else ""
         path = text(use.child_by_field_name("type") or use)
         struct = Struct(module, declaration.name, path, generics, fields, has_default)
-        tensor = as_tensor(fields)
-        native = Native(path + generics, (), struct, tensor)
-        if tensor and not tensor.data.type.native.wrappers:
-            return tensor.data.type._replace(depth=tensor.depth, growable=False, native=native)
-        return Type(Kind.RECORD, fields=fields, native=native._replace(tensor=None))
+        # The harness makes a whole struct only if that owns its numbers.
+        arrays = (field.type for field in fields if field.type.kind is Kind.ARRAY)
+        borrows = any(array.native.spelling.startswith(("&", "*")) for array in arrays)
+        structure = Structure(fields, () if borrows else (Constructor(),), is_whole=True)
+        native = Native(path + generics, (), struct)
+        return Type(Kind.RECORD, fields=fields, native=native, structure=structure)
 
     def _field(self, name: str, node: Node, has_default: bool) -> Parameter:
         field = self.parameter(name, node)

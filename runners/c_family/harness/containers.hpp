@@ -157,6 +157,12 @@ template <class Shape> Shape shape(int slot) {
     return axes;
 }
 
+template <class Strides> Strides strides(int slot) {
+    Strides steps(normcheck_rank(slot));
+    for (Size axis = 0; axis < steps.size(); axis++) steps[axis] = normcheck_span(slot, axis + 1);
+    return steps;
+}
+
 template <class Vector>
 auto put_data(int slot, const Vector &data, Size count, Rank<1>) -> decltype(void(data.capacity())) {
     if (data.size() != count)
@@ -166,17 +172,6 @@ auto put_data(int slot, const Vector &data, Size count, Rank<1>) -> decltype(voi
 
 template <class Pointer> void put_data(int slot, const Pointer &data, Size count, Rank<0>) {
     if (count) normcheck_put_row(slot, element_of(&data[0]), &data[0], count, 0);
-}
-
-template <class Tensor, class Shape, class Data>
-void put_tensor(int slot, const Tensor &tensor, const Shape &axes, const Data &data) {
-    if (axes.empty() || normcheck_put_if_given(slot, &tensor)) return;
-    Size count = 1;
-    for (Size axis = 0; axis < axes.size(); axis++) {
-        normcheck_put_length(slot, axis, axes[axis]);
-        count *= axes[axis];
-    }
-    normcheck_harness::put_data(slot, data, count, Best());
 }
 
 // In `Result(), call()`, a call that returns void meets the built-in comma instead.

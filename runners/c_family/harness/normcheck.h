@@ -39,6 +39,8 @@ int normcheck_given(int normcheck_slot);
 double normcheck_scalar(int normcheck_slot);
 int normcheck_rank(int normcheck_slot);
 normcheck_size normcheck_axis(int normcheck_slot, int);
+/* The product of that axis and those after it. */
+normcheck_size normcheck_span(int normcheck_slot, int);
 /* The number, once for each row of the tallest array in the request. */
 int *normcheck_for_each_row(int);
 

@@ -102,6 +102,11 @@ int normcheck_rank(int index) { return slots[index].sent.rank; }
 
 size_t normcheck_axis(int index, int axis) { return (size_t)slots[index].sent.axes[axis]; }
 
+size_t normcheck_span(int index, int axis) {
+    Value value = slots[index].sent;
+    return count_of((Value){value.rank - axis, value.axes + axis, NULL});
+}
+
 int *normcheck_for_each_row(int number) {
     static Buffer numbers;
     numbers.size = 0;

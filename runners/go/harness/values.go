@@ -8,7 +8,7 @@ import (
 
 // Tensor names the fields of a struct that is an array. Those that it lacks are empty.
 type Tensor struct {
-	Data, Rows, Cols, Stride, Count, Shape, Strides string
+	Data, Rows, Cols, Stride, Count, Rank, Shape, Strides string
 }
 
 var tensors = map[reflect.Type]Tensor{}
@@ -73,6 +73,7 @@ func (a *argument) fillTensor(target reflect.Value, value array) {
 		tensor.Cols:    {value.shape[last]},
 		tensor.Stride:  {value.shape[last]},
 		tensor.Count:   {len(value.numbers)},
+		tensor.Rank:    {len(value.shape)},
 		tensor.Shape:   value.shape,
 		tensor.Strides: strides,
 	} {

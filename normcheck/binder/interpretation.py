@@ -1,0 +1,59 @@
+"""Settles what a signature's types stand for, before any parameter is given a role."""
+
+from normcheck.binder import names
+from normcheck.binder.draft import CallDraft
+from normcheck.binder.results import find_output
+from normcheck.binder.tensors import as_array, as_held_array
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.naming import squashed
+from normcheck.toolkit.signature import Function, Kind, Owner, Parameter, Type
+
+
+def start_call(function: Function, spec: Spec) -> CallDraft:
+    """In its function, each tensor is an array, and `returns` is the type of the output."""
+    owner, parameters = function.owner, function.parameters
+    receiver = owner.receiver if owner else None
+    if receiver and _parameter(receiver).type.kind is Kind.ARRAY:
+        owner, parameters = None, (receiver, *parameters)
+    function = function._replace(parameters=_parameters(parameters), owner=owner)
+    returns, output, guess = find_output(function, spec)
+    function = function._replace(returns=returns, owner=owner and _owner(owner))
+    return CallDraft(function, output, guess)
+
+
+def _owner(owner: Owner) -> Owner:
+    constructors = (
+        way._replace(parameters=_parameters(way.parameters)) for way in owner.constructors
+    )
+    fields = (
+        field._replace(type=as_held_array(field.type) or field.type) for field in owner.fields
+    )
+    return owner._replace(constructors=tuple(constructors), fields=_parameters(tuple(fields)))
+
+
+def _parameters(parameters: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
+    return tuple(map(_parameter, parameters))
+
+
+def _parameter(parameter: Parameter) -> Parameter:
+    name, declared = parameter.name, parameter.type
+    if declared.kind is Kind.NUMBER:
+        is_real = names.is_epsilon(name) or name in names.SMALL_NUMBERS
+        settled = declared._replace(kind=Kind.REAL if is_real else Kind.INTEGER)
+    elif declared.axes and squashed(name) in names.SHAPES:
+        settled = _shape(name, declared)
+    else:
+        settled = as_array(declared) or declared._replace(fields=_parameters(declared.fields))
+    return parameter._replace(type=settled)
+
+
+def _shape(name: str, declared: Type) -> Type:
+    """An array of sizes: `[d]`, or the whole `[rows, d]` of a flat input."""
+    assert declared.axes
+    is_whole = name == "shape"
+    count = max(declared.axes.least, 2 if is_whole and declared.axes.reads_last else 0)
+    shape = Type(Kind.INTEGER, declared.text, axes=declared.axes._replace(least=count))
+    if count < 2:
+        return shape
+    sizes = tuple(Parameter(size, Type(Kind.INTEGER)) for size in ("rows", "d"))
+    return shape._replace(kind=Kind.RECORD, fields=sizes) if is_whole else Type(Kind.OTHER)

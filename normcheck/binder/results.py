@@ -1,0 +1,85 @@
+"""Finds the output among the parts of what a function returns, or leaves in its object."""
+
+from typing import NamedTuple
+
+from normcheck.binder import names
+from normcheck.binder.tensors import as_array
+from normcheck.suite.specs import Spec
+from normcheck.toolkit.binding import Output, Part, Role
+from normcheck.toolkit.naming import words
+from normcheck.toolkit.signature import Function, Kind, Parameter, Type
+
+_RANKED = (names.OUTPUTS, names.NORMALIZED, names.TENSOR_DATA)
+
+
+class Found(NamedTuple):
+    array: Type
+    path: tuple[Part, ...] = ()
+    guess: str = ""
+
+
+def find_output(function: Function, spec: Spec) -> tuple[Type, Output, str]:
+    """The type of the output, the way to it, and what was guessed on that way, if anything."""
+    returns = function.returns
+    left = _left_in_field(function, spec)
+    found = left or _search(returns, spec)
+    if not found:
+        kind = Kind.OTHER if returns.kind in (Kind.RECORD, Kind.SIZES) else returns.kind
+        found = Found(returns._replace(kind=kind, fields=()))
+    keys = (*(part.name for part in found.path[:1]), *(name for rank in _RANKED for name in rank))
+    return found.array, Output(returns, found.path, bool(left), keys), found.guess
+
+
+def _left_in_field(function: Function, spec: Spec) -> Found | None:
+    """The result of `void forward(x)`, if it writes a field that is named like one."""
+    arrays = [one for one in function.parameters if one.type.kind in (Kind.ARRAY, Kind.RECORD)]
+    owner, routine = function.owner, function.routine
+    if not (function.returns.kind is Kind.NOTHING and len(arrays) == 1 and owner and routine):
+        return None
+    written = tuple(
+        field
+        for field in owner.fields
+        if _rank(field.name, spec) == 0 and f".{field.name}" in routine.body.assigns
+    )
+    return _among(written, spec)
+
+
+def _search(result: Type, spec: Spec) -> Found | None:
+    if array := as_array(result):
+        return Found(array)
+    if result.structure:
+        return _among(result.structure.fields, spec)
+    return Found(result) if result.kind in (Kind.ARRAY, Kind.UNKNOWN) else None
+
+
+def _among(fields: tuple[Parameter, ...], spec: Spec) -> Found | None:
+    """The best named, then the most deeply nested, then the first."""
+    candidates = [
+        (rank, Part(position, field.name, field.type), found)
+        for position, field in enumerate(fields)
+        if (rank := _rank(field.name, spec)) is not None and (found := _search(field.type, spec))
+    ]
+    if not candidates:
+        return None
+    rank, part, found = min(candidates, key=lambda one: (one[0], -(one[2].array.depth or 3)))
+    ranks = [candidate[0] for candidate in candidates]
+    is_stated = len(ranks) == 1 or (ranks.count(rank) == 1 and _is_telling(rank))
+    named = part.name or f"part {part.position + 1}"
+    guess = found.guess if is_stated else f"the output is {named} of the result"
+    return Found(found.array, (part, *found.path), guess)
+
+
+def _is_telling(rank: int) -> bool:
+    """`normalized` is not, as it may be what there is before the weights are applied."""
+    return rank < len(_RANKED) and _RANKED[rank] is not names.NORMALIZED
+
+
+def _rank(name: str, spec: Spec) -> int | None:
+    """Lower for a likelier name. None for statistics, gradients and caches."""
+    role = (names.array_role(name, spec) or (None,))[0]
+    if role in (Role.ROW_SCRATCH, Role.DEFAULT) or not names.CACHES.isdisjoint(words(name)):
+        return None
+    if role in (Role.SCRATCH, Role.WEIGHT):
+        return len(_RANKED) + 1
+    last = "".join(words(name)[-1:])
+    return next((rank for rank, known in enumerate(_RANKED) if last in known), len(_RANKED))

@@ -1,0 +1,151 @@
+"""Recognises a project's own tensor: an object of numbers, with perhaps their shape."""
+
+from collections.abc import Sequence
+
+from normcheck.binder import names
+from normcheck.toolkit.naming import squashed
+from normcheck.toolkit.signature import Constructor, Kind, Parameter, Tensor, Type
+
+_ONE_SIZE = (Kind.INTEGER, Kind.NUMBER, Kind.UNKNOWN)
+_SEVERAL_SIZES = (Kind.SIZES, Kind.ARRAY, Kind.UNKNOWN)
+_MOST_AXES = 4
+"""Of any case's input."""
+
+
+def as_array(record: Type) -> Type | None:
+    """None unless it is a tensor that the runner can make from numbers and their shape alone."""
+    structure = record.structure
+    if not structure or structure.is_tuple:
+        return None
+    fields = structure.fields
+    if structure.is_whole:  # Its data may be a tensor in turn, as that of a Parameter is.
+        fields = tuple(field._replace(type=as_array(field.type) or field.type) for field in fields)
+    if not (data := _data(fields)):
+        return None
+    # Of two fields with one meaning, the first counts.
+    measures = {_measure(field): field for field in reversed(fields)}
+    measures.pop("", None)
+    if not ("shape" in measures or structure.is_whole):
+        return None  # Its sizes are passed one by one.
+    depth = _depth(data, measures)
+    others = [field for field in fields if field is not data and not _measure(field)]
+    is_bare = all(field.default is not None for field in others)
+    ways = [
+        Tensor(data, measures, constructor, arguments)
+        for constructor in structure.constructors
+        if (arguments := _arguments(constructor, data)) is not None
+        if (_tells_shape(arguments, data, depth) if any(arguments) else is_bare)
+    ]
+    if depth == 0 or not ways:
+        return None
+    # A constructor that is told more leaves less for us to set behind its back.
+    tensor = max(ways, key=lambda way: len(set(way.arguments) - {""}))
+    return _array(record, tensor)._replace(depth=depth)
+
+
+def as_held_array(record: Type) -> Type | None:
+    """For a field: an object that its owner made stays as it is, and only gets new numbers."""
+    structure = record.structure
+    if not structure or structure.is_whole:
+        return as_array(record)
+    arrays = [field for field in structure.fields if field.type.kind is Kind.ARRAY]
+    read = [field for field in arrays if field.default is None]
+    only = next((group[0] for group in (arrays, read) if len(group) == 1), None)
+    data = _data(structure.fields) or only
+    # Of rows behind bare pointers, we could not tell which way they run.
+    if data is None or not (data.type.sized or data.type.depth == 1):
+        return None
+    return _array(record, Tensor(data, {}))
+
+
+def axes_guess(name: str, array: Type) -> str | None:
+    """Rows and columns, or a fixed count of sizes, do not say along which a token lies."""
+    while array.tensor and array.tensor.data.type.tensor:
+        array = array.tensor.data.type
+    is_flat = array.tensor and array.tensor.data.type.depth == 1
+    measures = array.tensor.measures if array.tensor and is_flat else {}
+    if "shape" in measures:
+        is_open = array.depth is None or "rank" in measures
+        return None if is_open else f"{name} has {array.depth} axes, and the last is the width"
+    return width_guess(name, measures["cols"].name) if "cols" in measures else None
+
+
+def width_guess(name: str, field: str) -> str:
+    return f"each row of {name} is one token, and {field} is the width"
+
+
+def _array(record: Type, tensor: Tensor) -> Type:
+    data = tensor.data.type
+    return record._replace(
+        kind=Kind.ARRAY,
+        element=data.element,
+        generic=data.generic,
+        depth=data.depth,
+        sized=data.sized or bool(tensor.measures),
+        writable=record.writable or data.writable,
+        fields=(),
+        guesses=(),
+        structure=None,
+        tensor=tensor,
+    )
+
+
+def _data(fields: Sequence[Parameter]) -> Parameter | None:
+    arrays = [field for field in fields if field.type.kind is Kind.ARRAY and not _measure(field)]
+    named = [field for field in arrays if plain_name(field.name) in names.TENSOR_DATA]
+    has_shape = "shape" in map(_measure, fields)
+    found = named or (arrays if has_shape else [])
+    return found[0] if len(found) == 1 else None
+
+
+def _measure(field: Parameter) -> str:
+    """Its key in `Tensor.measures`, or ""."""
+    name, kind = plain_name(field.name), field.type.kind
+    one = names.TENSOR_SIZE.get(name, "") if kind in _ONE_SIZE else ""
+    return one or (names.TENSOR_SIZES.get(name, "") if kind in _SEVERAL_SIZES else "")
+
+
+def plain_name(name: str) -> str:
+    """Without the marks of a member, as in m_data and data_."""
+    return squashed(name.removeprefix("m_"))
+
+
+def _depth(data: Parameter, measures: dict[str, Parameter]) -> int | None:
+    """0 if that cannot be told."""
+    if data.type.depth != 1:
+        return data.type.depth if data.type.sized else 0
+    if "shape" not in measures:
+        return 2 if "cols" in measures else 0 if "rows" in measures else 1
+    shape = measures["shape"].type
+    room = "".join(shape.extents)
+    if not room.isdecimal():
+        return None if shape.sized or "rank" in measures else 0
+    return None if "rank" in measures and int(room) >= _MOST_AXES else int(room)
+
+
+def _tells_shape(arguments: tuple[str, ...], data: Parameter, depth: int | None) -> bool:
+    """Whether a constructor that is given these can know how its numbers are arranged."""
+    if "shape" in arguments or ("data" in arguments and data.type.depth == depth):
+        return True
+    return {1: "count", 2: "cols"}.get(depth or 0) in arguments
+
+
+def _arguments(constructor: Constructor, data: Parameter) -> tuple[str, ...] | None:
+    """See `Tensor.arguments`. None if it needs something else."""
+
+    def meaning(parameter: Parameter) -> str:
+        kind, name = parameter.type.kind, plain_name(parameter.name)
+        if measure := _measure(parameter):
+            return measure
+        if kind is Kind.SIZES:
+            return "shape"
+        is_alike = kind is Kind.ARRAY and parameter.type.depth == data.type.depth
+        return "data" if is_alike or (kind is Kind.UNKNOWN and name in names.TENSOR_DATA) else ""
+
+    given: list[str] = []
+    for parameter in constructor.parameters:
+        found = meaning(parameter)
+        given.append("" if found in given else found)
+        if not given[-1] and parameter.default is None:
+            return None
+    return tuple(given)
