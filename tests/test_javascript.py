@@ -6,6 +6,8 @@ import shutil
 import pytest
 from support import EXAMPLES, check_one, cli, said, write
 
+import normcheck
+
 FEW = ["example", "rows/n2"]
 PORT = """
 function rmsNorm(x, weight, eps) {
@@ -14,35 +16,199 @@ function rmsNorm(x, weight, eps) {
 }
 """
 MEAN_SQUARE = "(x) => x.reduce((sum, value) => sum + value * value, 0) / x.length"
+RIGHT = f"let meanSquare = {MEAN_SQUARE};{PORT}"
 
 
 def check(folder, name, text, **options):
     return check_one(write(folder, name, text), select=FEW, folder=folder, **options)
 
 
-@pytest.mark.parametrize("name", ["port.js", "port.ts"])
+@pytest.mark.parametrize("name", ["port.js", "port.ts", "port.mjs"])
+def test_whole_file_runs_with_no_caveat(name, tmp_path):
+    top = "const tools = {};\nfor (var key of ['meanSquare']) Reflect.set(tools, key, SQUARE)\n"
+    top += "const { meanSquare } = tools // a comment\nclass Unused { static { key.length } }"
+    entry = check(tmp_path, name, top.replace("SQUARE", MEAN_SQUARE) + PORT)
+    assert (entry.verdict, "passed over" in said(entry)) == ("pass", False), said(entry)
+
+
 @pytest.mark.parametrize(
-    "program",
+    ("name", "condition"),
     [
-        "mark();",
-        ";const unused = mark(), other = 1;",
-        "(async () => { mark(); rmsNorm([1], [1], 1); })();",
-        "for (var i = 0; i < 2; i++) { calls.push(rmsNorm([1], [1], mark())); }",
-        "function main() { calls.push(mark()); }\nmain()",
-        "module.exports = { rmsNorm, marked: mark() };",
-        "class Unused { static { mark(); } }",
+        ("port.js", "require.main === module || !module.parent"),
+        ("port.mts", "require.main === module"),
+        ("port.mjs", "import.meta.main || import.meta.url === `file://${process.argv[1]}`"),
     ],
 )
-def test_top_level_program_runs_only_when_asked_for(name, program, tmp_path):
-    marker = tmp_path / "ran"
-    top = (
-        f"const mark = () => require('fs').writeFileSync({json.dumps(str(marker))}, '');\n"
-        f"const calls = [];\nconst meanSquare = calls && ({MEAN_SQUARE});\n"
+def test_main_block_does_not_run(name, condition, tmp_path):
+    text = f"{RIGHT}if ({condition}) meanSquare = () => 1;"
+    assert check(tmp_path, name, text, import_module=True).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("port.mjs", "export { fast as rmsNorm };"),
+        ("port.ts", "export default { rmsNorm: fast };"),
+        ("port.js", "module.exports = { rmsNorm: fast };"),
+        ("port.js", "if (typeof module === 'object') Object.assign(exports, { rmsNorm: fast });"),
+        ("port.mjs", "export { rmsNorm }; [0].forEach(() => { rmsNorm = fast; });"),
+        ("port.js", "(() => { meanSquare = () => 1; })();"),
+    ],
+)
+def test_what_an_importer_gets_is_judged(name, ending, tmp_path):
+    fast = "function fast(x, weight, eps) { return x.map((value, i) => value * weight[i]); }\n"
+    text = RIGHT + fast + ending
+    entry = check(tmp_path, name, text, function="rmsNorm")
+    assert entry.verdict in ("fail", "error" if "assign" in ending else "fail"), said(entry)
+
+
+@pytest.mark.parametrize("suffix", ["mjs", "ts"])
+def test_modules_have_live_bindings_cycles_and_top_level_await(suffix, tmp_path):
+    sibling = f"""
+        import {{ square }} from "./port.{suffix}";
+        export let width = await new Promise((resolve) => setTimeout(resolve, 1, 1));
+        export const total = (x) => ((width = x.length), x.reduce((a, b) => a + square(b), 0));"""
+    write(tmp_path, f"sums.{suffix}", sibling)
+    top = f"""
+        import {{ total, width }} from "./sums.{suffix}";
+        export function square(value) {{ return value * value; }}
+        const meanSquare = (x) => total(x) / width;"""
+    entry = check(tmp_path, f"port.{suffix}", top + PORT, import_module=True)
+    assert entry.verdict == "pass", said(entry)
+
+
+def test_siblings_run_in_order_whatever_their_kind(tmp_path):
+    write(tmp_path, "first.mjs", "globalThis.power = 2;")
+    write(tmp_path, "third.ts", "export const add = (a: number, b: number) => a + b;")
+    second = """
+        const { add } = require("./third"), kept = power;
+        exports.meanSquare = (x) => x.map((value) => value ** kept).reduce(add) / x.length;"""
+    write(tmp_path, "second.cjs", second)
+    top = 'import "./first.mjs"; import { meanSquare } from "./second.cjs";'
+    entry = check(tmp_path, "port.mjs", top + PORT, import_module=True)
+    assert entry.verdict == "pass", said(entry)
+
+
+def test_types_may_be_imported_and_exported_like_values(tmp_path):
+    write(tmp_path, "types.ts", "export interface Row {}\nexport enum Kind { Plain }")
+    index = 'export { Row, Kind } from "./types"; import { Row as Old } from "./types";'
+    write(tmp_path, "index.ts", f"{index} export {{ Old }}; export default {MEAN_SQUARE}")
+    top = 'import meanSquare, { Row, Old, Kind } from "."; import { Absent } from "absent";'
+    top += "let row: Row | Old | Absent = Kind.Plain; export type { Row };"
+    entry = check(tmp_path, "port.ts", top + PORT, import_module=True)
+    assert entry.verdict == "pass", said(entry)
+
+
+@pytest.mark.parametrize(
+    ("name", "program", "cause"),
+    [
+        ("port.js", "document.title = 1;", "document is not defined"),
+        ("port.ts", "process.exit(3);", "status 3"),
+        ("port.js", "require('fs').rmSync(__dirname + '/kept');", "EACCES"),
+        ("port.mjs", "import plot from 'absent'; export class Chart extends plot {}", "absent"),
+        ("port.js", "(async () => { await 0; throw new Error('late'); })();", "late"),
+    ],
+)
+def test_failing_statement_is_passed_over_and_said(name, program, cause, tmp_path):
+    kept = write(tmp_path, "kept", "")
+    text = f"{program}\nconst meanSquare = (() => {MEAN_SQUARE})();{PORT}"
+    entry = check(tmp_path, name, text)
+    assert (entry.verdict, cause in said(entry), kept.exists()) == ("pass", True, True), said(entry)
+    entry = check(tmp_path, name, text, import_module=True)
+    assert (entry.verdict, cause in said(entry)) == ("error", True), said(entry)
+
+
+@pytest.mark.parametrize(
+    ("name", "program"),
+    [
+        ("port.js", "for (;;);"),
+        ("port.js", "(async () => { for (;;) await 0; })();"),
+        ("port.mjs", "await new Promise(setImmediate); for (;;);"),
+        ("port.mjs", "const answer = await new Promise(() => {});"),
+    ],
+)
+def test_endless_program_is_passed_over(name, program, tmp_path):
+    entry = check(tmp_path, name, f"{program}\n{RIGHT}")
+    assert (entry.verdict, f"{name}:1: the top level ran" in said(entry)) == ("pass", True)
+
+
+def test_timers_of_the_program_do_not_end_an_asynchronous_port(tmp_path):
+    timers = "setInterval(() => process.exit(1)); setTimeout(() => { for (;;); }, 2);"
+    port = RIGHT.replace("function", "async function").replace(
+        "const root", "await new Promise((resolve) => setTimeout(resolve, 3)); const root"
     )
-    entry = check(tmp_path, name, top + PORT + program)
-    assert (entry.verdict, marker.exists()) == ("pass", False), said(entry)
-    entry = check(tmp_path, name, top + PORT + program, import_module=True)
-    assert (entry.verdict, marker.exists()) == ("pass", True), said(entry)
+    assert check(tmp_path, "port.js", timers + port).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"const meanSquare = absent();{PORT}",
+        "const { mean } = absent(), meanSquare = (x) => { try { mean(x) } catch {} };" + PORT,
+        f"absent(); {PORT}",
+        f"{RIGHT}module.exports.rmsNorm = absent(rmsNorm);",
+    ],
+)
+def test_what_needs_a_failed_statement_is_not_judged(text, tmp_path):
+    entry = check(tmp_path, "port.js", text)
+    assert (entry.verdict, "absent is not defined" in said(entry)) == ("error", True), said(entry)
+
+
+def test_function_in_a_handler_that_never_runs_is_checked(tmp_path):
+    text = f"document.addEventListener('load', (event) => {{ draw(event); {RIGHT} }});"
+    entry = check(tmp_path, "port.js", text)
+    assert (entry.verdict, "only the definitions" in said(entry)) == ("pass", True), said(entry)
+
+
+def test_without_confinement_only_definitions_run(tmp_path):
+    kept = write(tmp_path, "kept", "")
+    remove = f"require('fs').rmSync({json.dumps(str(kept))})"
+    write(tmp_path, "squares.js", f"exports.meanSquare = {MEAN_SQUARE}; const gone = {remove};")
+    write(tmp_path, "no-suffix", remove)
+    programs = [
+        "const { meanSquare } = require('./squares'); require('./no-suffix');",
+        f"class Unused {{ static {{ {remove}; }} }} exports.gone = {remove};",
+        f"(function () {{ {remove}; {PORT} }})();",
+    ]
+    port = write(tmp_path, "port.js", "\n".join(programs))
+    result = cli("check", port, "--select", "example", confinable=False)
+    assert (result.returncode, kept.exists()) == (0, True), result.stdout
+    assert "no confinement" in " ".join(result.stdout.split())
+    result = cli("check", port, "--import-module", confinable=False)
+    assert (result.returncode, kept.exists()) == (2, True), result.stdout
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        "const make = (scale) => (x, w, eps) => plain(x, w, eps * scale), rmsNorm = make(SCALE);",
+        "function make(scale) { function made(x, w, eps) { return plain(x, w, eps * scale); }\n"
+        "return made; } exports.rmsNorm = make(SCALE);",
+        "const timed = (f) => (...all) => f(...all).map((y) => y * SCALE), rmsNorm = timed(plain);",
+    ],
+)
+def test_function_from_a_factory_is_called(made, tmp_path):
+    text = RIGHT.replace("rmsNorm", "plain") + made
+    assert check(tmp_path, "port.js", text.replace("SCALE", "1")).verdict == "pass"
+    assert check(tmp_path, "port.js", text.replace("SCALE", "1e4")).verdict == "fail"
+
+
+def test_function_from_an_unknown_call_is_listed(tmp_path):
+    port = write(tmp_path, "port.js", RIGHT + "const rmsNormFast = Reflect.get({}, 'kernel');")
+    assert "rmsNormFast: made by a call" in " ".join(str(normcheck.check(port, select=FEW)).split())
+
+
+@pytest.mark.parametrize("name", ["port.js", "port.jsx", "port.tsx"])
+def test_markup_beside_a_norm_does_no_harm(name, tmp_path):
+    text = RIGHT + "export default function Plot({ x }) { return <>\n<b id='y'>{x}</b></>; }"
+    assert check(tmp_path, name, text).verdict == "pass"
+
+
+@pytest.mark.parametrize("options", [{"flags": "--no-such"}, {}], ids=["flags", "NODE_OPTIONS"])
+def test_option_that_node_refuses_is_not_the_ports_fault(options, tmp_path, monkeypatch):
+    monkeypatch.setenv("NODE_OPTIONS", "" if options else "--no-such")
+    entry = check(tmp_path, "port.js", RIGHT, **options)
+    assert (entry.verdict, "--no-such" in entry.error.message) == ("error", True)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +238,7 @@ def test_changed_sibling_is_judged_afresh(tmp_path):
     ("sibling", "message"),
     [
         ("\nexport const meanSquare = (x: number[] => 1;", "squares.ts:2: SyntaxError"),
-        ("export const other = 1;", "port.ts:1: the module that it imports does not export"),
+        ("export const other = 1;", "does not provide an export named 'meanSquare'"),
     ],
 )
 def test_broken_sibling_is_named(sibling, message, tmp_path):

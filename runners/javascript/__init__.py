@@ -1,5 +1,5 @@
 from normcheck.toolkit.runner import Language
 
 LANGUAGE = Language(
-    "javascript", "JavaScript", (".js", ".mjs", ".cjs"), "layer_norm.js", aliases=("js",)
+    "javascript", "JavaScript", (".js", ".mjs", ".cjs", ".jsx"), "layer_norm.js", aliases=("js",)
 )

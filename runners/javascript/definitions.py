@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from normcheck.toolkit.signature import Uncallable
+
 from ..syntax import field_text, line, text
+from .factories import function_behind, may_make_function
 from .module import Module
 from .nodes import (
     CLASSES,
@@ -29,7 +32,9 @@ from .nodes import (
 
 Path = tuple[str, ...]
 PROTOTYPE = "prototype"
-_NOT_SCOPES = GLOBAL_OBJECTS | {"exports", "module", DEFAULT, PROTOTYPE}
+_NAMES = ("identifier", "shorthand_property_identifier")
+_EXPORTS = frozenset({"exports", "module", DEFAULT})
+_NOT_SCOPES = GLOBAL_OBJECTS | _EXPORTS | {PROTOTYPE}
 
 
 class Definition(NamedTuple):
@@ -54,13 +59,15 @@ class _Found(NamedTuple):
 
 
 def find_definitions(module: Module) -> list[Definition]:
-    """Of two with one name, the outer one counts, and in one block the last."""
+    """Of two with one name, the outer one counts, then the exported one, then the last."""
     stem = "".join(letter if letter.isalnum() else "_" for letter in module.source.path.stem)
     definitions: dict[tuple[str, ...], Definition] = {}
     blocks: list[tuple[Node, tuple[str, ...]]] = [(module.root, ())]
     for block, namespaces in blocks:
         in_block = {}
-        for statement, (path, function, at, classes) in _Block(block).functions():
+        for statement, (path, function, at, classes) in sorted(
+            _Block(block).functions(), key=lambda pair: pair[1].path[0] in _EXPORTS
+        ):
             names = [name for name in path if name not in _NOT_SCOPES]
             if path[0] in _NOT_SCOPES and len(names) < 1 + bool(classes):
                 names.insert(0, field_text((*classes, function)[0], "name") or stem)
@@ -69,12 +76,26 @@ def find_definitions(module: Module) -> list[Definition]:
             in_block[(*scope, found.name)] = found
         definitions |= {name: one for name, one in in_block.items() if name not in definitions}
         blocks += _inner_blocks(block, namespaces)
-    exported = [
-        definitions[(variable,)]._replace(name=name)
+    renamed = {
+        (name, *names[1:]): one
         for name, variable in module.exports.items()
-        if (variable,) in definitions and (name,) not in definitions and name != "default"
-    ]
-    return [*definitions.values(), *exported]
+        for names, one in definitions.items()
+        if names[0] == variable and name != "default"
+    }
+    named = (definitions | renamed).items()
+    return [one._replace(name=names[-1], scope=names[:-1]) for names, one in named]
+
+
+def exported_path(definition: Definition) -> Path:
+    """The keys that lead to the function of its name from the file's exports, if any do."""
+    names = (*definition.scope, definition.name)
+    is_method = PROTOTYPE in definition.path
+    return (*names[:-1], PROTOTYPE, names[-1]) if is_method else names
+
+
+def find_uncallable(module: Module) -> Iterator[Uncallable]:
+    """The top-level names that a call may have given a function whose parameters we cannot see."""
+    return _Block(module.root).uncallable()
 
 
 def _inner_blocks(
@@ -110,11 +131,15 @@ class _Block:
 
     def _within(self, path: Path, value: Node, at: int) -> Iterator[_Found]:
         value = _meant(value)
-        if value.type in ("identifier", "shorthand_property_identifier"):
-            # Another name for a function is of interest only if it is a new one.
-            original = _meant(self._values.get((text(value),), value))
-            if original.type in FUNCTIONS and path[-1] not in (text(value), *_NOT_SCOPES):
-                yield _Found(path, original, line(original))
+        if value.type in _NAMES:
+            # Another name for a function or class is of interest only if it is a new one.
+            original = self._named(value)
+            if path[-1] not in (text(value), *_NOT_SCOPES) and original.type in CLASSES:
+                yield from self._members(path, self._lineage(original))
+            elif path[-1] not in (text(value), *_NOT_SCOPES):
+                yield from self._made(path, original)
+        elif value.type in ("call_expression", "ternary_expression", "binary_expression"):
+            yield from self._made(path, value, at)
         elif value.type == "object":
             for member in parts(value):
                 inner = part(member, "value") if member.type == "pair" else member
@@ -127,6 +152,26 @@ class _Block:
             yield from methods
             if not methods and path not in self._constructors:
                 yield _Found(path, value, at, self._lineage(_meant(owner)) if owner else ())
+
+    def uncallable(self) -> Iterator[Uncallable]:
+        waiting = [(path, _meant(value)) for _, path, value in self._bindings]
+        for path, value in waiting:
+            if value.type == "object":
+                pairs = (one for one in parts(value) if one.type == "pair")
+                waiting += [((*path, key(one)), _meant(part(one, "value"))) for one in pairs]
+            elif may_make_function(value, self._named) and not any(self._made(path, value)):
+                *scope, name = [one for one in path if one not in _NOT_SCOPES] or ["default"]
+                yield Uncallable(name, line(value), "made by a call", tuple(scope))
+
+    def _made(self, path: Path, value: Node, at: int = 0) -> Iterator[_Found]:
+        function = function_behind(value, self._named)
+        if function and _is_plain(function):
+            yield _Found(path, function, at or line(function))
+
+    def _named(self, node: Node) -> Node:
+        """What the block last stores under a name such as `a` or `a.b`, or else the node itself."""
+        path = (text(node),) if node.type in _NAMES else dotted(node)
+        return _meant(self._values.get(path, node))
 
     def _lineage(self, node: Node) -> tuple[Node, ...]:
         lineage = [node]

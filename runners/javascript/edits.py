@@ -16,14 +16,23 @@ class Edits:
         self.splice(node.start_byte, node.end_byte, new)
 
     def insert(self, position: int, new: str) -> None:
+        """After whatever was inserted there before."""
         self.splice(position, position, new)
 
-    def result(self) -> str:
-        pieces, position = [], 0
+    def append(self, node: Node, new: str) -> None:
+        """After its last token: the grammar may count a comment that follows as part of it."""
+        while inner := [one for one in node.children if one.type != "comment"]:
+            node = inner[-1]
+        self.insert(node.end_byte, new)
+
+    def result(self, within: Node | None = None) -> str:
+        """The whole file, or one block of it."""
+        position, stop = within.byte_range if within else (0, len(self._content))
         ordered = sorted(self._changes, key=lambda one: (one[0], one[1] > one[0], -one[1]))
+        pieces = []
         for start, end, first, last in ordered:
-            if start >= position:
+            if start >= position and (not within or within.start_byte < start < stop):
                 lines = "\n" * self._content.count(b"\n", start, end)
                 pieces += [self._content[position:start], (first + lines + last).encode()]
                 position = end
-        return b"".join([*pieces, self._content[position:]]).decode(errors="replace")
+        return b"".join([*pieces, self._content[position:stop]]).decode(errors="replace")

@@ -15,11 +15,13 @@ from normcheck.config.options import Options
 from normcheck.toolkit.runner import Source
 
 from ..syntax import descendants, field_text, line, parse, text
+from .guards import awaits
 from .nodes import DEFAULT, VARIABLES, ancestors, has_token, part, parts, unquoted
 from .scopes import declared
 
 EVERYTHING = "*"
-_TYPED_TWINS = {".js": ".ts", ".mjs": ".mts", ".cjs": ".cts"}
+_TYPED_TWINS = {".js": ".ts", ".jsx": ".tsx", ".mjs": ".mts", ".cjs": ".cts"}
+_LINKING = ("import_statement", "export_statement")
 _SUFFIXES = (*_TYPED_TWINS.values(), *_TYPED_TWINS)
 
 
@@ -34,10 +36,10 @@ class Link(NamedTuple):
     line: int
 
 
-def parse_typescript(content: bytes) -> Node:
-    import tree_sitter_typescript
+def parse_typescript(content: bytes, has_markup: bool = False) -> Node:
+    import tree_sitter_typescript as grammars
 
-    return parse(tree_sitter_typescript.language_typescript(), content)
+    return parse(grammars.language_tsx() if has_markup else grammars.language_typescript(), content)
 
 
 def _parse_javascript(content: bytes) -> Node:
@@ -49,8 +51,14 @@ def _parse_javascript(content: bytes) -> Node:
 class Module:
     def __init__(self, source: Source, options: Options) -> None:
         self.source = source
-        self.is_typed = source.path.suffix.lower() in _TYPED_TWINS.values()
-        self.root = (parse_typescript if self.is_typed else _parse_javascript)(source.content)
+        self.path = str(source.path.resolve())
+        suffix, content = source.path.suffix.lower(), source.content
+        self.is_typed = suffix in _TYPED_TWINS.values()
+        self.root = (
+            parse_typescript(content, suffix == ".tsx")
+            if self.is_typed
+            else _parse_javascript(content)
+        )
         self.statements = parts(self.root)
         self.neighbour = functools.cache(self._neighbour)
         self._options = options
@@ -58,18 +66,25 @@ class Module:
 
     @functools.cached_property
     def is_es_module(self) -> bool:
-        linked = any(
-            one.type == "import_statement"
-            or (one.type == "export_statement" and not has_token(one, "="))
-            for one in self.statements
+        """By its syntax, as Node decides where no package.json does."""
+        suffix = self.source.path.suffix.lower()
+        if suffix in (".mjs", ".mts", ".cjs"):
+            return suffix != ".cjs"
+        linking = [one for one in self.statements if one.type in _LINKING]
+        if any(has_token(one, "=") for one in linking):
+            return False  # TypeScript's `export =`.
+        content = self.source.content
+        return (
+            bool(linking)
+            or b"import.meta" in content
+            or (b"await" in content and awaits(self.root))
         )
-        return linked or self.source.path.suffix.lower() in (".mjs", ".mts")
 
     @functools.cached_property
     def imports(self) -> list[Link]:
         """An import that binds nothing has no name."""
         statements = (one for one in self.statements if one.type == "import_statement")
-        return [link for statement in statements for link in _links(statement)]
+        return [link for statement in statements for link in links(statement)]
 
     @functools.cached_property
     def requires(self) -> list[Link]:
@@ -83,7 +98,7 @@ class Module:
     def forwards(self) -> list[Link]:
         """What it exports straight from other modules."""
         statements = (one for one in self._export_statements if has_token(one, "from"))
-        return [link for statement in statements for link in _links(statement)]
+        return [link for statement in statements for link in links(statement)]
 
     @functools.cached_property
     def exports(self) -> dict[str, str]:
@@ -100,10 +115,29 @@ class Module:
         *_, root = ancestors(node)
         return next(module for module in self._opened.values() if module.root == root)
 
-    def sibling(self, specifier: str) -> "Module | None":
-        """The ES module that an import names. Node itself loads packages, CommonJS and JSON."""
-        module = self.neighbour(specifier)
-        return module if module and (module.is_typed or module.is_es_module) else None
+    def is_value(self, variable: str, seen: frozenset[tuple[str, str]] = frozenset()) -> bool:
+        """Whether a top-level name is more than a type. What a package gives is taken to be."""
+        link = next((one for one in self.imports if one.name == variable), None)
+        if link:
+            return self._brings_value(link.specifier, link.original, seen)
+        return variable == DEFAULT or any(variable in declared(one) for one in self.statements)
+
+    def exports_value(self, name: str, seen: frozenset[tuple[str, str]] = frozenset()) -> bool:
+        if (self.path, name) in seen:
+            return False
+        seen |= {(self.path, name)}
+        if name in self.exports:
+            return self.is_value(self.exports[name], seen)
+        return any(
+            self._brings_value(link.specifier, link.original if link.name == name else name, seen)
+            for link in self.forwards
+            if link.name in (name, EVERYTHING)
+        )
+
+    def _brings_value(self, specifier: str, name: str, seen: frozenset[tuple[str, str]]) -> bool:
+        there = self.neighbour(specifier)
+        is_known = there and there.is_typed and there.is_es_module and name != EVERYTHING
+        return there.exports_value(name, seen) if there and is_known else True
 
     def _neighbour(self, specifier: str) -> "Module | None":
         """The source file that a relative specifier names, found as bundlers find it."""
@@ -126,7 +160,7 @@ class Module:
         return self._opened[path]
 
 
-def _links(statement: Node) -> Iterator[Link]:
+def links(statement: Node) -> Iterator[Link]:
     clause = next(iter(parts(statement)), statement)
     if clause.type == "import_require_clause":
         specifier = unquoted(part(clause, "source"))

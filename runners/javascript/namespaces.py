@@ -10,12 +10,6 @@ from .nodes import CLASSES, NAMESPACES, declaration, key, part, parts
 from .scopes import declared
 
 
-def getters(variables: dict[str, str]) -> str:
-    """An object of functions that give the present value of each variable, under its key."""
-    pairs = (f"{json.dumps(name)}: () => {variable}" for name, variable in variables.items())
-    return "{" + ", ".join(pairs) + "}"
-
-
 def lower_enum(node: Node, edits: Edits) -> None:
     body = part(node, "body")
     edits.splice(node.start_byte, body.start_byte + 1, _opening(node))
@@ -37,16 +31,17 @@ def lower_enum(node: Node, edits: Edits) -> None:
 
 def lower_namespace(node: Node, edits: Edits) -> None:
     body = part(node, "body")
-    members = getters({name: name for name in sorted(_exported(body))})
+    members = ", ".join(f"get {name}() {{ return {name}; }}" for name in sorted(_exported(body)))
     opening = (
-        f"{_opening(node)} const {{{', '.join(sorted(inherited(node)))}}} = $members;"
-        f"await (async () => {{ $normcheck.define($members, {members});"
+        f"{_opening(node)} const {{{', '.join(sorted(_inherited(node)))}}} = $members;"
+        f"(() => {{ const $own = Object.getOwnPropertyDescriptors({{{members}}});"
+        "Object.defineProperties($members, $own);"
     )
     edits.splice(node.start_byte, body.start_byte + 1, opening)
     edits.splice(body.end_byte - 1, body.end_byte, "})(); }")
 
 
-def inherited(namespace: Node) -> set[str]:
+def _inherited(namespace: Node) -> set[str]:
     """What it has in scope because earlier declarations of the same namespace exported it."""
     own, names = _path(namespace), set[str]()
     for other in _neighbours(namespace):

@@ -4,13 +4,22 @@ from typing import Any
 
 from normcheck.toolkit.binding import Argument, Binding, Role
 
+from ..syntax import text
 from .containers import Container
+from .definitions import exported_path
+from .edits import Edits
+from .preparation import way_in
+from .scopes import free_variables
 
 
-def plan_of(binding: Binding) -> dict[str, Any]:
-    instance = binding.instance
+def plan_of(binding: Binding, edits: Edits) -> dict[str, Any]:
+    instance, definition = binding.instance, binding.function.native
     return {
-        "keys": binding.function.native.path[1:],
+        "path": definition.path,
+        "exportedPath": exported_path(definition),
+        "blocks": way_in(definition, edits),
+        "needs": sorted(set(map(text, free_variables([definition.function])))),
+        "classes": sorted(_classes_of(binding)),
         "arguments": [_given(one) for one in binding.arguments],
         "instance": instance
         and {
@@ -19,11 +28,11 @@ def plan_of(binding: Binding) -> dict[str, Any]:
         },
         "slots": [_slot(value) for value in binding.values()],
         "x": binding.x.slot,
-        "hasOut": binding.find(Role.OUT) is not None,
+        "out": out.slot if (out := binding.find(Role.OUT)) else None,
     }
 
 
-def classes_of(binding: Binding) -> set[str]:
+def _classes_of(binding: Binding) -> set[str]:
     """The variables that hold the classes of its arguments."""
     containers = (value.type.native for value in binding.values())
     return {one.layout.maker for one in containers if one and one.layout} - {""}

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,14 +12,16 @@ from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 from normcheck.toolkit.workspace import Workspace
 
-from .bundle import bundle, whole
-from .definitions import Definition
+from .definitions import find_uncallable
 from .module import Module
-from .plan import classes_of, plan_of
+from .plan import plan_of
+from .preparation import edited, file_entry, prepared_files
 from .signatures import Reader
 
 _HARNESS = Path(__file__).with_name("harness")
 _OLDEST_NODE = 18
+# Loader hooks would do too, but they differ between versions, and start a thread.
+_FLAGS = ("--experimental-vm-modules", "--no-warnings")
 _CURE = f"Install Node.js {_OLDEST_NODE} or later: apt install nodejs, or brew install node."
 
 
@@ -31,32 +32,28 @@ class NodeRunner(Runner):
 
     def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
         module = Module(source, context.options)
-        functions = Reader(module, context.options).functions(wanted)
-        return Outline(tuple(functions), not module.root.has_error)
+        functions = tuple(Reader(module, context.options).functions(wanted))
+        return Outline(functions, not module.root.has_error, tuple(find_uncallable(module)))
 
     def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
         node = context.tool(["node", "nodejs"], _CURE)
         toolchain = f"Node.js {self._version(node, context)}"
-        definitions: list[Definition] = [binding.function.native for binding in bindings]
-        classes: dict[Definition, set[str]] = defaultdict(set)
-        for definition, binding in zip(definitions, bindings, strict=True):
-            classes[definition] |= classes_of(binding)
-        run_all = context.options.import_module
-        modules = [one.module for one in classes] or [Module(source, context.options)]
-        _check_syntax(node, modules[0], context)
-        bundles = [bundle(one, names, run_all) for one, names in classes.items()]
-        for sibling in {module for one in bundles for module in one} - {modules[0]}:
-            _check_syntax(node, sibling, context)
+        flags = [*_FLAGS, *(_anchored(flag, context.folder) for flag in context.options.flags)]
+        _check_options(node, flags, context)
+        targets = [binding.function.native for binding in bindings]
+        port = targets[0].module if targets else Module(source, context.options)
+        edits = edited(port, targets)
+        code = edits.result()
+        if port.root.has_error:
+            _check_syntax(node, port, code, context)
         instructions = {
-            "bundles": [[_entry(*pair) for pair in one.items()] for one in bundles],
-            "plans": [
-                {**plan_of(binding), "bundle": list(classes).index(binding.function.native)}
-                for binding in bindings
-            ],
+            "files": prepared_files(port, code),
+            "plans": [plan_of(binding, edits) for binding in bindings],
+            "mustBeWhole": context.options.import_module,
+            "mayRunAll": context.may_run_startup_code,
         }
         path = context.scratch / "plan.json"
         path.write_text(json.dumps(instructions))
-        flags = [_anchored(flag, context.folder) for flag in context.options.flags]
         return Program((node, *flags, str(_HARNESS / "main.cjs"), str(path)), toolchain)
 
     def _version(self, node: str, context: BuildContext) -> str:
@@ -70,17 +67,22 @@ class NodeRunner(Runner):
         return self._versions[node]
 
 
-def _entry(module: Module, code: str) -> dict[str, str]:
-    return {"path": str(module.source.path.resolve()), "name": module.source.name, "code": code}
+def _check_options(node: str, flags: Sequence[str], context: BuildContext) -> None:
+    """A Node that will not start must not look like a port that crashes."""
+    if context.options.flags or context.environment.get("NODE_OPTIONS"):
+        started = context.run([node, *flags, "--eval", "0"], context.scratch)
+        if started.status:
+            said = started.output.strip()
+            raise ToolchainError(
+                f"Node.js does not start. Correct --flags or NODE_OPTIONS:\n{said}"
+            )
 
 
-def _check_syntax(node: str, module: Module, context: BuildContext) -> None:
+def _check_syntax(node: str, module: Module, code: str, context: BuildContext) -> None:
     """Where the parser stumbled, Node has the last word: a grammar lags behind its language."""
-    if not module.root.has_error:
-        return
     path = context.scratch / "whole.json"
-    path.write_text(json.dumps(_entry(module, whole(module))))
-    checked = context.run([node, str(_HARNESS / "syntax.cjs"), str(path)])
+    path.write_text(json.dumps(file_entry(module, code)))
+    checked = context.run([node, *_FLAGS, str(_HARNESS / "syntax.cjs"), str(path)])
     if checked.status:
         language = "TypeScript" if module.is_typed else "JavaScript"
         raise BuildError(f"it is not valid {language}:\n{checked.output.rstrip()}")

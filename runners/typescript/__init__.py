@@ -1,5 +1,5 @@
 from normcheck.toolkit.runner import Language
 
 LANGUAGE = Language(
-    "typescript", "TypeScript", (".ts", ".mts", ".cts"), "rms_norm.ts", aliases=("ts",)
+    "typescript", "TypeScript", (".ts", ".mts", ".cts", ".tsx"), "rms_norm.ts", aliases=("ts",)
 )

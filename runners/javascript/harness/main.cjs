@@ -2,18 +2,31 @@
 "use strict";
 
 const fs = require("node:fs");
-const { Loader } = require("./loader.cjs");
+const { Port } = require("./port.cjs");
 const { Server } = require("./server.cjs");
 
 const [planPath, requestPath, replyPath, index] = process.argv.splice(2);
+const { exit } = process;
 const requests = fs.openSync(requestPath, "r");
 const replies = fs.openSync(replyPath, "w");
+
+// Node queues prints in memory once their pipe is full. A stream is slow to make, so not till used.
+for (const name of ["stdout", "stderr"]) {
+  const make = Object.getOwnPropertyDescriptor(process, name).get;
+  function get() {
+    const value = make.call(process);
+    value._handle?.setBlocking?.(true);
+    Object.defineProperty(process, name, { value });
+    return value;
+  }
+  Object.defineProperty(process, name, { get });
+}
 
 function read(length) {
   const bytes = new Uint8Array(length);
   for (let filled = 0; filled < length;) {
     const count = fs.readSync(requests, bytes, filled, length - filled, null);
-    if (count === 0) process.exit(0);
+    if (count === 0) exit(0);
     filled += count;
   }
   return bytes.buffer;
@@ -30,15 +43,15 @@ function send(content) {
 }
 
 async function main() {
-  const { plans, bundles } = JSON.parse(fs.readFileSync(planPath, "utf8"));
-  const plan = plans[index];
-  const loader = new Loader(bundles[plan.bundle]);
-  let server;
-  let greeting = "normcheck 1";
+  const instructions = JSON.parse(fs.readFileSync(planPath, "utf8"));
+  const plan = instructions.plans[index];
+  const port = new Port(instructions);
+  let server, greeting;
   try {
-    server = new Server(plan, await loader.start(), loader);
+    greeting = ["normcheck 1", ...(await port.load(plan))].join("\n");
+    server = new Server(plan, port);
   } catch (error) {
-    greeting = `error ${loader.describe(error)}`;
+    greeting = `error ${port.describe(error)}`;
   }
   receive();
   send(Buffer.from(greeting));
@@ -47,6 +60,13 @@ async function main() {
     // Streams queue a callback for each print, which would pile up for want of a turn.
     await new Promise(process.nextTick);
   }
+  exit(0);
 }
 
-main();
+// By then this file is loaded, and a module that is not may be taken for a half-loaded package.
+Promise.resolve()
+  .then(main)
+  .catch((error) => {
+    console.error(error);
+    exit(1);
+  });

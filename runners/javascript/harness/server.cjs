@@ -1,7 +1,7 @@
 // Answers one request: converts its values, calls the port, and writes back what it finds.
 "use strict";
 
-const { LoadError } = require("./loader.cjs");
+const { ALIASED, Layouts } = require("./layouts.cjs");
 const { Unreadable, outputIn } = require("./results.cjs");
 const { makeTensor, packTensor } = require("./tensors.cjs");
 const { NO_VALUE, convert, flatten, isArray, join, shapeOf, split } = require("./values.cjs");
@@ -11,51 +11,49 @@ const SAME_AS = -2;
 
 class Server {
   #plan;
-  #loader;
-  #classes;
-  #holder;
-  #key;
+  #port;
+  #layouts;
   #instance;
 
-  constructor(plan, offer, loader) {
+  constructor(plan, port) {
     this.#plan = plan;
-    this.#loader = loader;
-    this.#classes = offer?.classes;
-    const keys = ["root", ...plan.keys];
-    this.#key = keys.at(-1);
-    // A method's keys end in "prototype" and its name, and its holder is the class.
-    const way = keys.slice(0, plan.instance ? -2 : -1);
-    const holder = (this.#holder = way.reduce((object, key) => object?.[key], offer));
-    if (typeof (plan.instance ? holder : holder && loader.get(holder, this.#key)) !== "function") {
-      throw new LoadError(
-        "the function is not there once its file has run. Move it to the top level.",
-      );
-    }
+    this.#port = port;
+    this.#layouts = new Layouts(plan);
   }
 
   async answer(request) {
     const plan = this.#plan;
     const sent = split(request);
-    const renew = sent[plan.slots.length].numbers[0];
+    const [renew, layout] = sent.slice(plan.slots.length).map(({ numbers }) => numbers[0]);
     let values, result;
     try {
       values = plan.slots.map((slot, at) =>
-        slot.layout ? makeTensor(sent[at], slot, this.#classes) : convert(sent[at], slot),
+        slot.layout ? makeTensor(sent[at], slot, this.#port.classes) : convert(sent[at], slot),
       );
+      if (!this.#layouts.arrange(values, layout)) {
+        return failure(NOT_SET_UP, "cannot be given x as out: they differ in type or shape");
+      }
       if (plan.instance && (renew || !this.#instance)) this.#make(values);
     } catch (error) {
-      const raised = this.#loader.describe(error);
-      return failure(NOT_SET_UP, `could not be set up: a constructor raised ${raised}`);
+      const cause =
+        this.#port.excuse(error) ?? `a constructor raised ${this.#port.describe(error)}`;
+      return failure(NOT_SET_UP, `could not be set up: ${cause}`);
     }
+    let raised;
     try {
-      const receiver = this.#instance ?? this.#holder;
       const given = resolveAll(plan.arguments, values);
-      result = await this.#loader.get(receiver, this.#key).apply(receiver, given);
+      result = await this.#port.call(this.#instance ?? this.#port.holder, given);
     } catch (error) {
-      return failure(RAISED, `raised ${this.#loader.describe(error)}`);
+      raised = { error };
     }
+    const excuse = this.#port.excuse(raised?.error);
+    if (excuse) return failure(NOT_SET_UP, `could not be called: ${excuse}`);
+    if (raised) return failure(RAISED, `raised ${this.#port.describe(raised.error)}`);
     try {
-      const after = plan.slots.flatMap((slot, at) => pack(values[at], slot, sent[at]));
+      const hidden = layout === ALIASED && plan.out !== null ? plan.x : -1;
+      const after = plan.slots.flatMap((slot, at) =>
+        at === hidden ? NO_VALUE : pack(values[at], slot, sent[at]),
+      );
       return join([[OK], ...this.#packResult(result, values, sent[plan.x]), ...after]);
     } catch (error) {
       return failure(error instanceof Unreadable ? NOT_SET_UP : MALFORMED, `gave ${error.message}`);
@@ -65,23 +63,23 @@ class Server {
   #make(values) {
     const { arguments: given, assignments } = this.#plan.instance;
     this.#instance = undefined;
-    const made = new this.#holder(...resolveAll(given, values));
+    const made = new this.#port.holder(...resolveAll(given, values));
     for (const [key, { slot }] of Object.entries(assignments)) {
-      const [held, value] = [this.#loader.get(made, key), values[slot]];
+      const [held, value] = [this.#port.get(made, key), values[slot]];
       const data = this.#plan.slots[slot].layout?.fields.data;
       // A tensor that the object made keeps its own shape, which may be [d] or [1, d].
       const isAlike = data && String(shapeOf(held?.[data])) === String(shapeOf(value[data]));
       if (isAlike) held[data] = value[data];
-      else this.#loader.set(made, key, value);
+      else this.#port.set(made, key, value);
     }
     this.#instance = made;
   }
 
   #packResult(result, values, x) {
-    const { slots, hasOut } = this.#plan;
+    const { slots, out } = this.#plan;
     const { layout } = slots[this.#plan.x];
     const isTensor = (value) => layout && isArray(value?.[layout.fields.data]);
-    const output = hasOut ? undefined : outputIn(result, x, isTensor);
+    const output = out !== null ? undefined : outputIn(result, x, isTensor);
     if (output === undefined) return NO_VALUE;
     const same = slots.findIndex((slot, at) => slot.kind === "array" && values[at] === output);
     if (same >= 0) return [[SAME_AS, same]];

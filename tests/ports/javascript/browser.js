@@ -4,7 +4,7 @@
 // expect: pass rms_norm with --function exported --op rms_norm
 // expect: pass rms_norm with --function returned --op rms_norm
 // expect: pass rms_norm with --function onWindow --op rms_norm
-// expect: error build with --function closure --op rms_norm saying closure needs eps
+// expect: error with --function closure --op rms_norm saying it needs eps
 window.EPSILON = 1e-6;
 
 Array.prototype.total = function () {

@@ -44,5 +44,5 @@ function main() {
 
 document.querySelector("button").addEventListener("click", () => (epsilon = 1));
 const x = train();
-main();
+if (process.argv[1] === import.meta.filename) main();
 process.exit(3);

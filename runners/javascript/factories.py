@@ -1,0 +1,66 @@
+"""Whose parameters a function has that a factory or a wrapper made, as in `f = make(1e-6)`."""
+
+from collections.abc import Callable
+
+from tree_sitter import Node
+
+from ..syntax import descendants, field_text, text
+from .nodes import FUNCTIONS, arguments, callee, enclosing, formals, part, parts, unwrapped
+
+Lookup = Callable[[Node], Node]
+"""Gives the value of a name, and any other node as it is."""
+
+_DEEPEST = 8
+_CHOOSING = ("??", "||")
+
+
+def function_behind(value: Node, named: Lookup, depth: int = 0) -> Node | None:
+    """None if the value is no function, or if the file does not show its parameters."""
+
+    def first(*nodes: Node, lookup: Lookup = named) -> Node | None:
+        return next(filter(None, (function_behind(one, lookup, depth + 1) for one in nodes)), None)
+
+    value = unwrapped(value)
+    if value.type in FUNCTIONS or depth > _DEEPEST:
+        return value if value.type in FUNCTIONS else None
+    if value.type == "ternary_expression":
+        return first(part(value, "consequence"), part(value, "alternative"))
+    if value.type == "binary_expression" and field_text(value, "operator") in _CHOOSING:
+        return first(part(value, "left"), part(value, "right"))
+    if value.type != "call_expression":
+        return first(named(value)) if named(value) != value else None
+    if field_text(callee(value), "property") == "bind" and len(arguments(value)) == 1:
+        return first(part(callee(value), "object"))
+    factory = first(callee(value))
+    made = factory and first(*_results(factory), lookup=_inside(factory, value, named))
+    passes_all_on = made and all(one.pattern.type == "rest_pattern" for one in formals(made))
+    return first(*arguments(value)) if passes_all_on else made
+
+
+def may_make_function(value: Node, named: Lookup) -> bool:
+    """Whether it is a call that is no import, and is not seen to return mere data."""
+    if value.type != "call_expression" or text(callee(value)) in ("require", "import"):
+        return False
+    factory = function_behind(callee(value), named)
+    inside = _inside(factory, value, named) if factory else named
+    return not factory or any(function_behind(one, inside) for one in _results(factory))
+
+
+def _results(function: Node) -> list[Node]:
+    body = part(function, "body")
+    returns = (one for one in descendants(body) if one.type == "return_statement")
+    own = [
+        value for one in returns if enclosing(one, FUNCTIONS) == function for value in parts(one)
+    ]
+    return own if body.type == "statement_block" else [body]
+
+
+def _inside(factory: Node, call: Node, outside: Lookup) -> Lookup:
+    """Looks a name up among the factory's arguments and definitions first."""
+    names = (text(formal.pattern) for formal in formals(factory))
+    values = dict(zip(names, map(outside, arguments(call)), strict=False))
+    for statement in parts(part(factory, "body")):
+        for node in (statement, *parts(statement)):
+            if node.type in ("function_declaration", "variable_declarator"):
+                values[field_text(node, "name")] = node.child_by_field_name("value") or node
+    return lambda node: values.get(text(node)) or outside(node)
