@@ -6,12 +6,13 @@ import subprocess
 
 import pytest
 from support import check_one, cli, said, write
-from test_c_family import FEW, RIGHT, WRONG, helped
+from test_c_family import FEW, HELPED, RIGHT, WRONG, helped
 
 import normcheck
 
 x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="AVX is an extension of x86")
 SETTING = "static int extra;\nint divisor(int d) { return d + extra; }\n"
+HIDDEN = "int &held() { static int number; return number; }\n#define extra held()"
 PARALLEL = """int divisor(int d) {
     int threads = 0;
 #pragma omp parallel reduction(+ : threads)
@@ -89,8 +90,9 @@ def test_helper_that_does_not_compile_is_the_cause_and_no_overload_stands_in(tmp
     assert "port.cpp:4" in message
 
 
-def test_start_up_code_that_may_matter_is_not_pruned(tmp_path):
-    entry = checked(helped(tmp_path, f"{SETTING}bool is_tuned = (extra = absent());", "port.cpp"))
+@pytest.mark.parametrize("state", [SETTING, SETTING.replace("static int extra;", HIDDEN)])
+def test_start_up_code_that_may_matter_is_not_pruned(state, tmp_path):
+    entry = checked(helped(tmp_path, f"{state}bool is_tuned = (extra = absent());", "port.cpp"))
     assert "absent" in entry.error.message
 
 
@@ -177,3 +179,20 @@ def test_compilation_database_gives_paths_and_definitions(form, tmp_path):
     assert verdicts(path, flags="-UEXTRA -DEXTRA=0") == [("pass", caveat)]
     database.write_text("[")
     assert "cannot read ../build/compile_commands.json" in checked(path).error.message
+
+
+def test_function_that_a_macro_makes_is_checked_and_one_that_is_off_is_listed(tmp_path):
+    made = " ".join(HELPED.partition("@INCLUDE@")[2].replace("rms_norm", "name").split())
+    text = (
+        f"#include <math.h>\n{RIGHT}#define MAKE_RMS_NORM(name) {made}\nMAKE_RMS_NORM(rms_norm)\n"
+        f"#ifdef FAST\n{made.replace('name', 'rms_norm_fast')}\n#endif\n"
+        "#define RMS_NORM_INLINE(x) rms_norm(x, x, 0, 0, 0)\n"
+    )
+    report = normcheck.check(write(tmp_path, "port.c", text), select=FEW)
+    assert [(entry.function, entry.verdict) for entry in report.candidates] == [
+        ("rms_norm", "pass")
+    ]
+    assert [(listed.function, listed.line, listed.reason) for listed in report.not_checked] == [
+        ("rms_norm_fast", 6, "under an #if that is off"),
+        ("RMS_NORM_INLINE", 8, "a macro, not a function"),
+    ]

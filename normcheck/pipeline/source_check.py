@@ -44,9 +44,10 @@ class SourceCheck:
         return Findings(
             [
                 entry
-                for entry in found.candidates
+                for at, entry in enumerate(found.candidates)
                 if len(configurations) == 1
                 or not (entry.error and entry.error.stage == "bind" and entry.function in judged)
+                if not (entry.error and entry in found.candidates[:at])
             ],
             [listed for listed in found.not_checked if (listed.function, listed.line) not in lines],
         )

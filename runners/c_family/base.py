@@ -1,6 +1,5 @@
 """The runner that C and C++ both are."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,11 +18,12 @@ from normcheck.toolkit.runner import (
 from normcheck.toolkit.signature import Outline, Uncallable
 
 from .. import pruner, syntax
-from . import glue, includes, prebuilt
+from . import glue, includes, prebuilt, threads
 from .build import PROGRAM, Build, starts
 from .configurations import configurations_of
 from .declarations import Declarations
 from .dialects import C, Dialect
+from .flags import Flags
 from .parts import parts_in
 from .signatures import functions_in
 from .toolchain import Toolchain
@@ -39,11 +39,6 @@ _SANITIZERS = {
 }
 # Several threads even on one core, so that races can show, and none that spins between calls.
 _OPENMP = {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"}
-# The symbols that a program has if it starts threads. std::async starts a std::thread.
-_THREADS = (b"pthread_create", b"thrd_create", b"_M_start_thread")
-# ThreadSanitizer cannot see how these order their threads, and raises false alarms.
-_OPAQUE_THREADS = (b"GOMP_", b"__kmpc_", b"_ZN3tbb", b"dispatch_apply")
-_OPAQUE_ORDERING = re.compile(rb"thread_fence|__sync_synchronize|_mm_.fence|\b_*asm_*\b|futex")
 
 
 class FamilyRunner(Runner):
@@ -82,22 +77,15 @@ class FamilyRunner(Runner):
         ]
         folder = toolchain.cache.entry(key, lambda empty: build.into(empty, environment))
         program, caveats = folder / PROGRAM, pruner.stored_caveats(folder)
-        has_threads = _has_symbol(program, (*_THREADS, *_OPAQUE_THREADS))
+        has_threads = threads.are_started_by(program)
         return Program((str(program),), toolchain.version, environment, caveats, has_threads)
 
     def build_with_race_detector(
         self, source: Source, bindings: Sequence[Binding], context: BuildContext
     ) -> Program | None:
-        """It is sound only if it has compiled all the code that threads may wait in."""
-        flags = Toolchain(self.dialect(source), context).flags
-        is_opaque = (
-            flags.files
-            or set(flags.libraries) - {"m", "pthread"}
-            or any(word.startswith("-fsanitize=") for word in flags.compiling)
-            or _OPAQUE_ORDERING.search(bindings[0].function.native.unit.root.text)
-        )
-        plain = self.build(source, bindings, context)
-        if is_opaque or _has_symbol(Path(plain.argv[0]), _OPAQUE_THREADS):
+        plain, unit = self.build(source, bindings, context), bindings[0].function.native.unit
+        flags = Flags(context.options.flags, context.folder)
+        if not threads.can_be_followed(Path(plain.argv[0]), unit, flags):
             return None
         try:
             checking = _with_flags(context, *context.options.flags, "-fsanitize=thread", "-g")
@@ -111,11 +99,6 @@ class FamilyRunner(Runner):
 
 def _with_flags(context: BuildContext, *flags: str) -> BuildContext:
     return context._replace(options=context.options._replace(flags=flags))
-
-
-def _has_symbol(program: Path, symbols: Sequence[bytes]) -> bool:
-    content = program.read_bytes()
-    return any(symbol in content for symbol in symbols)
 
 
 def _uncallable(unit: Unit, is_c: bool) -> Iterator[Uncallable]:

@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from normcheck.common.errors import BuildError, CallBuildError, LoadError
 from normcheck.process.watched import Stopped
@@ -35,6 +36,13 @@ def starts(program: Path, environment: Mapping[str, str], context: BuildContext)
             return False
 
 
+class _Needs(NamedTuple):
+    everything: set[parts.Part]
+    """All that may have an effect on the checked functions."""
+    setters: list[parts.Part]
+    """The start-up code among that."""
+
+
 class _DoesNotLink(BuildError):
     pass
 
@@ -61,7 +69,8 @@ class Build:
     def into(self, folder: Path, environment: Mapping[str, str]) -> set[Path]:
         """Returns the files that the program depends on."""
         if self._unit.missing:
-            missing.refuse_open_conditions(self._needed, self._unit, self._source, self._toolchain)
+            needed = self._needs.everything
+            missing.refuse_open_conditions(needed, self._unit, self._source, self._toolchain)
         program, content = folder / PROGRAM, self._source.content
         try:
             caveats = self._build(content, program)
@@ -116,15 +125,18 @@ class Build:
         checked = [(binding.function.name, binding.function.line) for binding in self._bindings]
         for part in parts.parts_in(self._unit.written):
             # Nothing would show that start-up code which sets a variable of the port's is gone.
-            stays = part in self._start_up and part in self._needed
+            stays = part in self._start_up and part in self._needs.setters
             for declaration in () if part.is_macro else parts.prunable(part, checked):
                 yield declaration._replace(must_stay=stays or declaration.must_stay)
 
     @functools.cached_property
-    def _needed(self) -> set[parts.Part]:
+    def _needs(self) -> _Needs:
         headers = (self._toolchain.dialect.parse(path.read_bytes()) for path in self._unit.files)
+        uses = parts.Uses([self._unit.written, *headers])
         names = [name for binding in self._bindings for name in self._names_of(binding)]
-        return parts.Uses([self._unit.written, *headers]).needed_by(names)
+        setters = uses.setters_of(uses.reached_from(names))
+        names += (name for part in setters for name in part.names)
+        return _Needs(uses.reached_from(names), setters)
 
     def _names_of(self, binding: Binding) -> list[str]:
         """With the words of its line, in case a macro there makes it."""
@@ -143,7 +155,7 @@ class Build:
     @property
     def _spare_start_up(self) -> list[parts.Part]:
         """What can have no effect on the functions that are checked."""
-        return [part for part in self._start_up if part not in self._needed]
+        return [part for part in self._start_up if part not in self._needs.everything]
 
     def _obstacle_to_starting(self, program: Path, environment: Mapping[str, str]) -> str:
         if not self._context.may_run_startup_code:

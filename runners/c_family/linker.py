@@ -9,7 +9,7 @@ from normcheck.common.errors import BuildError
 from normcheck.toolkit.context import Finished
 from normcheck.toolkit.runner import Source
 
-from . import dialects, messages
+from . import dialects, messages, threads
 from .compiler import Compiler
 from .toolchain import Toolchain
 
@@ -28,8 +28,11 @@ class Linker:
                 raise BuildError(f"it does not compile:{problems}")
 
     def link(self, program: Path) -> Finished:
-        # Gold takes half the time, but not every compiler's libraries suit it.
-        if shutil.which("ld.gold") and not (linked := self._link(program, "-fuse-ld=gold")).status:
+        # Gold is quicker, but not every compiler's libraries suit it. It also keeps the symbols of
+        # code that it drops, so threads that only main starts would seem to be the port's.
+        objects = (self._compiler.object, *self.objects.values())
+        tries_gold = shutil.which("ld.gold") and not any(map(threads.are_started_by, objects))
+        if tries_gold and not (linked := self._link(program, "-fuse-ld=gold")).status:
             return linked
         linked = self._link(program)
         while linked.status and self._add_siblings():

@@ -14,7 +14,8 @@ _CONDITIONS = ("preproc_if", "preproc_el")
 _MACROS = ("preproc_def", "preproc_function_def")
 _DECLARATIONS = ("definition", "declaration", "statement", "specifier")
 _PLAIN_TYPES = ("primitive_type", "sized_type_specifier")
-_WORD = re.compile(r"[A-Za-z_]\w*")
+_WORD = re.compile(r"\b[A-Za-z_]\w*")
+_QUERY = re.compile(r"\bdefined\b|__has_\w+\s*\(.*?\)")
 _TEST = re.compile(r"^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:.*\\\n)*[^/\n]*)", re.MULTILINE)
 
 
@@ -45,11 +46,21 @@ class Part(NamedTuple):
         return self.core.type == "declaration" and not routine_in(self.core)
 
     @property
+    def holds_state(self) -> bool:
+        """Whether it is a variable that may change, or has a static one inside."""
+        if not self.is_variable:
+            return "static" in self.words[1:]
+        is_const = has_word(self.core, "const") and "*" not in syntax.text(self.core)
+        return not (is_const or has_word(self.core, "constexpr"))
+
+    @property
     def names(self) -> list[str]:
         """What it defines, its own name first. A method or an operator goes with its class."""
         core = self.core
         if routine := routine_in(core):
             return [routine.name, *routine.scope, *["operator"] * (not routine.name.isidentifier())]
+        if core.type == "using_declaration":
+            return self.words[-1:]
         names = [declared_name(node) for node in core.children_by_field_name("declarator")]
         for node in (core, *core.children_by_field_name("type")):
             if node == core or node.child_by_field_name("body"):
@@ -77,7 +88,7 @@ def parts_in(parent: Node, conditions: frozenset[str] = frozenset()) -> Iterator
     for node in parent.named_children:
         if node.type.startswith(_CONDITIONS):
             test = node.child_by_field_name("name") or node.child_by_field_name("condition")
-            yield from parts_in(node, conditions | syntax.mentions(test))
+            yield from parts_in(node, conditions | tested_macros(f"#if {syntax.text(test)}"))
         elif node.type in _CONTAINERS:
             yield from parts_in(node, conditions)
         elif node.type.endswith(_DECLARATIONS) or node.type in _MACROS:
@@ -86,7 +97,7 @@ def parts_in(parent: Node, conditions: frozenset[str] = frozenset()) -> Iterator
 
 def tested_macros(text: str) -> set[str]:
     """Those that its #if lines test."""
-    return set(_WORD.findall(" ".join(_TEST.findall(text)))) - {"defined"}
+    return set(_WORD.findall(_QUERY.sub("", " ".join(_TEST.findall(text)))))
 
 
 class Uses:
@@ -111,14 +122,11 @@ class Uses:
                 seen |= words
         return reached
 
-    def needed_by(self, names: Iterable[str]) -> set[Part]:
-        """With the start-up code that may give a value to one of the variables among them."""
-        needed = self.reached_from(names)
-        state = {part for part in needed if part.is_variable and not has_word(part.core, "const")}
+    def setters_of(self, reached: Iterable[Part]) -> list[Part]:
+        """The start-up code that may change what these parts hold, other than its own variable."""
+        state = {part for part in reached if part.holds_state}
         starting = (part for part in self.parts if part.may_run_at_start)
-        return needed.union(
-            *(used for part in starting if state & (used := self.reached_from(part.names)))
-        )
+        return [part for part in starting if state & self.reached_from(part.names) - {part}]
 
 
 def prunable(part: Part, checked: Collection[tuple[str, int]]) -> Iterator[pruner.Declaration]:
