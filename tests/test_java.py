@@ -5,12 +5,17 @@ import shutil
 import subprocess
 import time
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from normcheck.runners.java.runner import JavaRunner
 from support import EXAMPLES, PORTS, check_one, cli, said, survivors, write
 
 import normcheck
+from normcheck.config.options import Options
+from normcheck.toolkit.context import build_context
+from normcheck.toolkit.runner import Source
 from normcheck.toolkit.workspace import Workspace
 
 FEW = ["example", "rows/n2"]
@@ -36,6 +41,7 @@ def javac(folder, name, text):
 
 
 def make_jar(path, name, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
     classes = path.with_name(f"{path.stem}-classes")
     javac(classes, name, text)
     Path(shutil.make_archive(classes, "zip", classes)).replace(path)
@@ -126,6 +132,65 @@ def test_class_path_reaches_the_run_and_a_changed_constant_rebuilds(tmp_path, mo
     assert verdict(path, flags="--class-path=lib/*", folder=tmp_path) == "pass"
     monkeypatch.setenv("CLASSPATH", "lib/roots.jar")
     assert verdict(path, folder=tmp_path) == "pass"
+
+
+def pom(artifact, inside=""):
+    names = f"<groupId>org.x</groupId><artifactId>{artifact}</artifactId><version>1</version>"
+    return f'<project xmlns="http://maven.apache.org/POM/4.0.0">{names}{inside}</project>'
+
+
+def depends_on(artifact, version=""):
+    names = f"<groupId>org.x</groupId><artifactId>{artifact}</artifactId>"
+    names += f"<version>{version}</version>" if version else ""
+    return f"<dependencies><dependency>{names}</dependency></dependencies>"
+
+
+def test_maven_build_gives_the_class_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    repository, project = tmp_path / ".m2/repository/org/x", tmp_path / "project"
+    write(repository, "front/1/front-1.pom", pom("front", depends_on("roots", "1")))
+    for version, formula in (("1", WRONG), ("2", RIGHT)):
+        make_jar(repository / f"roots/{version}/roots-{version}.jar", "Roots.java", roots(formula))
+    parent = "<parent><artifactId>root</artifactId></parent>"
+    write(project, "nn/pom.xml", pom("nn", parent + depends_on("front", "${project.version}")))
+    path = write(project, "nn/src/main/java/Port.java", USES_ROOTS)
+    managed = f"<dependencyManagement>{depends_on('roots', '${chosen}')}</dependencyManagement>"
+    for version in ("1", "2"):
+        properties = f"<properties><chosen>{version}</chosen></properties>"
+        write(project, "pom.xml", pom("root", properties + managed))
+        before = set(project.rglob("*"))
+        entry = check_one(path, select=FEW)
+        assert (entry.verdict == "pass") == (version == "2")
+        assert f"roots-{version}.jar" in said(entry)
+        assert set(project.rglob("*")) == before
+    javac(project / "maths/target/classes", "Roots.java", roots(WRONG))
+    assert verdict(path) != "pass"
+    write(project, "nn/pom.xml", "<project")
+    assert "maths/target/classes" in said(check_one(path, select=FEW))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("build.gradle", "dependencies { implementation 'org.x:roots:1' }"),
+        ("gradle.lockfile", "org.x:roots:1=compileClasspath"),
+        (
+            "gradle/libs.versions.toml",
+            'versions.r = "1"\nlibraries.roots = { module = "org.x:roots", version.ref = "r" }',
+        ),
+    ],
+    ids=["script", "lock", "catalogue"],
+)
+def test_gradle_build_gives_libraries_and_resources(name, text, tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADLE_USER_HOME", str(tmp_path))
+    jar = tmp_path / "caches/modules-2/files-2.1/org.x/roots/1/0123abcd/roots-1.jar"
+    make_jar(jar, "Roots.java", roots(RIGHT))
+    write(tmp_path, "app/build.gradle.kts", "")
+    write(tmp_path / "app", name, text)
+    write(tmp_path, "app/build/resources/main/settings.txt", "")
+    members = 'static { RmsNorm.class.getResource("settings.txt").getPath(); }'
+    port = with_members(members).replace("Math.sqrt", "Roots.of")
+    assert verdict(write(tmp_path, "app/src/main/java/Port.java", port)) == "pass"
 
 
 def test_flags_bring_other_sources_and_reach_the_jvm(tmp_path):
@@ -310,6 +375,20 @@ def test_compact_source_file(tmp_path):
     assert verdict(write(tmp_path, "my-port.java", text)) == expected
 
 
+def test_threads_are_noticed_in_a_sibling(tmp_path):
+    path = write(tmp_path, "Port.java", USES_ROOTS + "// Not parallel, and with no Thread.")
+    in_parallel = "java.util.stream.DoubleStream.of(x).parallel().map(Math::sqrt).sum()"
+    for formula, expected in ((RIGHT, False), (in_parallel, True)):
+        write(tmp_path, "Roots.java", roots(formula))
+        with (
+            closing(Workspace()) as workspace,
+            closing(JavaRunner(workspace)) as runner,
+            build_context(workspace, Options()) as context,
+        ):
+            program = runner.build(Source(path, path.name, path.read_bytes()), [], context)
+        assert program.starts_threads == expected
+
+
 def test_legacy_comments_and_decimal_commas(tmp_path, monkeypatch):
     monkeypatch.setenv("LC_ALL", "de_DE.UTF-8")
     rounded = 'Double.parseDouble(String.format("%.15e", Math.sqrt(x)))'
@@ -349,6 +428,21 @@ def test_launcher_script_leads_to_its_jdk(tmp_path, monkeypatch):
     assert verdict(EXAMPLES / "RmsNorm.java") == "pass"
     write(tmp_path, "bin/java", "#!/bin/sh\necho java.home = /; echo java.version = 1.8.0_402\n")
     assert "too old" in check_one(EXAMPLES / "RmsNorm.java").error.message
+
+
+def test_version_managers_shim_chooses_by_the_users_folder(tmp_path, monkeypatch):
+    manager = write(tmp_path, "manager", '#!/bin/sh\nexec "$(cat .jdk)/bin/${0##*/}" "$@"\n')
+    manager.chmod(0o755)
+    (tmp_path / "bin").mkdir()
+    for name in ("java", "javac"):
+        (tmp_path / "bin" / name).symlink_to(manager)
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    write(tmp_path, ".jdk", str(JDK))
+    assert verdict(EXAMPLES / "RmsNorm.java", folder=tmp_path) == "pass"
+    old = "#!/bin/sh\necho java.home = /; echo java.version = 1.8.0_402\n"
+    write(tmp_path, "old/bin/java", old).chmod(0o755)
+    write(tmp_path, ".jdk", "old")
+    assert "too old" in check_one(EXAMPLES / "RmsNorm.java", folder=tmp_path).error.message
 
 
 def test_segfault_fails_and_leaves_no_files(tmp_path):

@@ -25,22 +25,24 @@ class Flags(NamedTuple):
     sources: list[Path]
     modules: list[Path]
     processors: list[Path]
+    project: list[Path]
+    """The class path of a Maven or Gradle build, unless the flags give one."""
 
     @property
     def class_path(self) -> list[Path]:
-        return self.classes
+        return [*self.classes, *self.project]
 
     def dependencies(self) -> Iterator[Path]:
         """Every library that the compiler may read, and the folders where more may appear."""
-        for path in (*self.classes, *self.modules, *self.processors):
+        for path in (*self.class_path, *self.modules, *self.processors):
             yield path
             for folder, _, names in os.walk(path):
                 yield Path(folder)
                 yield from (Path(folder, one) for one in names if one.endswith((".class", ".jar")))
 
 
-def read_flags(context: BuildContext) -> Flags:
-    flags = Flags([], [], [], [], [], [])
+def read_flags(context: BuildContext, source_root: Path | None) -> Flags:
+    flags = Flags([], [], [], [], [], [], [])
     words = iter(context.options.flags)
     for word in words:
         option, equals, attached = word.partition("=")
@@ -60,6 +62,10 @@ def read_flags(context: BuildContext) -> Flags:
         else:
             flags.compiler.append(word)
     flags.jvm.extend({"--enable-preview"}.intersection(flags.compiler))
+    if not flags.classes and source_root and source_root.match("src/*/java"):
+        from .project import class_path
+
+        flags.project.extend(class_path(source_root.parents[2], context.environment))
     if not flags.classes and (inherited := context.environment.get("CLASSPATH")):
         flags.classes.extend(_entries(inherited, context.folder))
     return flags

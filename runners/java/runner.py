@@ -10,7 +10,7 @@ from normcheck.toolkit.runner import Caveat, NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 from normcheck.toolkit.workspace import Workspace
 
-from ..pruner import stored_caveats
+from ..pruner import listed, stored_caveats
 from .build import CLASSES, VECTOR_MODULE, Build, stored_facts
 from .compiler import Compilers
 from .declarations import File
@@ -23,6 +23,7 @@ from .shapes import Shapes
 from .signatures import functions
 from .startup import refuse_initialisers, refuse_unset_fields
 
+_PLATFORM_PACKAGES = ("java", "javax", "jdk")
 # These spare generating a class for each reflective call, before and since Java 18.
 _PLAIN_REFLECTION = (
     "-Dsun.reflect.inflationThreshold=2147483647",
@@ -46,7 +47,7 @@ class JavaRunner(Runner):
             if bindings
             else File(source.path, source.content)
         )
-        jdk, flags = find_jdk(context), read_flags(context)
+        jdk, flags = find_jdk(context), read_flags(context, file.source_root)
         reach = reach_of(file, bindings)
         refuse_unset_fields(reach, bindings)
         inherited = [context.environment.get(name, "") for name in OPTION_VARIABLES]
@@ -72,11 +73,27 @@ class JavaRunner(Runner):
         class_path = joined([kit, built / CLASSES, *flags.class_path])
         java = jdk.command(context, [speed, "-cp", class_path, *options])
         argv = (*java, "normcheck.harness.Harness", str(plans))
-        caveats = (*stored_caveats(built), *dict.fromkeys(_blank_objects(bindings)))
+        caveats = (
+            *_project_caveats(file, flags),
+            *stored_caveats(built),
+            *dict.fromkeys(_blank_objects(bindings)),
+        )
         return Program(argv, f"javac {jdk.version}", ENVIRONMENT, caveats, facts.starts_threads)
 
     def close(self) -> None:
         self._compilers.close()
+
+
+def _project_caveats(file: File, flags: Flags) -> Iterator[Caveat]:
+    if flags.project:
+        names = (
+            "/".join(path.parts[-3:]) if path.is_dir() else path.name for path in flags.project
+        )
+        # The classes may be older than their sources, and the build may choose other versions.
+        is_guess = any(
+            parts[0] not in _PLATFORM_PACKAGES for parts in file.imports.values() if parts
+        )
+        yield Caveat(f"class path from the project's build: {listed(names)}", is_guess)
 
 
 def _blank_objects(bindings: Sequence[Binding]) -> Iterator[Caveat]:
