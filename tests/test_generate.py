@@ -118,6 +118,49 @@ def test_only_our_own_files_are_replaced_or_removed(spec):
     assert f"foreign  {folder / 'copy.json'}" in generate(spec, "--check").stdout
 
 
+@pytest.mark.parametrize("has_manifest", [True, False])
+@pytest.mark.parametrize("family", ["mine", "renamed"])
+def test_a_case_that_was_added_by_hand_is_kept(spec, has_manifest, family):
+    generate(spec)
+    out = spec.parents[1] / "out"
+    if not has_manifest:  # As 0.1.0 left its folders.
+        (out / ".generated-ids").unlink()
+    path = out / "rms_norm/mine.json"
+    data = json.loads(path.read_text())
+    added = {**data["cases"][0], "id": "rms_norm/mine/by-hand"}
+    path.write_text(json.dumps({**data, "cases": [*data["cases"], added]}))
+    spec.write_text(spec.read_text().replace("name: mine", f"name: {family}"))
+    before = contents(out)
+    refused = generate(spec)
+    assert (refused.returncode, contents(out)) == (2, before)
+    assert "rms_norm/mine/by-hand" in refused.stderr and str(out / "mine.json") in refused.stderr
+
+    write(out, "mine.json", json.dumps({"schema_version": 1, "op": "rms_norm", "cases": [added]}))
+    path.unlink()
+    assert (generate(spec).returncode, generate(spec, "--check").returncode) == (0, 0)
+    assert check_one(EXAMPLES / "rms_norm.py", cases=out, select="mine/by-hand").passed == 1
+
+
+@pytest.mark.parametrize(
+    "rest", ['", "x": [1, 2]},\n{"id": "rms_norm/mine/w2', '" "id": "rms_norm/mine/w2']
+)
+def test_an_added_case_is_seen_even_beside_a_slip_of_syntax(spec, rest):
+    generate(spec)
+    path = spec.parents[1] / "out/rms_norm/mine.json"
+    path.write_text(path.read_text().replace("mine/w2", f"mine/by-hand{rest}"))
+    assert "added by hand: rms_norm/mine/by-hand." in generate(spec).stderr
+
+
+def test_a_recipe_can_be_removed_from_vectors_that_have_no_manifest(spec):
+    generate(spec)
+    out = spec.parents[1] / "out"
+    (out / ".generated-ids").unlink()
+    assert generate(spec, "--check").returncode == 0
+    spec.write_text(spec.read_text().replace("[2, 3]", "[2]"))
+    assert generate(spec).returncode == 0
+    assert "mine/w3" not in (out / "rms_norm/mine.json").read_text()
+
+
 def test_a_full_disk_leaves_the_old_vectors_whole(spec):
     generate(spec)
     out = spec.parents[1] / "out"

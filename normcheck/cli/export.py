@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     specs = load_specs(Path(options.spec) if options.spec else None)
     chosen = [choose_spec(specs, options.op)] if options.op else specs.values()
     files = exported_files(chosen, options)
-    written = write_files(folder, files, sweep=False).changed
+    written = write_files(folder, files)
     for path in (folder / name for name in files):
         print(printable(f"wrote {path}" if path in written else f"{path} is up to date"))
     return 0

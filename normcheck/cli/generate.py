@@ -19,11 +19,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from normcheck.suite.generate import canonical_files, differences, write_files
+    from normcheck.suite.generate import canonical_files, differences, regenerate
     from normcheck.suite.specs import load_specs
     from normcheck.suite.vectors import our_folder
 
-    files = canonical_files(load_specs(arguments.spec))
+    specs = load_specs(arguments.spec)
+    files = canonical_files(specs)
     folder = arguments.out or (
         arguments.spec.resolve().parent / "cases" if arguments.spec else our_folder()
     )
@@ -32,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         verdict = f"is out of date. Run `{_command(arguments)}`." if lines else "is up to date."
         print(printable("\n".join([*lines, f"{folder} {verdict}"])))
         return 1 if lines else 0
-    written = write_files(folder, files)
+    written = regenerate(folder, specs, files)
     lines = [f"{folder}: {counted(len(files), 'file')}, {len(written.changed)} written"]
     lines += [f"removed {path}" for path in written.removed]
     lines += [f"left {path}, which `generate` did not write" for path in written.foreign]

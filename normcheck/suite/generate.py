@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from normcheck.common.documents import read_json, read_yaml
 from normcheck.common.errors import UsageError
 from normcheck.common.files import write_atomically
-from normcheck.suite import vectors
+from normcheck.suite import manifest, vectors
 from normcheck.suite.recipes import run_time_cases, stored_cases
 from normcheck.suite.specs import Spec
 
@@ -40,11 +40,20 @@ def canonical_files(specs: Mapping[str, Spec]) -> dict[str, bytes]:
     return files
 
 
-def write_files(folder: Path, files: Mapping[str, bytes], sweep: bool = True) -> Written:
-    """Bring the folder up to date. Files that we did not write are never touched.
+def regenerate(folder: Path, specs: Mapping[str, Spec], files: Mapping[str, bytes]) -> Written:
+    """Bring the folder up to date. Files and cases that we did not write are never touched."""
+    ours = [name for name in (*files, *_extra(folder, files)) if _is_ours(folder, name)]
+    manifest.refuse_to_drop_added_cases(folder, ours, files, specs)
+    changed = write_files(folder, files)
+    stale = [folder / name for name in ours if name not in files]
+    for path in stale:
+        path.unlink()
+    manifest.update(folder, files)
+    return Written(changed, stale, [folder / name for name in _extra(folder, files)])
 
-    With `sweep`, those of ours that are no longer wanted in an op's folder are removed.
-    """
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    """Returns those that changed. A file that we did not write is never replaced."""
     changed = {name: content for name, content in files.items() if _read(folder / name) != content}
     for name in changed:
         if (folder / name).exists() and not _is_ours(folder, name):
@@ -53,14 +62,7 @@ def write_files(folder: Path, files: Mapping[str, bytes], sweep: bool = True) ->
                 f"{folder / name} is in the way, and normcheck did not write it. {cure}"
             )
     write_atomically({folder / name: content for name, content in changed.items()})
-    stale = [folder / name for name in _extra(folder, files) if sweep and _is_ours(folder, name)]
-    for path in stale:
-        path.unlink()
-    return Written(
-        [folder / name for name in changed],
-        stale,
-        [folder / name for name in _extra(folder, files)],
-    )
+    return [folder / name for name in changed]
 
 
 def differences(folder: Path, files: Mapping[str, bytes]) -> list[str]:

@@ -26,7 +26,7 @@ def stored_cases(spec: Spec) -> list[Case]:
     """The published examples and the stored families, with their expected values."""
     cases = []
     for place, recipe, case in _cases(spec, "examples", "families"):
-        cases.append(_completed(spec, case))
+        cases.append(completed(spec, case))
         if not cases[-1].dtypes:
             cure = "Use a smaller offset or weights, or a larger epsilon."
             raise spec.document.error(place, f"{case.id} is fair at no precision. {cure}")
@@ -193,7 +193,7 @@ def _values(
     return spec.operation.values(merged, rows, width, f"{merged.get('seed', seed)}/{name}")
 
 
-def _completed(spec: Spec, case: Case) -> Case:
+def completed(spec: Spec, case: Case) -> Case:
     operands = Operands(as_matrices(case.inputs), case.weights, case.epsilon)
     given = (*case.inputs.values(), *case.weights)
     with np.errstate(all="ignore"):

@@ -79,7 +79,9 @@ def load_cases(spec: Spec, folder: Path | None = None) -> list[Case]:
     """An op's cases from a folder; by default our own, which the tests validate."""
     if folder is None:
         documents = map(read_json, case_files(our_folder() / spec.op))
-        return [_case(spec, fields) for document in documents for fields in document.data["cases"]]
+        return [
+            case_from(spec, fields) for document in documents for fields in document.data["cases"]
+        ]
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Give one that `generate --out` wrote.")
     cases: dict[str, Case] = {}
@@ -92,7 +94,7 @@ def load_cases(spec: Spec, folder: Path | None = None) -> list[Case]:
                 _check_arrays(spec, fields)
                 if fields["id"] in cases:
                     raise ValueError(f"{fields['id']} is there twice. Give each case its own id.")
-                cases[fields["id"]] = _case(spec, fields)
+                cases[fields["id"]] = case_from(spec, fields)
             except (ValueError, OverflowError) as problem:
                 raise document.error(["cases", number], str(problem)) from None
     return list(cases.values())
@@ -108,7 +110,7 @@ def fingerprint(cases: Iterable[Case]) -> str:
     return digest.hexdigest()
 
 
-def _case(spec: Spec, fields: Mapping[str, Any]) -> Case:
+def case_from(spec: Spec, fields: Mapping[str, Any]) -> Case:
     def array(name: str) -> Array:
         return np.array(fields[name], dtype=np.float64)
 
