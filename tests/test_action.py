@@ -92,3 +92,10 @@ def test_the_hook_fails_on_a_faulty_port_and_on_nothing_else(tmp_path):
     assert "Passed" in commit("README.md other.py half.py").stdout
     result = commit("README.md other.py wrong.py")
     assert result.returncode == 1 and "FAIL  wrong.py:3" in result.stdout
+
+    write(folder, "normcheck.toml", QUICK + '[[port]]\npath = "wrong.py"')
+    run("git add .", folder)
+    run("git -c user.name=a -c user.email=a@example.com commit -m first", folder)
+    run("git rm wrong.py", folder)
+    result = run("pre-commit run", folder, PRE_COMMIT_HOME=tmp_path / "home")
+    assert result.returncode == 1 and "cannot read wrong.py" in result.stdout

@@ -169,15 +169,6 @@ def test_a_named_file_keeps_its_options_however_it_is_spelled(here, selection):
     assert selection.named(["loose.py"])[0].options == Options(timeout=5)
 
 
-def test_of_changed_files_only_listed_ports_count(selection):
-    changed = selection.changed(["README.md", "loose.py", "src/a.py", "src/deep/own.py"])
-    assert [(job.name, job.optional) for job in changed] == [
-        ("src/a.py", True),
-        ("src/deep/own.py", False),
-    ]
-    assert selection.changed(["normcheck.toml"]) == selection.listed()
-
-
 def test_the_command_line_overrides_and_its_paths_start_at_the_current_folder(here, monkeypatch):
     text = 'rank = 1\ncases = "mine"\npython = "python3"\n[[port]]\npath = "a/p.py"\nflags = "-Ia"'
     project(here, {"normcheck.toml": text, "a/p.py": RIGHT})

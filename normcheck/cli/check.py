@@ -90,12 +90,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--config", type=Path, metavar="FILE", help="in place of the nearest normcheck.toml")
     add("--no-config", action="store_true", help="read no settings")
     add = gate.add_argument
-    add("--changed", action="store_true", help="the paths are changed files: check any ports")
+    add(
+        "--changed", action="store_true", help="the paths are changed files: check what they affect"
+    )
     add(
         "--known-failures",
         dest="print_known",
         action="store_true",
-        help="print the entries that accept new failures",
+        help="print the entries that record how the ports fail",
     )
 
 
@@ -170,7 +172,10 @@ def _jobs(arguments: argparse.Namespace, settings: Settings) -> "list[Job]":
             raise UsageError("--command stands in place of a path. Give one or the other.")
         return selection.command()
     if arguments.changed:
-        return selection.changed(arguments.paths)
+        from normcheck.pipeline.changed_ports import changed_jobs
+
+        nested = not (arguments.config or arguments.no_config)
+        return changed_jobs(arguments.paths, settings, changes, nested)
     if arguments.paths:
         return selection.named(arguments.paths)
     if not settings.listings:
@@ -185,7 +190,7 @@ def _jobs(arguments: argparse.Namespace, settings: Settings) -> "list[Job]":
 def _offer_known_failures(
     arguments: argparse.Namespace, settings: Settings, report: "Report"
 ) -> None:
-    if report.conforms or not (arguments.print_known or settings.listings):
+    if not (arguments.print_known or (settings.listings and not report.conforms)):
         return
     from normcheck.reports.known_failures import render
 

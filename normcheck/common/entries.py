@@ -34,6 +34,15 @@ class Failure(NamedTuple):
     """Error over tolerance by row and column; in a large case, the worst of each block."""
 
 
+class FailureRecord(NamedTuple):
+    """A failure as a known failure would record it."""
+
+    case: str
+    manner: str
+    reason: str | None
+    """That of the plain list that excuses it, if one does."""
+
+
 class Tally(NamedTuple):
     passed: int = 0
     failed: int = 0
@@ -70,6 +79,8 @@ class Candidate(NamedTuple):
     failed_cases: tuple[str, ...] = ()
     excused_cases: tuple[str, ...] = ()
     """Those of the failed cases that the settings list."""
+    unrecorded_failures: tuple[FailureRecord, ...] = ()
+    """Those of the failed cases whose manner the settings do not record."""
     families: Mapping[str, Tally] = {}
     by_width: tuple[tuple[int, float], ...] = ()
     """The most of the tolerance that was used at each width."""

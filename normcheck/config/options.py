@@ -17,6 +17,8 @@ class KnownFailure(NamedTuple):
     cases: tuple[str, ...]
     """Ids, or patterns of ids. Every case that they match must fail."""
     reason: str
+    manners: tuple[str, ...] = ()
+    """How each of `cases` fails. Empty for a plain list, which excuses any failure."""
 
 
 class Options(NamedTuple):

@@ -29,7 +29,7 @@ _NAMED_VALUE = re.compile(
 # Programs read these fields, and no user's text gets into them. A password may well be "pass".
 _VERBATIM_FIELDS = frozenset({
     "verdict", "op", "language", "dtype", "function", "kind", "stage", "problem", "case",
-    "failed_cases", "excused_cases", "families", "vectors",
+    "failed_cases", "excused_cases", "families", "vectors", "manner",
 })  # fmt: skip
 
 

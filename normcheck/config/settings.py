@@ -124,16 +124,19 @@ def surely_fits(value: Any, rules: Mapping[str, Any], schema: Mapping[str, Any])
     return all(holds(keyword, rule) for keyword, rule in rules.items())
 
 
+def _known_failure(table: Mapping[str, Any]) -> KnownFailure:
+    cases = table["cases"]
+    manners = tuple(cases.values()) if isinstance(cases, dict) else ()
+    return KnownFailure(tuple(cases), table["reason"], manners)
+
+
 def _options(
     document: "Document", place: "Place", table: Mapping[str, Any], base: Options
 ) -> Options:
     changes = {
         key.replace("-", "_"): value for key, value in table.items() if key not in ("port", "path")
     }
-    changes["known_failures"] = tuple(
-        KnownFailure(tuple(known["cases"]), known["reason"])
-        for known in table.get("known_failures", ())
-    )
+    changes["known_failures"] = tuple(map(_known_failure, table.get("known_failures", ())))
     try:
         return amended(base, changes if base.folder == "." else anchored(changes, base.folder))
     except UsageError as error:

@@ -71,9 +71,13 @@ class PortRun:
 
     def excused(self) -> set[str]:
         """The ids of the trials that are listed as known failures."""
-        patterns = [pattern for known in self.options.known_failures for pattern in known.cases]
-        cases = (trial.case for trial in self.trials) if patterns else ()
-        return {case.id for case in cases if any(map(case.matches, patterns))}
+        patterns = {pattern for known in self.options.known_failures for pattern in known.cases}
+        if not patterns:
+            return set()
+        # To match hundreds of ids as patterns would take a second.
+        others = patterns - {case.id for case in self.suite.cases}
+        cases = (trial.case for trial in self.trials)
+        return {case.id for case in cases if case.id in patterns or any(map(case.matches, others))}
 
     def run(self) -> None:
         fitnesses = []

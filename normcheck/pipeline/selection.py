@@ -1,7 +1,7 @@
 """Which jobs a check has: what the settings list, narrowed and amended by the command line."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,6 @@ from normcheck.config.options import Options, amended
 from normcheck.config.settings import Listing, Settings, anchored
 from normcheck.pipeline.batch import jobs_for
 from normcheck.pipeline.job import Job
-from normcheck.toolkit import plugins
 
 
 class Selection:
@@ -20,7 +19,7 @@ class Selection:
         self._listed: dict[Path, list[Listing]] = {}
         for listing in settings.listings:
             if listing.path:
-                self._listed.setdefault(_real(listing.path), []).append(listing)
+                self._listed.setdefault(real(listing.path), []).append(listing)
 
     def listed(self) -> list[Job]:
         return [job for listing in self._settings.listings for job in self._jobs(listing)]
@@ -33,23 +32,12 @@ class Selection:
         """Each with the options of the nearest listing that covers it."""
         listings = []
         for path in paths:
-            real = _real(path)
-            covering = (self._listed[one] for one in (real, *real.parents) if one in self._listed)
+            whole = real(path)
+            covering = (self._listed[one] for one in (whole, *whole.parents) if one in self._listed)
             nearest = next(covering, [Listing(path, self._settings.defaults)])
             listings += [listing._replace(path=path) for listing in nearest]
             listings += [listing for inner in self._inside(path) for listing in self._listed[inner]]
         return [job for listing in listings for job in self._jobs(listing)]
-
-    def changed(self, files: Sequence[str]) -> list[Job]:
-        """The ports among some changed files. Where the settings list ports, only those count."""
-        if not self._settings.listings:
-            sources = [file for file in files if plugins.language_of(Path(file))]
-            return [job._replace(optional=True) for job in self.named(sources)]
-        changed = set(map(_real, files))
-        if _real(self._settings.file or "") in changed:
-            return self.listed()
-        touched = (job for job in self.listed() if job.path and _real(job.path) in changed)
-        return [job._replace(found_in=None) for job in touched]
 
     def _jobs(self, listing: Listing) -> list[Job]:
         options = self._overridden(listing.options)
@@ -64,14 +52,14 @@ class Selection:
         return [
             job._replace(found_in=None)
             for job in jobs
-            if job.name != job.found_in and not any(map(_real(job.name).is_relative_to, inner))
+            if job.name != job.found_in and not any(map(real(job.name).is_relative_to, inner))
         ]
 
     def _inside(self, path: str) -> list[Path]:
         """The listed paths within a folder."""
         if not self._listed or not os.path.isdir(path):
             return []
-        start = os.path.join(_real(path), "")
+        start = os.path.join(real(path), "")
         return [listed for listed in self._listed if str(listed).startswith(start)]
 
     def _overridden(self, options: Options) -> Options:
@@ -91,5 +79,5 @@ def _placed(job: Job, options: Options) -> Job:
     return job._replace(name=name, options=options, path=Path(job.name))
 
 
-def _real(path: str | Path) -> Path:
+def real(path: str | Path) -> Path:
     return Path(os.path.realpath(path))

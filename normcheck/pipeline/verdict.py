@@ -10,10 +10,10 @@ import numpy as np
 from normcheck.binder.calls import spell
 from normcheck.common.entries import Candidate, Failure, Tally
 from normcheck.common.errors import LimitError, LoadError, ProtocolError
-from normcheck.common.phrases import counted, listing, number, significant
+from normcheck.common.phrases import counted, number, significant
 from normcheck.execution.judge import Outcome, shares
 from normcheck.execution.port_run import PortRun
-from normcheck.suite.specs import is_about_another_op
+from normcheck.pipeline.known_failures import Review
 from normcheck.toolkit.operation import Array
 
 _QUOTED_VALUES = 160
@@ -24,14 +24,14 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
     """`entry` says which file and function it was."""
     outcomes, failures = port_run.outcomes, port_run.failures
     options, conditions = port_run.options, port_run.conditions
-    excused = port_run.excused()
+    review = Review(port_run)
+    excused, objections = review.excused, review.objections()
     new = [outcome for outcome in failures if outcome.trial.case.id not in excused]
-    stale = _stale_entries(port_run, excused)
     judged = [one for one in outcomes if one.got is not None and one.trial.case.id not in excused]
     flat = port_run.spec.tolerance.absolute if conditions.precision == "float64" else None
     not_run = max(0, len(port_run.trials) - len(outcomes))
     entry = entry._replace(
-        verdict="fail" if new or stale or not_run else "pass",
+        verdict="fail" if new or objections or not_run else "pass",
         dtype=conditions.precision,
         call=spell(port_run.form.binding),
         passed=len(outcomes) - len(failures),
@@ -43,7 +43,7 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
         tolerance_used=max((outcome.used for outcome in judged), default=None),
         terms=_terms(port_run),
         caveats=_caveats(port_run),
-        notes=tuple(stale),
+        notes=(*objections, *review.advice()),
         failed_cases=tuple(outcome.trial.case.id for outcome in failures),
         excused_cases=tuple(one.trial.case.id for one in failures if one.trial.case.id in excused),
         families=_families(outcomes),
@@ -53,7 +53,7 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
         vectors=port_run.suite.fingerprint,
     )
     if not new:
-        return entry
+        return entry._replace(unrecorded_failures=review.records(None))
     from normcheck.diagnosis import explain
 
     with np.errstate(all="ignore"):
@@ -63,7 +63,10 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
             smallest = _smallest(port_run, new)
             diagnosis, notes = explain(port_run, excused)
         return entry._replace(
-            diagnosis=diagnosis, notes=(*notes, *stale), smallest=_failure(port_run, smallest)
+            diagnosis=diagnosis,
+            notes=(*notes, *entry.notes),
+            unrecorded_failures=review.records(diagnosis),
+            smallest=_failure(port_run, smallest),
         )
 
 
@@ -89,21 +92,6 @@ def _terms(port_run: PortRun) -> tuple[str, ...]:
         f"{counted(options.fuzz, 'fuzzed case')}, seed {options.seed}": options.fuzz,
     }
     return tuple(term for term, holds in terms.items() if holds)
-
-
-def _stale_entries(port_run: PortRun, excused: set[str]) -> list[str]:
-    """A list of known failures is strict both ways."""
-    passing = [one.trial.case.id for one in port_run.outcomes if not one.problem]
-    mended = [case for case in passing if case in excused]
-    patterns = (one for known in port_run.options.known_failures for one in known.cases)
-    cases = (*port_run.suite.cases, *(trial.case for trial in port_run.trials))
-    ours = (one for one in patterns if not is_about_another_op(one, port_run.spec))
-    idle = [one for one in ours if not any(case.matches(one) for case in cases)]
-    return [
-        f"Listed as known failures, but {why}: {listing(names)}. Remove them from known_failures."
-        for why, names in (("now passing", mended), ("matching no case", idle))
-        if names
-    ]
 
 
 def _families(outcomes: list[Outcome]) -> dict[str, Tally]:

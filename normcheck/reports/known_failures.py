@@ -1,45 +1,47 @@
-"""The `known_failures` entries that would accept a run's new failures, ready to paste."""
+"""The `known_failures` entries that would record a run's failures, ready to paste."""
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from normcheck.common.entries import Candidate
+from normcheck.common.entries import Candidate, FailureRecord
 from normcheck.reports.report import Report
 from normcheck.reports.text import gist, inert, one_line
 
 
-def listable(entry: Candidate) -> list[str]:
-    """Patterns for its new failures: ids, or a whole family where all of that fails."""
-    if entry.not_run:
-        return []
-    by_family = defaultdict(list)
-    excused = set(entry.excused_cases)
-    for case in entry.failed_cases:
-        if case not in excused:
-            by_family[case.rpartition("/")[0]].append(case)
-    patterns = []
-    for prefix, cases in by_family.items():
-        family = prefix.partition("/")[2]
-        tally = entry.families.get(family)
-        if family != "fuzz":  # Those are other numbers in the next run.
-            whole = tally and not tally.passed and len(cases) > 1
-            patterns += [f"{prefix}/*"] if whole else cases
-    return patterns
-
-
 def render(report: Report, table: str) -> str:
     """`table` is the name of the ports' tables in the settings file."""
-    blocks = []
-    for entry in report.candidates:
-        if patterns := listable(entry):
-            cases = "".join(f"  {_quoted(pattern)},\n" for pattern in patterns)
-            blocks.append(
-                f"# Below the [[{table}]] of {inert(one_line(entry.file))}:\n"
-                f"[[{table}.known_failures]]\n"
-                f"reason = {_quoted(gist(entry))}\n"
-                f"cases = [\n{cases}]"
-            )
-    return "\n\n".join(blocks)
+    return "\n\n".join(block for entry in report.candidates for block in _blocks(entry, table))
+
+
+def _blocks(entry: Candidate, table: str) -> Iterator[str]:
+    by_reason = defaultdict(list)
+    for record in entry.unrecorded_failures:
+        by_reason[record.reason].append(record)
+    for reason, records in by_reason.items():
+        replaces = ", in place of the list with this reason" if reason else ""
+        lines = [
+            f"# Below the [[{table}]] of {inert(one_line(entry.file))}{replaces}:",
+            f"[[{table}.known_failures]]",
+            f"reason = {_quoted(reason or gist(entry))}",
+            f"[{table}.known_failures.cases]",
+            *(f"{_quoted(cases)} = {_quoted(how)}" for cases, how in _patterns(entry, records)),
+        ]
+        yield "\n".join(lines)
+
+
+def _patterns(entry: Candidate, records: Iterable[FailureRecord]) -> Iterator[tuple[str, str]]:
+    """Ids, or a whole family where all of it fails in one manner."""
+    by_prefix: dict[str, dict[str, str]] = defaultdict(dict)
+    for record in records:
+        by_prefix[record.case.rpartition("/")[0]][record.case] = record.manner
+    for prefix, manners in by_prefix.items():
+        tally = entry.families.get(prefix.partition("/")[2])
+        distinct = set(manners.values())
+        if tally and sum(tally) == len(manners) > 1 and len(distinct) == 1:
+            yield f"{prefix}/*", distinct.pop()
+        else:
+            yield from manners.items()
 
 
 def _quoted(text: str) -> str:

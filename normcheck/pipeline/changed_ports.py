@@ -1,0 +1,94 @@
+"""The jobs of `check --changed`: the ports that some changed files may affect."""
+
+import contextlib
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from normcheck.common.errors import UsageError
+from normcheck.config.settings import Settings, read_settings
+from normcheck.config.settings_file import settings_file_in
+from normcheck.pipeline.changes import Changes, staged_removals
+from normcheck.pipeline.checker import Checker
+from normcheck.pipeline.job import Job
+from normcheck.pipeline.selection import Selection, real
+from normcheck.toolkit import plugins
+
+
+def changed_jobs(
+    files: Sequence[str], settings: Settings, overrides: Mapping[str, Any], nested: bool
+) -> list[Job]:
+    """With `nested`, a file below a folder that has settings of its own goes by those too."""
+    files = [*files, *staged_removals()]
+    by_settings = defaultdict(list)
+    for file in files:
+        by_settings[_nested_settings(file) if nested else None].append(file)
+    ours = files if settings.listings else by_settings[None]
+    jobs = _jobs(ours, settings, overrides)
+    if nested and not settings.listings:
+        jobs = [job for job in jobs if not _nested_settings(job.name)]
+    for settings_file, theirs in by_settings.items():
+        if settings_file:
+            jobs += _confined(_jobs(theirs, read_settings(settings_file), overrides), settings_file)
+    return jobs
+
+
+def _nested_settings(file: str) -> Path | None:
+    """The nearest to the file, of those in folders below the current one."""
+    folders = Path(os.path.relpath(file)).parents
+    below = (folder for folder in folders[:-1] if os.pardir not in folder.parts)
+    return next(filter(None, map(settings_file_in, below)), None)
+
+
+def _confined(jobs: list[Job], settings_file: Path) -> list[Job]:
+    """Nobody named these settings, which may have come with someone else's code."""
+    if any(job.options.command or job.options.no_sandbox for job in jobs):
+        raise UsageError(
+            f"the change bears on {settings_file}, which runs a program unconfined. If you trust "
+            f"it, run `normcheck check --config {shlex.quote(str(settings_file))}`, and give "
+            "--changed that option too. If it is not yours, leave its folder out of the files."
+        )
+    return jobs
+
+
+def _jobs(files: Sequence[str], settings: Settings, overrides: Mapping[str, Any]) -> list[Job]:
+    selection, root = Selection(settings, overrides), settings.defaults.folder
+    changes = Changes(files, root)
+    if settings.listings:
+        return _of_listed(selection.listed(), changes)
+    if not changes.files:
+        return []
+    named = selection.named(file for file in files if os.path.exists(file))
+    sources = [job for job in named if job.found_in or plugins.language_of(job.location)]
+    # Each file once, by the name that it was given.
+    found = {real(job.location): job for job in (*selection.named([root]), *sources)}
+    return [
+        job._replace(optional=True, found_in=None)
+        for job in found.values()
+        if job.name != job.found_in and changes.affect(job)
+    ]
+
+
+def _of_listed(listed: Sequence[Job], changes: Changes) -> list[Job]:
+    """A listed file that has gone, or a listed folder with no port left, is always an error."""
+    affected = [
+        changes.affect_listed(job) or not (job.options.command or job.location.exists())
+        for job in listed
+    ]
+    fruitful = set()
+    with contextlib.closing(Checker()) as checker:
+        for job in listed:
+            folder = (job.found_in, job.options)
+            is_open = job.found_in not in (None, job.name) and folder not in fruitful
+            if is_open and checker.without_port(job) is None:
+                fruitful.add(folder)
+    jobs = []
+    for job, is_affected in zip(listed, affected, strict=True):
+        if job.found_in and (job.found_in, job.options) not in fruitful:
+            jobs.append(job)
+        elif is_affected:
+            jobs.append(job._replace(found_in=None))
+    return jobs
