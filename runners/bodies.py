@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -45,18 +46,29 @@ _FILLING_METHODS = _set("resize assign push_back push add set store fill get_or_
 _FILLING_FUNCTIONS = _set("memcpy memset fread fill copy iota")
 
 
+class Scope(NamedTuple):
+    """What some code needs to be told of the classes around it."""
+
+    fields: Container[str] = ()
+    """Those that it may name bare, with no `this`."""
+    classes: Container[str] = ()
+    """Those whose static fields it may name after a dot. They count as variables."""
+
+
+_NO_CLASS = Scope()
+
+
 def routine_of(
-    name: str, *nodes: Node, fields: Container[str] = (), is_implicit: bool = False
+    name: str, *nodes: Node, scope: Scope = _NO_CLASS, is_implicit: bool = False
 ) -> Routine:
-    """`fields` are those that the code may name bare, with no `this`."""
-    return Routine(name, partial(_read, name, nodes, fields), is_implicit)
+    return Routine(name, partial(_read, name, nodes, scope), is_implicit)
 
 
-def _read(own_name: str, roots: tuple[Node, ...], fields: Container[str]) -> Body:
+def _read(own_name: str, roots: tuple[Node, ...], scope: Scope) -> Body:
     nodes = [node for root in roots for node in descendants(root)]
     # Its name in its own heading is no call of other functions of that name.
     heading = next((node for node in nodes if _is_name(node) and text(node) == own_name), None)
-    names = _Names([node for node in nodes if node != heading], fields)
+    names = _Names([node for node in nodes if node != heading], scope)
     steps: list[Step] = []
     assigned = [(names.path(place), place) for place in filter(None, map(_changed_by, nodes))]
     caches: set[str] = set()
@@ -91,16 +103,21 @@ def _read(own_name: str, roots: tuple[Node, ...], fields: Container[str]) -> Bod
 class _Names:
     """The names in some code, as a `Body` spells them."""
 
-    def __init__(self, nodes: list[Node], fields: Container[str]) -> None:
+    def __init__(self, nodes: list[Node], scope: Scope) -> None:
         self.local = {text(name) for node in nodes for name in _declared_by(node)}
         self.spelled: dict[Node, str] = {}
-        previous = ""
+        previous = holder = ""
         for token in (node for node in nodes if not node.child_count):
             if _is_name(token):
                 name = text(token)
-                is_field = name in fields and name not in self.local
-                is_member = is_field or previous in _MEMBER_SIGNS or token.type in _MEMBER_NAMES
+                if previous in _MEMBER_SIGNS:
+                    is_member = holder not in scope.classes
+                else:
+                    is_field = name in scope.fields and name not in self.local
+                    is_member = is_field or token.type in _MEMBER_NAMES
                 self.spelled[token] = f".{name}" if is_member else name
+            if token.type not in _MEMBER_SIGNS:
+                holder = self.spelled.get(token, "")
             previous = token.type
 
     def within(self, node: Node, skips: Callable[[Node], bool] = lambda _: False) -> Iterator[str]:

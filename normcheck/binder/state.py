@@ -107,12 +107,16 @@ def unset_variables(
     if not unset:
         return []
     makers = [constructor.routine] if constructor and constructor.routine else []
-    implicit = (one for one in code.routines if one.is_implicit)
-    running = code.reach([routine, *makers, *implicit])
     tested = {name for reader in code.reach([routine]) for name in reader.body.tests}
     guesses = []
     for name in sorted(unset):
-        setters = _setters(name, code.routines)
+        # Another class's constructor may set a global, but not a field of our object.
+        own = owner.routines if owner and name not in code.blank else code.routines
+        implicit = [other for other in own if other.is_implicit]
+        running = code.reach([routine, *makers, *implicit])
+        setters = _setters(
+            name, [*implicit, *(one for one in code.routines if not one.is_implicit)]
+        )
         if setters and running.isdisjoint(setters):
             described = f"{name.lstrip('.')}, which only {setters[0].name} sets"
             if name not in tested:

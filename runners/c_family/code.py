@@ -3,7 +3,7 @@
 from normcheck.toolkit import code
 
 from .. import syntax
-from ..bodies import routine_of
+from ..bodies import Scope, routine_of
 from .declarations import Declarations, Routine
 
 _ZEROS = ("", "0", "0.0", "0.0f", "NULL", "nullptr", "((void*)0)", "__null")
@@ -26,4 +26,4 @@ def _neutral(routine: Routine, declarations: Declarations) -> code.Routine:
     is_early = any("constructor" in syntax.text(attribute) for attribute in attributes)
     fields = declarations.field_names if declarations.class_at(routine.scope) else ()
     is_implicit = is_early or routine.scope[-1:] == (routine.name,)
-    return routine_of(routine.name, routine.node, fields=fields, is_implicit=is_implicit)
+    return routine_of(routine.name, routine.node, scope=Scope(fields), is_implicit=is_implicit)

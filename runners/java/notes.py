@@ -40,15 +40,9 @@ class Notes(NamedTuple):
     levels: tuple[str, ...] = ()
     """Of a number or an array, outermost first: List, [], float."""
     field: str = ""
-    """Of an array in an object that is passed or returned, the field that holds it."""
-    shape_field: str = ""
-    """Of a tensor, whose `field` is flat."""
-    refilled: bool = False
-    """Whether its object exists already, in a field, and only gets new numbers."""
-    in_receiver: bool = False
-    """Of a result, whether the method leaves it in a `field` of its own object."""
+    """Of an array that is given to an object, the field where it can be seen after the call."""
     creation: Creation = Creation()
-    """Of a tensor or a RECORD, whose first fields are its parameters. The rest are assigned."""
+    """Of a RECORD, whose first fields are its parameters. The rest are assigned."""
     members: tuple[Member, ...] = ()
     """The declarations that the harness uses, to make or to read it."""
 
@@ -64,6 +58,8 @@ def plain_type(levels: tuple[str, ...]) -> Type:
     if depth and last in _ELEMENTS:
         array = Type(Kind.ARRAY, element=_ELEMENTS[last], depth=depth, writable=True, native=notes)
         return array._replace(growable=levels[0] in _LISTS)
+    if levels == ("[]", "int"):
+        return Type(Kind.SIZES, native=notes)
     if last in _REALS:
         return Type(Kind.REAL, element=_REALS[last], native=notes)
     return Type(Kind.OTHER if depth else _SCALARS.get(last, Kind.OTHER), native=notes)

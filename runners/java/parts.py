@@ -22,7 +22,8 @@ def _roots(binding: Binding) -> Iterator[Member]:
     """What the harness calls or reaches into."""
     function, instance = binding.function, binding.instance
     yield from (function.native.method, function.native.declared)
-    waiting = [function.returns, *(parameter.type for parameter in function.parameters)]
+    waiting = [binding.output.returned, *(part.type for part in binding.output.path)]
+    waiting += (parameter.type for parameter in function.parameters)
     if instance:
         yield from instance.constructor.native.members
         waiting += (argument.type for argument in (*instance.arguments, *instance.assignments))
@@ -30,6 +31,8 @@ def _roots(binding: Binding) -> Iterator[Member]:
         type = waiting.pop()
         waiting += (field.type for field in type.fields)
         yield from type.native.members
+        if type.tensor and type.tensor.constructor:
+            yield from type.tensor.constructor.native.members
 
 
 def declarations(reach: Reach) -> Iterator[Declaration]:

@@ -7,25 +7,25 @@
              | "literal" TEXT
     slot     = INDEX NAME list keeper
     result   = "returned" keeper | "receiver" keeper | "nothing" keeper
-    keeper   = DATA-FIELD SHAPE-FIELD
+    keeper   = DATA-PATH SHAPE-PATH
     list     = COUNT WORD...
 
 The lists hold the classes that have a `main`, a signature, the levels of a type, or the fields to
-assign. A keeper's words are empty for a bare array, and OUT-INDEX is -1 if there is no `out`. The
-last argument is the object of an instance method.
+assign. A keeper's paths are fields with dots between, and empty for a bare array. OUT-INDEX is -1
+if there is no `out`. The last argument is the object of an instance method.
 """
 
 from collections.abc import Sequence
 
 from normcheck.toolkit.binding import Argument, Binding, Instance, Role
-from normcheck.toolkit.signature import Kind, Type
+from normcheck.toolkit.signature import Kind, Tensor
 
-from .notes import Creation, Notes, signature
+from .notes import Creation, signature
 from .signatures import ENUM_CONSTANT
 
 
 def plan_of(binding: Binding, shown_name: str) -> bytes:
-    (method, declared), returns = binding.function.native, binding.function.returns
+    method, declared = binding.function.native
     file, out = method.file, binding.find(Role.OUT)
     words = [
         f"{file.stem}.java",
@@ -36,18 +36,17 @@ def plan_of(binding: Binding, shown_name: str) -> bytes:
         method.name,
         *_list(signature(method)),
         *_arguments(binding.arguments),
-        _result_source(returns),
-        *_keeper(returns.native),
+        *_result(binding),
         *(_instance(binding.instance) if binding.instance else ()),
     ]
     return "\0".join(words).encode(errors="replace")
 
 
-def _result_source(returns: Type) -> str:
-    if returns.native.in_receiver:
-        return "receiver"
+def _result(binding: Binding) -> list[str]:
+    output, returns = binding.output, binding.function.returns
     readable = returns.kind in (Kind.ARRAY, Kind.UNKNOWN, Kind.REAL, Kind.INTEGER)
-    return "returned" if readable else "nothing"
+    source = "receiver" if output.in_object else "returned" if readable else "nothing"
+    return [source, *_keeper(returns.tensor, *(part.name for part in output.path))]
 
 
 def _instance(instance: Instance) -> list[str]:
@@ -83,18 +82,23 @@ def _argument(argument: Argument) -> list[str]:
         case Role.RECORD:
             count = len(notes.creation.signature)
             return _object(notes.creation, argument.fields[:count], argument.fields[count:])
-    slot = [str(argument.slot), argument.parameter.name, *_list(notes.levels), *_keeper(notes)]
-    if notes.shape_field:
-        return ["tensor", *slot, *_creator(notes.creation)]
-    return ["refill" if notes.refilled else "slot", *slot]
+    tensor = argument.type.tensor
+    levels = tensor.data.type.native.levels if tensor else notes.levels
+    keeper = _keeper(tensor) if tensor else [notes.field, ""]
+    slot = [str(argument.slot), argument.parameter.name, *_list(levels), *keeper]
+    if tensor and tensor.constructor:
+        return ["tensor", *slot, *_creator(tensor.constructor.native)]
+    return ["refill" if tensor else "slot", *slot]
 
 
 def _creator(creation: Creation) -> list[str]:
     return [creation.name, *_list(creation.signature)]
 
 
-def _keeper(notes: Notes) -> list[str]:
-    return [notes.field, notes.shape_field]
+def _keeper(tensor: Tensor | None, *path: str) -> list[str]:
+    data = (*path, tensor.data.name) if tensor else path
+    shape = (*path, tensor.measures["shape"].name) if tensor and tensor.measures else ()
+    return [".".join(data), ".".join(shape)]
 
 
 def _list(words: Sequence[str]) -> list[str]:

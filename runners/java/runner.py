@@ -21,7 +21,7 @@ from .parts import reach_of
 from .plan import plan_of
 from .shapes import Shapes
 from .signatures import functions
-from .startup import refuse_initialisers, refuse_unset_fields
+from .startup import refuse_initialisers
 
 _PLATFORM_PACKAGES = ("java", "javax", "jdk")
 # These spare generating a class for each reflective call, before and since Java 18.
@@ -49,7 +49,6 @@ class JavaRunner(Runner):
         )
         jdk, flags = find_jdk(context), read_flags(context, file.source_root)
         reach = reach_of(file, bindings)
-        refuse_unset_fields(reach, bindings)
         inherited = [context.environment.get(name, "") for name in OPTION_VARIABLES]
         options = _jvm_options(flags, inherited, context.options.max_memory)
         kit = build_kit(jdk, context)

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, partial
 from typing import NamedTuple
 
 from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from .. import syntax
+from .code import FileCode, blank_fields
 from .declarations import File, Member, children, simple_name
-from .derivation import sources_of_other_fields
 from .notes import BLANK, Creation, creation_of, signature
 from .reach import Reach
 from .shapes import Shapes
@@ -25,34 +24,20 @@ class Callee(NamedTuple):
     declared: Member
     """The class that declares or inherits it."""
 
-    @property
-    def classes(self) -> set[Member]:
-        return {*self.declared.enclosing, *self.declared.file.lineage(self.declared)}
-
-
-class _DeferredOwner(Owner):
-    """Read from the whole class, so only for the few methods that the binder tries."""
-
-    @property
-    def constructors(self) -> tuple[Constructor, ...]:
-        return tuple(self.native().constructors)
-
-    @property
-    def fields(self) -> tuple[Parameter, ...]:
-        return tuple(self.native().fields)
-
 
 def functions(
     file: File, shapes: Shapes, wanted: Callable[[str, tuple[str, ...]], bool]
 ) -> Iterator[Function]:
+    code = FileCode(file)
     for declared in (one for one in file.top.walk() if one.sort == "type"):
         scope = tuple(one.name for one in declared.enclosing if one.holder or file.is_compact)[::-1]
         for method in (*declared.all("method"), *_inherited(declared)):
             if method.body or "native" in method.modifiers:
                 line = syntax.line(method.node.child_by_field_name("name") or method.node)
                 function = Function(method.name, line, (), Type(Kind.UNKNOWN), scope)
-                is_wanted = wanted(method.name, scope)
-                yield _typed(function, Callee(method, declared), shapes) if is_wanted else function
+                if wanted(method.name, scope):
+                    function = _typed(function, Callee(method, declared), shapes, code)
+                yield function
 
 
 def _inherited(declared: Member) -> Iterator[Member]:
@@ -69,26 +54,22 @@ def _inherited(declared: Member) -> Iterator[Member]:
                 yield method
 
 
-def _typed(function: Function, callee: Callee, shapes: Shapes) -> Function:
+def _typed(function: Function, callee: Callee, shapes: Shapes, code: FileCode) -> Function:
     method = callee.method
-    owner = _DeferredOwner(native=cache(partial(_owner, callee, shapes)))
-    function = function._replace(
-        parameters=shapes.parameters(method),
-        returns=shapes.result_of(method),
-        owner=None if method.is_static else owner,
-        native=callee,
-    )
-    parameters = function.parameters
-    kinds = {parameter.type.kind for parameter in parameters}
-    if kinds.isdisjoint((Kind.ARRAY, Kind.RECORD)):
-        return function  # It has no input, so nothing more will be asked of it.
-    if function.returns.kind is Kind.OTHER:
+    parameters, returns = shapes.parameters(method), shapes.result_of(method)
+    if returns.kind is Kind.OTHER and not returns.structure:
         # Its output may be in what it returns, so it must not be taken to work in place.
         parameters = _read_only(parameters)
+    has_sizes = any(parameter.type.kind is Kind.INTEGER for parameter in parameters)
     return function._replace(
         parameters=_with_unread_fields_optional(parameters, method),
+        returns=returns,
+        owner=None if method.is_static else _owner(callee, shapes, code),
         mentions=frozenset(method.uses.names),
-        divisors=syntax.divisors(method.body) if Kind.INTEGER in kinds else frozenset(),
+        divisors=syntax.divisors(method.body if has_sizes else None),
+        native=callee,
+        routine=code.of[method],
+        code=code,
     )
 
 
@@ -122,7 +103,7 @@ def _with_unread_fields_optional(
     return tuple(map(opened, parameters))
 
 
-def _owner(callee: Callee, shapes: Shapes) -> Owner:
+def _owner(callee: Callee, shapes: Shapes, code: FileCode) -> Owner:
     declared = callee.declared
     if len(children(declared.body, "enum_constant")) == 1:
         return Owner((Constructor(native=ENUM_CONSTANT),))
@@ -136,24 +117,25 @@ def _owner(callee: Callee, shapes: Shapes) -> Owner:
         for one in declared.all("method")
         if one.is_static and simple_name(one.result.type) == declared.name
     )
-    reach = Reach(declared.file, callee)
-    filled = {one: _fields_filled(one, reach) for one in creators}
     constructors = [
         Constructor(
             _with_unread_fields_optional(shapes.parameters(one), one),
             creation_of(one),
-            # Such as the empty constructor that a serialisation library asks for.
-            last_resort=any(filled[one] < other for other in filled.values()),
+            routine=code.of.get(one),
         )
         for one in creators
     ]
     if not declared.is_record and not written:
         constructors.insert(0, Constructor(native=Creation()))
-    elif not declared.is_record and (blank := _blank(declared, reach)):
+    elif not declared.is_record and (blank := _blank(declared, Reach(declared.file, callee))):
         constructors.insert(0, Constructor(native=blank))
-    fields = shapes.owner_fields(declared)
-    sources = sources_of_other_fields(declared, reach) if fields else set()
-    return Owner(tuple(constructors), tuple(one for one in fields if one.name not in sources))
+    members = [member for holder in declared.file.lineage(declared) for member in holder.members]
+    return Owner(
+        tuple(constructors),
+        tuple(shapes.fields(declared, nesting=1)),
+        routines=tuple(code.of[member] for member in members if member in code.of),
+        blank=blank_fields(members),
+    )
 
 
 def _blank(declared: Member, reach: Reach) -> Creation | None:
@@ -173,9 +155,3 @@ def _blank(declared: Member, reach: Reach) -> Creation | None:
                 return None
             literals += [(variable.name, text)] if text else []
     return Creation(BLANK, literals=tuple(literals))
-
-
-def _fields_filled(creator: Member, reach: Reach) -> set[str]:
-    """Of the needed fields that have no initial value, those that it gives one."""
-    blank = {one.name for field in reach.fields for one in field.variables if not one.value}
-    return blank & Reach(reach.file, [creator]).writes if blank else set()

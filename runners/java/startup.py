@@ -1,17 +1,14 @@
-"""Refuses a port whose start-up code may not run here, or that relies on code that is not run."""
+"""Refuses a port whose start-up code may not run here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
 from normcheck.common.errors import LoadError
-from normcheck.toolkit.binding import Binding
 
 from .. import syntax
-from .declarations import File, Variable, children, simple_name
-from .reach import Reach
+from .declarations import File, children
 
-_NUMBER_TYPES = ("integral_type", "floating_point_type")
 _HARMLESS_CLASSES = ("Math", "StrictMath")
 
 
@@ -40,34 +37,3 @@ def _is_call(node: Node) -> bool:
     if node.type == "method_invocation":
         return syntax.field_text(node, "object") not in _HARMLESS_CLASSES
     return node.type == "object_creation_expression"
-
-
-def refuse_unset_fields(reach: Reach, bindings: Sequence[Binding]) -> None:
-    """A number that only `main` or a setter would have set must not look like the port's fault."""
-    statics = (
-        variable for field in reach.fields if field.is_static for variable in field.variables
-    )
-    held = {simple_name(variable.type) for variable in statics}
-    owners = {declared for binding in bindings for declared in binding.function.native.classes}
-    owners |= {declared for name, declared in reach.file.types.items() if name in held}
-    given = {value.parameter.name for binding in bindings for value in binding.values()}
-    unset = {
-        variable.name
-        for field in reach.fields
-        for variable in field.variables
-        if field.is_static or (field.holder in owners and variable.name not in given)
-        if not variable.value and _needs_a_value(variable, reach)
-    }
-    unset &= reach.keys - reach.writes
-    for setter in reach.file.members if unset else ():
-        if names := unset & setter.uses.writes:
-            raise LoadError(
-                f"it reads the field {min(names)}, which only {setter.name or 'other code'} sets, "
-                "and that is not run. Give the field a value, or add a wrapper that sets it."
-            )
-
-
-def _needs_a_value(field: Variable, reach: Reach) -> bool:
-    if field.brackets or field.type.type == "array_type":
-        return "null" not in reach.keys
-    return field.type.type in _NUMBER_TYPES

@@ -30,7 +30,11 @@ final class Keeper {
         }
     }
 
-    private static Object read(Object holder, String field) throws ReflectiveOperationException {
-        return Members.field(holder.getClass(), field).get(holder);
+    private static Object read(Object holder, String path) throws ReflectiveOperationException {
+        Object held = holder;
+        for (String field : path.split("\\.")) {
+            held = held == null ? null : Members.field(held.getClass(), field).get(held);
+        }
+        return held;
     }
 }

@@ -75,7 +75,8 @@ class Slot extends Argument {
             Object fresh = make(request);
             holder = field.get(owner);
             Object kept = data();
-            if (!Unpacker.shapeOf(kept).equals(Unpacker.shapeOf(fresh))) {
+            boolean isArray = fresh.getClass().isArray();
+            if (!isArray || !Unpacker.shapeOf(kept).equals(Unpacker.shapeOf(fresh))) {
                 throw Failure.notSetUp("keeps " + name + " in a shape that cannot be set.");
             }
             System.arraycopy(fresh, 0, kept, 0, Array.getLength(fresh));

@@ -3,6 +3,7 @@
 // expect: pass with --function InTensor --op rms_norm
 // expect: pass with --function intoRecord --op rms_norm --tier core
 // expect: fail shape with --function flattens --op rms_norm --tier core
+// expect: pass with --function withCache --op rms_norm --tier core
 import java.util.Objects;
 
 public class Tensors {
@@ -86,6 +87,12 @@ public class Tensors {
     static void intoRecord(Shaped out, Shaped x, Shaped weight, double eps) {
         double[] y = scaled(x.values(), weight.values(), eps);
         System.arraycopy(y, 0, out.values(), 0, y.length);
+    }
+
+    record Result(double[] cache, Shaped output) {}
+
+    static Result withCache(Shaped x, Shaped weight, double eps) {
+        return new Result(x.values(), new Shaped(scaled(x.values(), weight.values(), eps), x.dims()));
     }
 
     static Shaped flattens(Shaped x, Shaped weight, double eps) {

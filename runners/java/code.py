@@ -1,0 +1,47 @@
+"""The methods, initialisers and fields of a file, in the neutral form."""
+
+from collections.abc import Iterable, Iterator
+
+from normcheck.toolkit.code import Code, Routine
+
+from ..bodies import Scope, routine_of
+from .declarations import File, Member, Variable, simple_name
+
+_NUMBER_TYPES = ("integral_type", "floating_point_type", "array_type")
+
+
+class FileCode(Code):
+    def __init__(self, file: File) -> None:
+        self.of = {
+            member: _routine(member)
+            for member in file.members
+            if member.initialises or member.sort in ("method", "constructor")
+        }
+        statics = list(_fields(file.members, are_static=True))
+        blank = {variable.name for variable in statics if _is_blank(variable)}
+        # The fields of `static Config config` are as good as static.
+        for name in file.types.keys() & {simple_name(variable.type) for variable in statics}:
+            blank |= blank_fields(file.types[name].members)
+        super().__init__(list(self.of.values()), blank)
+
+
+def blank_fields(members: Iterable[Member]) -> frozenset[str]:
+    """For `Owner.blank`."""
+    return frozenset(f".{field.name}" for field in _fields(members) if _is_blank(field))
+
+
+def _routine(member: Member) -> Routine:
+    holders = (base for outer in member.enclosing[1:] for base in member.file.lineage(outer))
+    fields = {field.name for holder in holders for field in _fields(holder.members)}
+    scope = Scope(fields, member.file.types)
+    return routine_of(member.name, member.node, scope=scope, is_implicit=member.sort != "method")
+
+
+def _fields(members: Iterable[Member], are_static: bool = False) -> Iterator[Variable]:
+    fields = (member for member in members if member.sort == "field")
+    return (one for field in fields if field.is_static == are_static for one in field.variables)
+
+
+def _is_blank(field: Variable) -> bool:
+    """Whether it is a number or an array that is declared with no value."""
+    return not field.value and (field.brackets > 0 or field.type.type in _NUMBER_TYPES)
