@@ -114,7 +114,7 @@ class _Names:
                     is_member = holder not in scope.classes
                 else:
                     is_field = name in scope.fields and name not in self.local
-                    is_member = is_field or token.type in _MEMBER_NAMES
+                    is_member = is_field or token.type in _MEMBER_NAMES or _is_method(token)
                 self.spelled[token] = f".{name}" if is_member else name
             if token.type not in _MEMBER_SIGNS:
                 holder = self.spelled.get(token, "")
@@ -140,6 +140,12 @@ class _Names:
 
 def _is_name(node: Node) -> bool:
     return not node.child_count and (node.type.endswith("identifier") or node.type in _MEMBER_NAMES)
+
+
+def _is_method(name: Node) -> bool:
+    """In Java, a method may share its name with a variable."""
+    call = name.parent
+    return call is not None and call.type == "method_invocation" and name in _first(call, "name")
 
 
 def _first(node: Node, *fields: str) -> list[Node]:
