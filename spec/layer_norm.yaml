@@ -10,11 +10,12 @@ inputs:
   - name: x
 outputs:
   - name: y
-  - {name: mean, per: row, optional: true}
+  - {name: mean, per: row, optional: true, aliases: [means, mu]}
   - name: rstd
     per: row
     optional: true
     conventions: [reciprocal-root, root, root-without-epsilon, spread, spread-plus-epsilon]
+    aliases: [inv_std, inv_var, rsigma, std, var, variance, variances, rstds, mean_square]
 parameters:
   - name: gamma
     neutral: 1

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from normcheck.config.options import PRECISIONS, Options
+from normcheck.execution.answers import Answer
 from normcheck.execution.judge import judge
-from normcheck.execution.marshalling import Answer
 from normcheck.suite.case import LAYOUTS
 from normcheck.suite.specs import load_specs
 from normcheck.suite.suites import Suites

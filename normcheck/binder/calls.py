@@ -69,7 +69,7 @@ def _word(argument: Argument | Draft) -> str:
             return "true" if argument.constant else "false"
         return repr(argument.constant if kind is Kind.REAL else int(argument.constant))
     if argument.shifts:
-        return f"offset({', '.join(argument.shifts)})"
+        return f"{argument.label}({', '.join(argument.shifts)})"
     return argument.label
 
 
@@ -147,10 +147,13 @@ def _give(draft: Draft, value: ast.expr, spec: Spec) -> None:
         keys = (ast.unparse(key).strip("'") if key else "**" for key in value.keys)
         draft.role = Role.RECORD
         _fill(draft.fields, [], dict(zip(keys, value.values, strict=True)), spec)
-    elif isinstance(value, ast.Call) and ast.unparse(value.func) == Role.OFFSET.value:
+    elif isinstance(value, ast.Call) and ast.unparse(value.func) in (
+        Role.OFFSET.value,
+        Role.STRIDE.value,
+    ):
         arrays = [_role(ast.unparse(array), draft, spec) for array in value.args]
         draft.role, draft.shifts = (
-            Role.OFFSET,
+            Role(ast.unparse(value.func)),
             tuple(weight or role.value for role, weight in arrays),
         )
     elif text.lower() in ("true", "false"):

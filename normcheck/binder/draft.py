@@ -209,7 +209,7 @@ def _binding(call: CallDraft, x: Type, options: Options) -> Binding:
             draft.role,
             resolved._replace(element=precision) if resolved.generic else resolved,
             next(slots),
-            optional=draft.role is Role.EPSILON and bool(draft.parameter.default),
+            optional=_is_optional(draft, call),
             weight=draft.weight,
             constant=draft.constant,
             shifts=draft.shifts,
@@ -223,6 +223,12 @@ def _binding(call: CallDraft, x: Type, options: Options) -> Binding:
         tuple(map(argument, call.assignments)),
     )
     return Binding(call.function, arguments, instance, precision, call.output, tuple(call.guesses))
+
+
+def _is_optional(draft: Draft, call: CallDraft) -> bool:
+    if draft.role is Role.WEIGHT:
+        return draft in call.arguments and draft.parameter.default in ("None", "null", "undefined")
+    return draft.role is Role.EPSILON and bool(draft.parameter.default)
 
 
 def _array_type(draft: Draft, x: Type) -> Type:

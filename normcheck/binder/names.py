@@ -119,8 +119,21 @@ def array_role(name: str, spec: Spec) -> tuple[Role, str] | None:
         # The input's words come last, as they also describe others: out_row, x_out, mean_out.
         for role in (Role.SCRATCH, Role.ROW_SCRATCH, Role.OUT, Role.X):
             if candidates & _ARRAYS[role]:
-                return role, ""
+                return role, _statistic(name, spec) if role is Role.ROW_SCRATCH else ""
     return None
+
+
+def _statistic(name: str, spec: Spec) -> str:
+    """The output that a buffer with one value for each row holds, if its name says."""
+    parts = words(name)
+    known = {squashed(name), *parts, "".join(parts[:2]), "".join(parts[-2:])}
+    named = [
+        output.name
+        for output in spec.outputs.values()
+        if output.per == "row"
+        and not known.isdisjoint((output.name, *map(squashed, output.aliases)))
+    ]
+    return named[-1] if named else ""  # As in mean_square, the later output's word is telling.
 
 
 def size_role(name: str) -> Role | None:

@@ -24,15 +24,26 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
     free = [draft for draft in integers if draft.role is None and not draft.has_default]
     choices = _share_out(free, x, call) if x else []
     split_rows(integers)
-    has_rows = call.has(Role.ROWS, Role.BATCH)
+    has_rows, has_width = call.has(Role.ROWS, Role.BATCH), call.has(Role.WIDTH)
     # Rows lie end to end. In a port for one row, a bare stride could mean either, so it is left.
     for draft in (draft for draft in strides if not draft.parameter.default):
         by_name = {"row", "col", "column"}.intersection(words(draft.name))
         if "row" in by_name or (not by_name and (has_rows or not call.has(Role.WIDTH))):
-            draft.role = Role.WIDTH
+            _name_row_stride(draft, arrays, has_rows and has_width)
         elif by_name:
             draft.fix(1, Kind.INTEGER)
     return choices
+
+
+def _name_row_stride(draft: Draft, arrays: list[Draft], may_exceed_width: bool) -> None:
+    """It is just the width, unless it is clear which of x and out it is for."""
+    parts = [part for part in words(draft.name) if part not in ("stride", "pitch", "row", "ld")]
+    own = "".join(parts).removeprefix("ld")
+    about = [array.label for array in arrays if own and _is_about([own], array)]
+    about = about or {"y": ["out"], "o": ["out"], "in": ["x"]}.get(own, [])
+    is_clear = not own or about in (["x"], ["out"])
+    draft.role = Role.STRIDE if may_exceed_width and is_clear else Role.WIDTH
+    draft.shifts = tuple(about) if draft.role is Role.STRIDE else ()
 
 
 def _name(draft: Draft, arrays: list[Draft], call: CallDraft) -> None:

@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--dtype", metavar="TYPE", help=f"judge it as {', '.join(PRECISIONS)}")
     add("--tolerance", type=float, metavar="ERROR", help="a flat absolute tolerance")
     add("--rank", type=int, metavar="N", help="the only rank that it takes")
-    add("--variant", action="append", help="no-beta, no-gamma or one-plus-weight")
+    add("--variant", action="append", help="no-beta, no-gamma, one-plus-weight or in-place")
     add("--max-width", type=int, metavar="N", help="its largest width")
     add("--width-multiple", type=int, metavar="N", help="its widths are multiples of N")
 
@@ -58,6 +58,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--tier", help="core, or full (the default)")
     add("--select", action="append", metavar="PATTERN", help="only these ids, families or tags")
     add("--skip", action="append", metavar="PATTERN", help="all but these")
+    add("--aliased", action="store_true", default=None, help="also call it with x as its out")
     add("--fuzz", type=int, metavar="N", help="add N fresh random cases")
     add("--seed", type=int, help="for --fuzz; by default a new one")
     add("--spec", metavar="DIR", help="your own specs")

@@ -10,6 +10,8 @@ from normcheck.common.errors import UsageError
 from normcheck.common.phrases import suggestion
 
 PRECISIONS = ("float64", "float32", "float16", "bfloat16")
+IN_PLACE = "in-place"
+"""The variant that every op has, besides those of its spec."""
 MAX_FUZZ = 50_000
 
 
@@ -36,6 +38,7 @@ class Options(NamedTuple):
     epsilon: float | None = None
     rank: int | None = None
     variant: tuple[str, ...] = ()
+    aliased: bool = False
     max_width: int | None = None
     width_multiple: int | None = None
     flags: tuple[str, ...] = ()

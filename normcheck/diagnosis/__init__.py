@@ -9,7 +9,9 @@ from normcheck.execution.port_run import PortRun
 
 # The most exact explanations come first. Those that need another process come late.
 _EXPLANATIONS = (
+    handling.race,
     handling.modified_input,
+    handling.saved_statistics,
     epsilon.own_epsilon,
     formulas.one_fault,
     handling.wrong_shape,
@@ -27,6 +29,7 @@ _EXPLANATIONS = (
     ranks.fault_at_one_rank,
 )
 _WITHOUT_NUMBERS = (
+    handling.race,
     handling.modified_input,
     handling.wrong_shape,
     patterns.state_or_size,

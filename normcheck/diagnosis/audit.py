@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from normcheck.execution.answers import Answer
 from normcheck.execution.judge import Outcome, judge
-from normcheck.execution.marshalling import Answer
 from normcheck.suite.catalogue import Fault, faults_of
 from normcheck.suite.specs import Spec
 from normcheck.suite.tolerance import accumulator, round_to

@@ -6,8 +6,9 @@ import numpy as np
 
 from normcheck.common.entries import Diagnosis
 from normcheck.diagnosis.evidence import Evidence
+from normcheck.execution.answers import Problem
 from normcheck.execution.judge import Outcome, shares
-from normcheck.execution.marshalling import UNWRITTEN, Problem
+from normcheck.execution.marshalling import UNWRITTEN
 from normcheck.suite.case import Staging
 from normcheck.toolkit.binding import Role
 
@@ -16,9 +17,27 @@ def _first(evidence: Evidence, problem: Problem) -> Outcome | None:
     return next((failure for failure in evidence.failures if failure.problem == problem), None)
 
 
+def race(evidence: Evidence) -> Diagnosis | None:
+    if failure := _first(evidence, "race"):
+        cure = "Give each thread its own sums and buffers, and join them before using the result."
+        seen = f"On {failure.trial.case.id}, it {failure.message.splitlines()[0]}."
+        return Diagnosis("race", f"its threads race. {cure}", seen)
+    return None
+
+
+def saved_statistics(evidence: Evidence) -> Diagnosis | None:
+    """The output itself is right in every case."""
+    failures = evidence.failures
+    wrong = list(dict.fromkeys(name for failure in failures for name in failure.wrong_outputs))
+    if evidence.spec.primary_output in wrong or not all(one.wrong_outputs for one in failures):
+        return None
+    message = f"the output is right, but not the {' or the '.join(wrong)} that it saves."
+    return Diagnosis("statistics", f"{message} Store each row's own value, for every row.")
+
+
 def modified_input(evidence: Evidence) -> Diagnosis | None:
     if failure := _first(evidence, "modified"):
-        cure = "Work on a copy. To work in place, return the very array that was given."
+        cure = "Work on a copy. If it is meant to overwrite x, `--variant in-place` says so."
         return Diagnosis("input-modified", f"it {failure.message}. {cure}")
     return None
 

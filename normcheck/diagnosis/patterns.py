@@ -70,7 +70,7 @@ def _wrong_rows(outcome: Outcome) -> list[int]:
 def _row_alone(evidence: Evidence, failure: Outcome) -> bool | None:
     """Whether the first wrong row is right alone in a fresh process. None if there is none."""
     trial = failure.trial
-    if failure.problem != "wrong" or trial.row_count == 1:
+    if failure.problem != "wrong" or trial.row_count == 1 or not _wrong_rows(failure):
         return None
     alone = trial.row_alone(_wrong_rows(failure)[0])
     return not evidence.port_run.afresh([alone])[0].problem

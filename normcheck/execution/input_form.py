@@ -22,6 +22,8 @@ class InputForm(NamedTuple):
     fill: float = math.nan
     """What an output buffer holds before the call."""
     matrices_only: bool = False
+    may_overwrite: bool = False
+    """Whether its name or the user says that it works in place."""
     width_axis: int = -1
     """Where the normalised axis stands: 0 for tokens in columns, 1 for channels first."""
 
@@ -44,7 +46,30 @@ class InputForm(NamedTuple):
             options.width_multiple,
             takes_views=binding.x.type.depth is None,
             one_row=self.rank == 1,
+            optional_outputs=tuple(binding.statistics),
+            layouts=self._layouts(options),
+            takes_row_stride=self._takes_row_stride(),
+            optional_weights=tuple(
+                value.weight for value in binding.values() if value.optional and value.weight
+            ),
         )
+
+    def _layouts(self, options: Options) -> tuple[str, ...]:
+        binding = self.binding
+        has_offset = binding.find(Role.OFFSET)
+        applies = {
+            "row-sliced": binding.x.type.depth is None,
+            # A port that takes only multiples of a width may count on their alignment too.
+            "unaligned": not options.width_multiple,
+            "reused": True,
+            "aliased": options.aliased and binding.find(Role.OUT) and not has_offset,
+        }
+        return tuple(layout for layout, holds in applies.items() if holds)
+
+    def _takes_row_stride(self) -> bool:
+        """With a count of all elements as well, it is not clear whether that takes in the gaps."""
+        binding = self.binding
+        return self.flat and bool(binding.find(Role.STRIDE)) and not binding.find(Role.COUNT)
 
     def shape_of(self, trial: Trial) -> tuple[int, ...]:
         """Of the input to one call, before any flattening, and with the width last."""

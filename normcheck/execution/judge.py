@@ -1,11 +1,13 @@
 """The one place where an answer is compared with what was expected."""
 
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
 
-from normcheck.execution.marshalling import UNWRITTEN, Answer, Problem
+from normcheck.execution.answers import Answer, Problem
+from normcheck.execution.marshalling import UNWRITTEN
 from normcheck.suite.trials import Expectation, Trial
 from normcheck.toolkit.operation import Array, Arrays
 
@@ -33,6 +35,8 @@ class Outcome(NamedTuple):
 def judge(trial: Trial, answer: Answer, returns_status: bool = False) -> Outcome:
     """Each output that the answer holds is held to the nearest of its conventions."""
     if trial.case.staging.nan_row is not None and _is_refusal(trial, answer, returns_status):
+        return Outcome(trial, {}, None)
+    if trial.case.staging.omit_weight and _wants_all_weights(answer):
         return Outcome(trial, {}, None)
     if not answer.outputs:
         return Outcome(trial, {}, answer.problem, answer.message)
@@ -99,3 +103,8 @@ def _is_refusal(trial: Trial, answer: Answer, returns_status: bool) -> bool:
         return declined or answer.is_empty
     untouched = (got == (trial.x if answer.in_place else UNWRITTEN)).reshape(-1, trial.width)
     return returns_status and bool((untouched | (shares(trial, got) <= 1)).all())
+
+
+def _wants_all_weights(answer: Answer) -> bool:
+    """A port may refuse, say, a bias without a weight. It may not stumble over a missing one."""
+    return answer.problem == "raised" and not re.search("(Type|Attribute)Error", answer.message)

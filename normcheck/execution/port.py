@@ -13,6 +13,10 @@ PROTOCOL_VERSION = 1
 _LONGEST_GREETING = 2**16
 
 
+def _no_detector() -> None:
+    return None
+
+
 class Port(NamedTuple):
     bindings: Sequence[Binding]
     launch: Callable[[int], Link]
@@ -23,6 +27,9 @@ class Port(NamedTuple):
     """Whether each launch really starts with no memory of earlier calls."""
     caveats: tuple[Caveat, ...] = ()
     """Of how it was built."""
+    starts_threads: bool = False
+    with_race_detector: Callable[[], "Port | None"] = _no_detector
+    """Builds it again with a race detector, if there is one."""
     detects_races: bool = False
 
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from normcheck.common.errors import LimitError, LoadError, NoCasesError
 from normcheck.execution import limits, probing
+from normcheck.execution.answers import Answer
 from normcheck.execution.input_form import InputForm
 from normcheck.execution.judge import Outcome, judge
-from normcheck.execution.marshalling import UNWRITTEN, Answer
+from normcheck.execution.marshalling import UNWRITTEN
 from normcheck.execution.port import Port
 from normcheck.execution.refusals import refusal_advice, refused
 from normcheck.execution.worker import FATAL, Worker
@@ -101,6 +102,9 @@ class PortRun:
             cure = refusal_advice(self.refusals) or " Give --call, or add a wrapper function."
             raise LoadError(f"it {unmade[0].message.rstrip('.')}.{cure}")
         self._allow_rounded_epsilon()
+        self._settle_aliasing()
+        if self.port.starts_threads and not any(one.problem in FATAL for one in self.outcomes):
+            self._look_for_a_race()
 
     def prepare(self, cases: Sequence[Case]) -> list[Trial]:
         return self.suite.trials(cases, self.conditions)
@@ -206,6 +210,26 @@ class PortRun:
             raise NoCasesError(
                 f"no {self.spec.op} case is left at {self.conditions.precision}. {cure}"
             )
+
+    def _settle_aliasing(self) -> None:
+        """A port that cannot be given x as its out cannot go wrong that way."""
+        aliased = [one for one in self.outcomes if one.trial.case.staging.layout == "aliased"]
+        if self.options.aliased and all(one.problem == "not-set-up" for one in aliased):
+            self.trials = [one for one in self.trials if one.case.staging.layout != "aliased"]
+            self.outcomes = [
+                one for one in self.outcomes if one.trial.case.staging.layout != "aliased"
+            ]
+            self.caveats += (
+                Caveat("--aliased was not tried: no selected case can give it x as out"),
+            )
+
+    def _look_for_a_race(self) -> None:
+        from normcheck.execution.races import find_race
+
+        if found := find_race(self.port, self.spec, self.form, self.outcomes):
+            self.outcomes = [
+                found if outcome.trial is found.trial else outcome for outcome in self.outcomes
+            ]
 
     def _allow_rounded_epsilon(self) -> None:
         """A port's own epsilon may be a float32 constant. It is then judged at that value."""

@@ -11,7 +11,7 @@ from enum import Enum
 
 import numpy as np
 
-from normcheck.config.options import Options
+from normcheck.config.options import IN_PLACE, Options
 from normcheck.execution.input_form import InputForm
 from normcheck.execution.judge import Outcome
 from normcheck.execution.marshalling import UNWRITTEN
@@ -19,6 +19,7 @@ from normcheck.suite.case import Case
 from normcheck.suite.specs import Spec
 from normcheck.suite.trials import ad_hoc
 from normcheck.toolkit.binding import Argument, Binding, Role, leaves
+from normcheck.toolkit.naming import squashed
 
 WHOLE = 4
 """The best `fitness`."""
@@ -58,7 +59,8 @@ def candidate_forms(binding: Binding, index: int, options: Options) -> Iterator[
         rank = 2
     for empty_out in (False, True)[: 1 + bool(out and out.type.growable)]:
         for reading in _readings(binding):
-            yield InputForm(reading, index, rank, x.depth == 1 and rank == 2, empty_out)
+            form = InputForm(reading, index, rank, x.depth == 1 and rank == 2, empty_out)
+            yield form._replace(may_overwrite=_works_in_place(binding, options))
 
 
 def fitness(outcomes: Sequence[Outcome]) -> int:
@@ -130,6 +132,14 @@ def rows_taken(binding: Binding, by_row: Outcome, at_once: Outcome) -> Rows:
     if binding.find(Role.WEIGHT) and is_whole(at_once) and written.any(axis=1).all():
         return Rows.MANY
     return Rows.PERHAPS_MANY if has_width and is_like[0] and written.any() else one
+
+
+def _works_in_place(binding: Binding, options: Options) -> bool:
+    """A trailing underscore is how PyTorch says so."""
+    function = binding.function
+    has_underscore = function.name.endswith("_") and not function.name.endswith("__")
+    is_named_so = "inplace" in squashed(function.qualified_name) or has_underscore
+    return is_named_so or IN_PLACE in options.variant
 
 
 def _sized_weight(binding: Binding) -> bool:

@@ -11,9 +11,10 @@ import numpy as np
 
 from normcheck.common.errors import LimitError, LoadError, ProtocolError
 from normcheck.execution import limits
+from normcheck.execution.answers import Answer, AnswerReader, Problem
 from normcheck.execution.input_form import InputForm
 from normcheck.execution.judge import Outcome, judge
-from normcheck.execution.marshalling import Answer, Marshaller, Problem, Request
+from normcheck.execution.marshalling import Marshaller, Request
 from normcheck.execution.port import Port, greet
 from normcheck.execution.prints import excerpt
 from normcheck.execution.protocol import Garbled
@@ -98,6 +99,7 @@ class Worker:
         if self._marshaller is None or self._marshaller.form is not form:
             self._marshaller = Marshaller(self._spec, form)
         marshaller, options = self._marshaller, self._port.options
+        reader = AnswerReader(self._spec, marshaller)
         returns_status = form.binding.function.returns.kind is not Kind.NOTHING
         sent: deque[Request] = deque()
 
@@ -121,7 +123,7 @@ class Worker:
             self._has_answered, self._first_trial = True, self._first_trial or request.trial
             with np.errstate(all="ignore"):
                 try:
-                    answer = marshaller.answer(request, chain([first], replies))
+                    answer = reader.answer(request, chain([first], replies))
                 except Garbled as garbled:
                     raise Stopped(
                         "protocol", f"sent a reply that cannot be read: {garbled}"

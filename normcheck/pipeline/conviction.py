@@ -44,7 +44,7 @@ def require_proof(run: PortRun, entry: Candidate, standing: Standing) -> None:
         raise doubt(refusal_advice([text for text, in_call in run.refusals.items() if in_call]))
     if standing is not Standing.REQUIRED:
         _require_that_it_is_the_op(run, kind, standing)
-    if _takes_another_container(run):
+    if kind in ("", "shape") and _takes_another_container(run):
         cure = " Annotate x, or add a small wrapper function (docs/ports.md)."
         raise doubt(" No list or array that we tried as x gave a finite result.", cure)
     call_guesses = [*binding.guesses, *(one.text for one in run.form_caveats if one.is_guess)]

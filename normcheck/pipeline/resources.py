@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from normcheck.common.errors import UsageError
 from normcheck.common.phrases import suggestion
-from normcheck.config.options import Options
+from normcheck.config.options import IN_PLACE, Options
 from normcheck.suite.specs import Spec, choose_spec, load_specs
 from normcheck.toolkit import plugins
 from normcheck.toolkit.runner import Language, Runner
@@ -39,7 +39,8 @@ class Resources:
             specs = self._specs(Path(options.folder, options.spec) if options.spec else None)
         if options.op:
             choose_spec(specs, options.op)
-        variants = dict.fromkeys(name for spec in specs.values() for name in spec.variants)
+        own = (name for spec in specs.values() for name in spec.variants)
+        variants = dict.fromkeys((*own, IN_PLACE))
         for name in set(options.variant) - variants.keys():
             raise UsageError(f"there is no variant {name}. {suggestion(name, variants)}")
         return specs

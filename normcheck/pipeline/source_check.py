@@ -21,6 +21,7 @@ from normcheck.pipeline.job import Job
 from normcheck.pipeline.judging import judge_targets, named, unjudged, with_error
 from normcheck.pipeline.resources import Resources
 from normcheck.process.link import Link
+from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Configuration, Language, Program, Source
 
@@ -112,12 +113,16 @@ class SourceCheck:
         except NormcheckError as error:
             return Findings([with_error(self._entry._replace(op=bound[0].spec.op), error)])
 
-        def launch(index: int) -> Link:
-            return context.start_port([*program.argv, None, None, str(index)], program.environment)
-
         bindings = [binding for target in bound for binding in target.bindings]
-        port = Port(bindings, launch, context.options, program.toolchain)
-        port = port._replace(caveats=(*caveats, *program.caveats))
+
+        @functools.cache
+        def with_race_detector() -> Port | None:
+            detecting = self._runner.build_with_race_detector(self._source, bindings, context)
+            return detecting and _port(detecting, bindings, context)._replace(detects_races=True)
+
+        port = _port(program, bindings, context)._replace(
+            caveats=(*caveats, *program.caveats), with_race_detector=with_race_detector
+        )
         return judge_targets(self._resources, self._entry, targets, port)
 
     def _build(self, targets: Sequence[Target], context: BuildContext) -> Program:
@@ -154,3 +159,11 @@ class SourceCheck:
             entry = with_error(self._entry, BindError(f"none of its functions was checked. {cure}"))
         others = [listed for listed in found.not_checked if listed.function != entry.function]
         return Findings([entry], others)
+
+
+def _port(program: Program, bindings: Sequence[Binding], context: BuildContext) -> Port:
+    def launch(index: int) -> Link:
+        return context.start_port([*program.argv, None, None, str(index)], program.environment)
+
+    port = Port(bindings, launch, context.options, program.toolchain)
+    return port._replace(starts_threads=program.starts_threads)

@@ -11,7 +11,8 @@ from normcheck.binder.calls import spell
 from normcheck.common.entries import Candidate, Failure, Tally
 from normcheck.common.errors import LimitError, LoadError, ProtocolError
 from normcheck.common.phrases import counted, number, significant
-from normcheck.execution.judge import Outcome, shares
+from normcheck.config.options import IN_PLACE
+from normcheck.execution.judge import Outcome, miss, shares
 from normcheck.execution.port_run import PortRun
 from normcheck.pipeline.known_failures import Review
 from normcheck.toolkit.operation import Array
@@ -83,7 +84,8 @@ def _terms(port_run: PortRun) -> tuple[str, ...]:
         **dict.fromkeys(conditions.variants, True),
         "matrices only": form.matrices_only,
         f"rank {form.rank} only": options.rank and form.rank == options.rank,
-        "in place": any(outcome.in_place for outcome in port_run.outcomes),
+        "in place": IN_PLACE in options.variant or any(one.in_place for one in port_run.outcomes),
+        "also with x as out": any(one.case.staging.layout == "aliased" for one in port_run.trials),
         f"widths up to {options.max_width}": options.max_width,
         f"widths that are a multiple of {options.width_multiple}": options.width_multiple,
         f"tier {options.tier}": options.tier != "full",
@@ -114,6 +116,7 @@ def _smallest(port_run: PortRun, failures: list[Outcome]) -> Outcome:
     """The failure that is easiest to take in: what ended the run, an example, or the least data."""
     if len(port_run.outcomes) < len(port_run.trials) and not port_run.obstacle:
         return next((one for one in failures if one.problem == failures[-1].problem), failures[-1])
+    failures = [one for one in failures if one.problem == "race"] or failures
     smallest = min(failures, key=lambda one: (one.trial.case.family != "example", one.trial.x.size))
     if smallest.trial.case.family == "fuzz":
         from normcheck.diagnosis.shrinking import shrink
@@ -145,6 +148,8 @@ def _failure(port_run: PortRun, outcome: Outcome) -> Failure:
 def _worst_element(outcome: Outcome) -> str:
     trial = outcome.trial
     assert outcome.got is not None
+    if outcome.wrong_outputs and trial.primary_output not in outcome.wrong_outputs:
+        return _wrong_statistic(outcome, outcome.wrong_outputs[0])
     flat = int(shares(trial, outcome.got).argmax())
     where = np.unravel_index(flat, trial.x.shape) if trial.row_count > 1 else (flat,)
     place = f"[{', '.join(str(int(index)) for index in where)}]"
@@ -154,6 +159,16 @@ def _worst_element(outcome: Outcome) -> str:
     allowed = np.broadcast_to(trial.allowed, trial.x.shape).flat[flat]
     values = f"{got:.9g} for {expected:.9g}, allowed {number(allowed, 2)}"
     return f"is off by {number(significant(abs(got - expected), 2))} at {place}: {values}"
+
+
+def _wrong_statistic(outcome: Outcome, name: str) -> str:
+    trial, got = outcome.trial, outcome.outputs[name]
+    nearest = min(trial.outputs[name], key=lambda expectation: miss(trial, expectation, got))
+    row = int(np.nan_to_num(np.abs(got - nearest.values) / nearest.allowed, nan=np.inf).argmax())
+    values = f"{float(got.flat[row]):.7g} for {float(nearest.values.flat[row]):.7g}"
+    return (
+        f"gives the right {trial.primary_output}, but as the {name} of row {row} it gives {values}"
+    )
 
 
 def _heat_map(used: Array) -> list[list[float]]:

@@ -28,6 +28,7 @@ class Role(Enum):
     STEPS = "steps"
     COUNT = "count"
     OFFSET = "offset"
+    STRIDE = "stride"
     ROW_SCRATCH = "row_scratch"
     SCRATCH = "scratch"
     CONSTANT = "constant"
@@ -47,10 +48,10 @@ class Argument(NamedTuple):
     fields: tuple["Argument", ...] = ()
     """For a RECORD, one for each of its type's fields."""
     weight: str = ""
-    """For a WEIGHT, its name in the spec."""
+    """For a WEIGHT, its name in the spec. For a ROW_SCRATCH that is judged, its output's name."""
     constant: float = 0.0
     shifts: tuple[str, ...] = ()
-    """For an OFFSET, the arrays that it indexes. Empty if that is still to be found out."""
+    """For an OFFSET or a STRIDE, the arrays that it is for. Empty if its name does not say."""
     may_be_count: bool = False
     """For ROWS, whether its name could as well mean the count of all elements."""
 
@@ -122,6 +123,17 @@ class Binding(NamedTuple):
             while type.tensor:
                 yield type
                 type = type.tensor.data.type
+
+    @property
+    def statistics(self) -> dict[str, Argument]:
+        """The buffers for further outputs, such as the mean, by the outputs' names."""
+        buffers = (value for value in self.values() if value.role is Role.ROW_SCRATCH)
+        return {value.weight: value for value in buffers if value.weight}
+
+    @property
+    def has_switch(self) -> bool:
+        """Whether it has an argument that was set to a constant, or left to its default."""
+        return any(argument.role in (Role.CONSTANT, Role.DEFAULT) for argument in self.arguments)
 
     @property
     def renew_slot(self) -> int:

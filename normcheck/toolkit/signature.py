@@ -49,6 +49,8 @@ class Type(NamedTuple):
     """Whether the caller sees what the function writes into it."""
     declared_mutable: bool = False
     """An explicitly mutable reference, as `T&` and `&mut T` are, and a bare pointer is not."""
+    is_framework_tensor: bool = False
+    """Whether callers, and autograd, count on it being left as it was, even if it is returned."""
     growable: bool = False
     """Whether the function can append to it."""
     extents: tuple[str, ...] = ()

@@ -14,7 +14,7 @@ ROWS, ROW = _LIST._replace(depth=2), _LIST
 _TYPED_ROW = _LIST._replace(text="array", native="array")
 NUMPY = Type(Kind.ARRAY, "ndarray", generic=True, depth=None, writable=True, native="numpy")
 _FLAT_NUMPY = NUMPY._replace(depth=1)
-TORCH = NUMPY._replace(text="Tensor", element="float32", native="torch")
+TORCH = NUMPY._replace(text="Tensor", element="float32", native="torch", is_framework_tensor=True)
 
 _SEQUENCES = {"list", "tuple", "sequence", "mutablesequence", "iterable", "collection"}
 _ARRAYS = {"ndarray", "NDArray", "ArrayLike", "array", "Array"}

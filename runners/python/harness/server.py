@@ -66,7 +66,8 @@ class Server:
             return self.lack(error) or RAISED + self.account("raised", error)
         try:
             after = [
-                pack(value) if shown else NO_VALUE for value, shown in zip(values, self.is_array)
+                pack(value) if shown and value is not ABSENT else NO_VALUE
+                for value, shown in zip(values, self.is_array)
             ]
             return b"".join([OK, self.pack_result(result, values, raw[self.plan["x"]][0]), *after])
         except Malformed as error:

@@ -1,0 +1,173 @@
+"""Reads the replies to a trial's requests as one answer."""
+
+import math
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from normcheck.execution import protocol
+from normcheck.execution.bits16 import from_bits
+from normcheck.execution.marshalling import UNWRITTEN, Marshaller, Request
+from normcheck.execution.protocol import Reply, Status
+from normcheck.suite.specs import Spec
+from normcheck.suite.trials import Trial
+from normcheck.toolkit.binding import Argument, Role
+from normcheck.toolkit.operation import Array, Arrays
+from normcheck.toolkit.signature import BITS16, Kind, Type
+
+Problem = Literal[
+    "wrong",
+    "shape",
+    "modified",
+    "overrun",
+    "raised",
+    "not-set-up",
+    "crash",
+    "hang",
+    "memory",
+    "race",
+]
+
+_PROBLEMS: dict[Status, Problem] = {
+    Status.RAISED: "raised",
+    Status.MALFORMED: "shape",
+    Status.OVERRUN: "overrun",
+    Status.NOT_SET_UP: "not-set-up",
+}
+
+
+class Answer(NamedTuple):
+    outputs: Arrays
+    """By name, each in the shape that the trial expects. Empty if the port gave no result."""
+    problem: Problem | None = None
+    message: str = ""
+    in_place: bool = False
+    is_empty: bool = False
+    """Whether it returned nothing, or an array with no element."""
+
+
+class AnswerReader:
+    def __init__(self, spec: Spec, marshaller: Marshaller) -> None:
+        self._marshaller, self._form = marshaller, marshaller.form
+        self._binding = binding = marshaller.form.binding
+        self._spec, self._values = spec, binding.values()
+        self._x, self._out = binding.x, binding.find(Role.OUT)
+        self._inputs = [value for value in self._values if value.role in (Role.X, Role.WEIGHT)]
+        self._statistics = binding.statistics
+        returns = binding.function.returns
+        self._other_nesting = returns.kind is Kind.ARRAY and returns.depth != self._x.type.depth
+
+    def answer(self, request: Request, replies: Iterator[bytes]) -> Answer:
+        """Takes one reply for each call. None is kept, as a broken port's may be huge."""
+        trial, calls = request.trial, len(request.calls)
+        shapes = {name: self._spec.outputs[name].shape(trial.x.shape) for name in trial.outputs}
+        whole = {name: np.empty(shape) for name, shape in shapes.items()}
+        answers = []
+        for call, (sent, reply) in enumerate(zip(request.calls, replies, strict=False)):
+            answer = self._answer(request, sent, protocol.read_reply(reply, sent))
+            if answer.outputs:
+                whole = {name: whole[name] for name in whole if name in answer.outputs}
+                for name, values in whole.items():
+                    values.reshape(calls, -1)[call] = answer.outputs[name].ravel()
+            answers.append(answer._replace(outputs=answer.outputs and whole))
+        worst = min(answers, key=lambda answer: (bool(answer.outputs), answer.problem is None))
+        return worst._replace(outputs=worst.outputs and whole)
+
+    def _answer(self, request: Request, sent: list[bytes], reply: Reply) -> Answer:
+        if reply.status is not Status.OK:
+            return Answer({}, _PROBLEMS[reply.status], reply.message)
+        holder = self._holder(reply)
+        got = _after(holder, sent, reply) if holder else reply.result
+        if got is None or got.ndim == 0:
+            what = "nothing" if got is None else "a single number"
+            message = f"returned {what}, and left its input as it was"
+            return Answer({}, "shape", message, is_empty=got is None)
+        got = self._numbers(got, holder.type if holder else self._binding.function.returns)
+        if holder and (padding := self._marshaller.padding.get(holder.label, 0)):
+            if not np.isnan(got[:padding]).all():
+                return Answer({}, "overrun", f"wrote before its offset in {holder.parameter.name}")
+            got = got[padding:]
+        if request.trial.row_gap and got.size > request.trial.x.size:
+            closed = self._without_gaps(got, holder, request.trial)
+            if closed is None:
+                return Answer({}, "overrun", "wrote between two rows of its output")
+            got = closed
+        if self._form.width_axis != -1 and got.ndim == len(request.shape):
+            got = np.moveaxis(got, self._form.width_axis, -1)
+        if got.shape != request.shape:
+            renested = holder.type.depth != self._x.type.depth if holder else self._other_nesting
+            if not renested or got.size != math.prod(request.shape):
+                shapes = f"{list(got.shape)} for an input of shape {list(request.shape)}"
+                return Answer({}, "shape", f"gave shape {shapes}", is_empty=not got.size)
+        rows = got.size // request.trial.width
+        outputs = {self._spec.primary_output: got, **self._statistics_in(reply, rows)}
+        for argument in self._inputs if reply.changed else ():
+            if self._is_violated(argument, holder, sent, reply):
+                return Answer(outputs, "modified", f"changed its input {argument.parameter.name}")
+        return Answer(outputs, in_place=holder is self._x)
+
+    def _statistics_in(self, reply: Reply, rows: int) -> Arrays:
+        """A buffer that stays as it was is wrong, unless a switch may have told the port so."""
+        found = {}
+        for name, argument in self._statistics.items():
+            after = reply.changed.get(argument.slot)
+            if after is not None and after.size == rows:
+                found[name] = self._numbers(after, argument.type)
+            elif after is None and not self._binding.has_switch:
+                found[name] = np.zeros(rows)
+        return found
+
+    def _without_gaps(self, got: Array, holder: Argument | None, trial: Trial) -> Array | None:
+        """None if the gaps were written. One stride for both arrays may be meant for x alone."""
+        got, size = got.ravel(), trial.x.size
+        stride = self._marshaller.row_stride(holder.label if holder else "out", trial)
+        if got.size != trial.row_count * stride:
+            return got
+        rows = got.reshape(-1, stride)
+        gaps = rows[:, trial.width :]
+        if not holder or (np.isnan(gaps) if holder is self._x else gaps == UNWRITTEN).all():
+            return rows[:, : trial.width].ravel()
+        is_shared = all(not value.shifts for value in self._values if value.role is Role.STRIDE)
+        return got[:size] if is_shared and (got[size:] == UNWRITTEN).all() else None
+
+    def _numbers(self, values: Array, type: Type) -> Array:
+        return from_bits(values, self._binding.precision) if type.element == BITS16 else values
+
+    def _holder(self, reply: Reply) -> Argument | None:
+        """The argument that holds the output. None if it was returned, or is nowhere."""
+        returned = reply.result is not None and reply.result.ndim > 0
+        if self._out:
+            # A port that appends, or finds its buffer too short, may return a new one.
+            unused = self._form.empty_out and self._out.slot not in reply.changed
+            return None if returned and unused else self._out
+        if reply.same_as is not None and reply.same_as < len(self._values):
+            return self._values[reply.same_as]
+        # An input can be its own right output, as a row of zeros is.
+        silent = reply.result is None or self._binding.function.returns.kind is not Kind.UNKNOWN
+        in_place = self._x.slot in reply.changed or (silent and self._x.type.writable)
+        return self._x if in_place and not returned else None
+
+    def _is_violated(
+        self, argument: Argument, holder: Argument | None, sent: list[bytes], reply: Reply
+    ) -> bool:
+        if argument.slot not in reply.changed:
+            return False
+        in_place = argument is holder and not argument.type.is_framework_tensor
+        may_change = in_place or argument.type.declared_mutable or self._form.may_overwrite
+        if argument is self._x and may_change:
+            return False
+        before, after = _sent(sent, argument), reply.changed[argument.slot]
+        before, after = (self._numbers(values, argument.type) for values in (before, after))
+        return not np.array_equal(before, after, equal_nan=True)
+
+
+def _after(argument: Argument, sent: list[bytes], reply: Reply) -> Array:
+    changed = reply.changed.get(argument.slot)
+    return _sent(sent, argument) if changed is None else changed
+
+
+def _sent(values: list[bytes], argument: Argument) -> Array:
+    array, _ = protocol.read_value(values[argument.slot], 0)
+    assert array is not None
+    return array

@@ -1,0 +1,75 @@
+"""Looks for races in a port that starts threads. A port that starts none pays nothing."""
+
+import contextlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from normcheck.common.errors import NormcheckError
+from normcheck.execution.input_form import InputForm
+from normcheck.execution.judge import Outcome
+from normcheck.execution.port import Port
+from normcheck.execution.worker import Worker
+from normcheck.suite.specs import Spec
+from normcheck.suite.trials import Trial
+
+_REPEATS = 6
+_LARGEST = 4
+_SUSPECTS = 2
+_PROCESSES = 3
+
+
+def find_race(
+    port: Port, spec: Spec, form: InputForm, outcomes: Sequence[Outcome]
+) -> Outcome | None:
+    """A trial that shows one: by a report of the detector, or by results that vary."""
+    numeric = [
+        one for one in outcomes if one.got is not None and one.trial.case.staging.nan_row is None
+    ]
+    numeric.sort(key=lambda outcome: -outcome.trial.x.size)
+    suspects = [outcome for outcome in numeric if outcome.problem == "wrong"][:_SUSPECTS]
+    chosen = (*numeric[:_LARGEST], *suspects)
+    trials = list({outcome.trial.case.id: outcome.trial for outcome in chosen}.values())
+    if not trials:
+        return None
+    return _detected(port, spec, form, trials) or _varying(port, spec, form, trials)
+
+
+def _detected(port: Port, spec: Spec, form: InputForm, trials: list[Trial]) -> Outcome | None:
+    """Only a report counts. A detector is slow and large, so its other failures mean nothing."""
+    with contextlib.suppress(NormcheckError):
+        if detecting := port.with_race_detector():
+            with Worker(detecting, spec, form.serial) as worker:
+                for trial in reversed(trials):
+                    outcomes = worker.run(form, [trial], seconds=port.options.timeout)
+                    if outcomes and outcomes[0].problem == "race":
+                        return outcomes[0]
+    return None
+
+
+def _varying(port: Port, spec: Spec, form: InputForm, trials: list[Trial]) -> Outcome | None:
+    """Fresh processes get the same calls in the same order, so state cannot explain a change."""
+
+    def run() -> list[Outcome]:
+        with Worker(port, spec, form.serial) as worker:
+            return worker.run(form, trials * _REPEATS)
+
+    first = run()
+    if not any(outcome.problem for outcome in first):
+        return None
+    for _ in range(_PROCESSES - 1):
+        for one, other in zip(first, run(), strict=False):
+            if _differ(one, other):
+                message = "gives results that differ from run to run"
+                return max(one, other, key=lambda outcome: outcome.used)._replace(
+                    problem="race", message=message
+                )
+    return next(outcome for outcome in first if outcome.problem)
+
+
+def _differ(one: Outcome, other: Outcome) -> bool:
+    if one.got is None or other.got is None or not (one.problem or other.problem):
+        return False
+    with np.errstate(all="ignore"):
+        apart = np.abs(one.got - other.got) > 2 * one.trial.allowed
+    return bool((apart | (np.isnan(one.got) != np.isnan(other.got))).any())

@@ -1,0 +1,111 @@
+"""How a port treats memory: alignment, strides, aliasing, reuse, and all that it hands back."""
+
+import pytest
+from support import check_one, said, write
+
+C_PORT = """#include <math.h>
+#include <stdint.h>
+void rms_norm(double *out, const double *x, const double *weight,
+              {parameters} int rows, int d, double eps) {{
+    for (int r = 0; r < rows; r++) {{
+        const double *in = x + r * {x_stride};
+        double *y = out + r * {out_stride}, squares = 0;
+        {before}
+        for (int i = 0; i < d; i++) squares += in[i] * in[i];
+        double root = sqrt(squares / d + eps);
+        for (int i = 0; i < d; i++) y[i] = weight[i] * in[i] / root;
+        {after}
+    }}
+}}
+"""
+NUMPY_PORT = """import numpy as np
+KEPT = {{}}
+def layer_norm(x: np.ndarray, gamma=None, beta=None, eps=1e-5):
+    {before}
+    y = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + eps)
+    {after}
+    y = y if gamma is None else y * gamma
+    return y if beta is None else y + beta
+"""
+
+
+def in_c(folder, options=None, **parts):
+    usual = {"parameters": "", "x_stride": "d", "out_stride": "d", "before": "", "after": ""}
+    return check_one(write(folder, "port.c", C_PORT.format(**usual | parts)), **options or {})
+
+
+def in_numpy(folder, before="", after="", **options):
+    source = NUMPY_PORT.format(before=before, after=after)
+    return check_one(write(folder, "port.py", source), **options)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "x_stride", "out_stride", "verdict"),
+    [
+        ("int stride,", "stride", "stride", "pass"),
+        ("int row_stride,", "row_stride", "d", "pass"),
+        ("int x_stride,", "x_stride", "d", "pass"),
+        ("int ldx, int ldy,", "ldx", "ldy", "pass"),
+        ("int stride,", "d", "d", "fail"),
+        ("int x_stride, int out_stride,", "x_stride", "x_stride", "fail"),
+        ("int x_stride, int out_stride,", "x_stride", "d", "fail"),
+    ],
+)
+def test_a_row_stride_in_c_may_exceed_the_width(
+    tmp_path, parameters, x_stride, out_stride, verdict
+):
+    entry = in_c(tmp_path, parameters=parameters, x_stride=x_stride, out_stride=out_stride)
+    assert entry.verdict == verdict, said(entry)
+    assert "stride" in entry.call
+    assert check_one(tmp_path / "port.c", call=entry.call).verdict == verdict
+
+
+def test_c_buffers_are_unaligned_unless_a_width_multiple_is_declared(tmp_path):
+    needs_alignment = "if ((uintptr_t)x % 32) return;"
+    assert in_c(tmp_path, before=needs_alignment).verdict == "fail"
+    assert in_c(tmp_path, {"width_multiple": 4}, before=needs_alignment).verdict == "pass"
+
+
+def test_aliased_demands_the_right_result_from_c_when_out_is_x(tmp_path):
+    clears = "for (int i = 0; i < d; i++) y[i] = 0;"
+    assert in_c(tmp_path, before=clears).verdict == "pass"
+    assert in_c(tmp_path, {"aliased": True}, before=clears).verdict == "fail"
+    right = in_c(tmp_path, {"aliased": True})
+    assert (right.verdict, right.terms) == ("pass", ("also with x as out",))
+    assert "--aliased was not tried" in in_numpy(tmp_path, aliased=True).caveats[0]
+
+
+@pytest.mark.parametrize(
+    ("saved", "verdict"),
+    [
+        ("rstd[r] = 1 / root;", "pass"),
+        ("rstd[r] = root;", "pass"),
+        ("rstd[r] = squares / d;", "pass"),
+        ("rstd[r] = squares;", "fail"),
+        ("rstd[0] = 1 / root;", "fail"),
+        ("", "fail"),
+    ],
+)
+def test_saved_statistics_in_c_are_judged(tmp_path, saved, verdict):
+    entry = in_c(tmp_path, parameters="double *rstd,", after=saved)
+    assert entry.verdict == verdict, said(entry)
+    assert verdict == "pass" or "as the rstd of row" in said(entry)
+
+
+def test_a_c_buffer_that_is_called_scratch_is_not_judged(tmp_path):
+    options = {"call": "rms_norm(out, x, weight, row_scratch, rows, d, epsilon)"}
+    assert in_c(tmp_path, options, parameters="double *rstd,").verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("after", "verdict"),
+    [
+        ("", "pass"),
+        ("assert (gamma is None) == (beta is None)", "pass"),
+        ("if gamma is None: return y", "fail"),
+        ("if gamma is not None: return y * gamma + beta", "fail"),
+    ],
+)
+def test_each_optional_weight_is_left_out_in_turn(tmp_path, after, verdict):
+    entry = in_numpy(tmp_path, after=after)
+    assert entry.verdict == verdict, said(entry)
