@@ -126,6 +126,20 @@ def test_openmp_is_turned_on_and_said(tmp_path):
     assert verdicts(path, flags="-fno-openmp") == [("pass",)]
 
 
+@pytest.mark.parametrize("flags", ["", "size.c"])
+def test_openmp_in_a_linked_source_is_turned_on_too(flags, tmp_path):
+    write(tmp_path, "size.h", "int divisor(int d);\n")
+    write(tmp_path, "size.c", PARALLEL)
+    entry = checked(helped(tmp_path, '#include "size.h"'), flags=flags)
+    assert (entry.verdict, entry.caveats[0]) == ("fail", "built with -fopenmp")
+
+
+@x86
+def test_function_that_only_one_build_has_is_judged_in_that_one(tmp_path):
+    text = f"{HELPED}#else\nint lanes = 1;\n#endif".replace("@INCLUDE@", f"{RIGHT}#ifdef __SSE3__")
+    assert verdicts(write(tmp_path, "port.c", text)) == [("pass", "built with -march=native")]
+
+
 def test_openmp_without_its_library_is_an_error_only_if_it_is_reached(tmp_path, monkeypatch):
     argv = ["clang", "-fopenmp", "-xc", "-", "-o", tmp_path / "probe"]
     if not subprocess.run(argv, input=b"int main() {}", capture_output=True).returncode:

@@ -46,13 +46,13 @@ class FamilyRunner(Runner):
     def dialect(self, source: Source) -> Dialect: ...
 
     def configurations(self, source: Source, context: BuildContext) -> Sequence[Configuration]:
-        dialect = self.dialect(source)
+        toolchain = Toolchain(self.dialect(source), context)
 
         def read(flags: Sequence[str]) -> Unit:
             flagged = _with_flags(context, *flags, *context.options.flags)
-            return read_unit(source, Toolchain(dialect, flagged))
+            return read_unit(source, Toolchain(toolchain.dialect, flagged) if flags else toolchain)
 
-        return list(configurations_of(source, Toolchain(dialect, context), read))
+        return list(configurations_of(source, toolchain, read))
 
     def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
         toolchain = Toolchain(self.dialect(source), context)

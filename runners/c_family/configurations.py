@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from normcheck.toolkit.runner import Caveat, Configuration, Source
 
-from . import database, prebuilt
+from . import database, includes, prebuilt
 from .parts import parts_in, tested_macros
 from .toolchain import Toolchain
 from .unit import Unit
@@ -32,7 +32,11 @@ def configurations_of(
     own = source.content.decode("latin-1")
     unit = read((*recorded.flags, *next(_choices(own, own, toolchain))))
     own += "".join(path.read_text("latin-1") for path in unit.own_headers())
-    first, *fallbacks = _choices(own, own + (unit.root.text or b"").decode("latin-1"), toolchain)
+    siblings = includes.sibling_places(source.path, unit.own_headers(), toolchain.dialect)
+    linked = (path for path in {*siblings, *toolchain.flags.sources} if path.is_file())
+    pragmas = [found for path in linked for found in _OPENMP.findall(path.read_text("latin-1"))]
+    everything = "\n".join((own, (unit.root.text or b"").decode("latin-1"), *pragmas))
+    first, *fallbacks = _choices(own, everything, toolchain)
 
     def configuration(flags: Sequence[str]) -> Configuration:
         lacking = " and without -fopenmp" * ("-fopenmp" in first and "-fopenmp" not in flags)

@@ -9,6 +9,7 @@ from pathlib import Path
 from tree_sitter import Node
 
 from .. import syntax
+from .dialects import CPP, SOURCES, Dialect
 
 USUAL_STANDARD = "-std=gnu++17"
 
@@ -81,6 +82,17 @@ def search_options(source: Path, searched: Iterable[Path]) -> list[str]:
     nearby = (folder for folder in nearby_folders(source) if folder.resolve() not in named)
     after = (word for folder in nearby for word in ("-idirafter", str(folder)))
     return ["-iquote", str(source.parent), *after]
+
+
+def sibling_places(source: Path, files: Iterable[Path], dialect: Dialect) -> list[Path]:
+    """Where the sources would be that are named like the headers among these files."""
+    return [
+        folder / (header.stem + suffix)
+        for header in sorted(files)
+        if header.suffix.lower().startswith(".h")
+        for folder in (header.parent, source.parent, header.parent.parent / "src")
+        for suffix in (SOURCES if dialect is CPP else (".c",))
+    ]
 
 
 def named_in(text: bytes) -> set[str]:

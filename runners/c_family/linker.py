@@ -9,7 +9,7 @@ from normcheck.common.errors import BuildError
 from normcheck.toolkit.context import Finished
 from normcheck.toolkit.runner import Source
 
-from . import dialects, messages, threads
+from . import includes, messages, threads
 from .compiler import Compiler
 from .toolchain import Toolchain
 
@@ -54,14 +54,7 @@ class Linker:
         """Those named like a header of the project that was read. Returns whether any was new."""
         read = (path for path in self._compiler.inputs if not self._toolchain.is_system_file(path))
         files = {path.resolve() for path in (self._source.path, *read) if path.is_file()}
-        suffixes = dialects.SOURCES if self._toolchain.dialect is dialects.CPP else (".c",)
-        candidates = [
-            folder / (header.stem + suffix)
-            for header in sorted(files)
-            if header.suffix.lower().startswith(".h")
-            for folder in (header.parent, self._source.path.parent, header.parent.parent / "src")
-            for suffix in suffixes
-        ]
+        candidates = includes.sibling_places(self._source.path, files, self._toolchain.dialect)
         fresh = {path.resolve() for path in candidates if _is_listed(path)} - files - self._tried
         self.siblings += [path for path in sorted(fresh) if not self._compile(path)]
         self._compiler.inputs.update(candidates)

@@ -5,7 +5,7 @@ The real preprocessor does that, but only for a file that needs it.
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,13 +57,14 @@ class Unit(NamedTuple):
         return [folder for folder in nearby if any(folder / name in self.files for name in afar)]
 
     def header_places(
-        self, source: Source, toolchain: Toolchain, read: Iterable[Path]
+        self, source: Source, toolchain: Toolchain, read: Collection[Path]
     ) -> set[Path]:
         """Every path at which a new file could be included, or take the place of one that was."""
-        texts = (source.content, *(path.read_bytes() for path in self.files))
+        files = [path for path in read if not toolchain.is_system_file(path) and path.is_file()]
+        texts = (source.content, *(path.read_bytes() for path in files))
         names = set().union(*map(includes.named_in, texts))
         folders = {*toolchain.include_folders, *includes.nearby_folders(source.path)}
-        folders.update(path.parent for path in self.files)
+        folders.update(path.parent for path in files)
         return {folder / name for name in names for folder in folders} | toolchain.shadows(read)
 
 
