@@ -129,7 +129,8 @@ def rows_taken(binding: Binding, by_row: Outcome, at_once: Outcome) -> Rows:
     if (written & np.isfinite(rest)).any(axis=1)[0] and (has_width or is_like[0]):
         return Rows.MANY
     # To fill every row, it must have gone back to the first weight for each.
-    if binding.find(Role.WEIGHT) and is_whole(at_once) and written.any(axis=1).all():
+    uses_weights = binding.find(Role.WEIGHT) and not by_row.problem
+    if uses_weights and is_whole(at_once) and written.any(axis=1).all():
         return Rows.MANY
     return Rows.PERHAPS_MANY if has_width and is_like[0] and written.any() else one
 
