@@ -67,7 +67,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("building and running").add_argument
     add("--flags", action="append", help="for the compiler: paths, libraries, sources")
     add("--python", metavar="PATH", help="the interpreter that has the port's packages")
-    add("--import-module", action="store_true", default=None, help="run all of a Python file")
+    add("--import-module", action="store_true", default=None, help="load the whole file, or exit 2")
     add("--no-sandbox", action="store_true", default=None, help="let ports write and connect")
     add("--env", action="append", metavar="NAME", help="pass on a variable that looks secret")
     add("--timeout", type=float, metavar="SECONDS", help=f"for one case ({usual.timeout:g})")
