@@ -107,19 +107,20 @@ def freeze(call: CallDraft, spec: Spec, options: Options) -> list[Binding]:
     """One binding for each type that the input may have."""
     _check_complete(call, spec, options)
     x = next(draft for draft in call.values() if draft.role is Role.X)
-    call.guesses += _guesses(call, x)
+    call.guesses += _guesses(call, x, is_stated=bool(options.call))
     guesses = x.type.guesses or (x.type,)
     fitting = [guess for guess in guesses if options.rank in (None, guess.depth) or not guess.depth]
     return [_binding(call, guess, options) for guess in fitting or guesses]
 
 
-def _guesses(call: CallDraft, x: Draft) -> list[str]:
+def _guesses(call: CallDraft, x: Draft, is_stated: bool) -> list[str]:
+    """A stated call has no words for the axes or the output, so to give it is to confirm those."""
     held = (*opened(call.constructor_arguments), *call.assignments)
     given = [draft.name for draft in held if draft.role is not Role.DEFAULT]
     guesses = [
         *(draft.guess for draft in call.values()),
-        x.axes_guess or axes_guess(x.name, x.type),
-        "" if call.has(Role.OUT) else call.output_guess,
+        "" if is_stated else x.axes_guess or axes_guess(x.name, x.type),
+        "" if is_stated or call.has(Role.OUT) else call.output_guess,
         *unset_variables(call.function, call.constructor, given),
     ]
     return [guess for guess in guesses if guess]
@@ -238,7 +239,8 @@ def _array_type(draft: Draft, x: Type) -> Type:
     if draft.type.kind is Kind.ARRAY and not draft.type.guesses:
         return draft.type
     depth = x.depth if draft.role in (Role.OUT, Role.SCRATCH) or x.depth is None else 1
-    if draft.type.kind is Kind.ARRAY and all(one.native != x.native for one in draft.type.guesses):
+    is_unlike = x.tensor or all(guess.native != x.native for guess in draft.type.guesses)
+    if draft.type.kind is Kind.ARRAY and is_unlike:
         return draft.type.guesses[0]._replace(depth=depth or 1)
     return x._replace(depth=depth)
 

@@ -20,7 +20,8 @@ def as_array(record: Type) -> Type | None:
     fields = structure.fields
     if structure.is_whole:  # Its data may be a tensor in turn, as that of a Parameter is.
         fields = tuple(field._replace(type=as_array(field.type) or field.type) for field in fields)
-    if not (data := _data(fields)):
+    data = _data(fields)
+    if not data or any(names.is_epsilon(field.name) for field in fields):
         return None
     # Of two fields with one meaning, the first counts.
     measures = {_measure(field): field for field in reversed(fields)}
@@ -58,16 +59,13 @@ def as_held_array(record: Type) -> Type | None:
     return _array(record, Tensor(data, {}))
 
 
-def axes_guess(name: str, array: Type) -> str | None:
-    """Rows and columns, or a fixed count of sizes, do not say along which a token lies."""
-    while array.tensor and array.tensor.data.type.tensor:
+def axes_guess(name: str, array: Type) -> str:
+    """Rows and columns do not say along which a token lies. In a shape, it is the last axis."""
+    while array.tensor and array.tensor.data.type.depth != 1:
         array = array.tensor.data.type
-    is_flat = array.tensor and array.tensor.data.type.depth == 1
-    measures = array.tensor.measures if array.tensor and is_flat else {}
-    if "shape" in measures:
-        is_open = array.depth is None or "rank" in measures
-        return None if is_open else f"{name} has {array.depth} axes, and the last is the width"
-    return width_guess(name, measures["cols"].name) if "cols" in measures else None
+    measures = array.tensor.measures if array.tensor else {}
+    is_open = "cols" in measures and "shape" not in measures
+    return width_guess(name, measures["cols"].name) if is_open else ""
 
 
 def width_guess(name: str, field: str) -> str:
@@ -93,9 +91,9 @@ def _array(record: Type, tensor: Tensor) -> Type:
 def _data(fields: Sequence[Parameter]) -> Parameter | None:
     arrays = [field for field in fields if field.type.kind is Kind.ARRAY and not _measure(field)]
     named = [field for field in arrays if plain_name(field.name) in names.TENSOR_DATA]
-    has_shape = "shape" in map(_measure, fields)
-    found = named or (arrays if has_shape else [])
-    return found[0] if len(found) == 1 else None
+    return min(
+        named, key=lambda field: names.TENSOR_DATA.index(plain_name(field.name)), default=None
+    )
 
 
 def _measure(field: Parameter) -> str:

@@ -29,10 +29,10 @@ def reconciled(inferred: Parameter, documented: Type) -> Parameter:
     """Nothing checks a comment, so it counts only where the code agrees with it."""
     used = inferred.type
     if used.kind is Kind.UNKNOWN:
-        agrees = documented.kind in (Kind.ARRAY, Kind.BOOLEAN, Kind.INTEGER, Kind.REAL)
+        agrees = documented.kind in (Kind.ARRAY, Kind.BOOLEAN, Kind.INTEGER, Kind.REAL, Kind.NUMBER)
     elif used.kind is documented.kind is Kind.ARRAY and used.text != EACH_DEPTH:
         depths = [one.depth for one in used.guesses or (used,)]
-        agrees = documented.depth in depths and not used.native.layout
+        agrees = documented.depth in depths and not used.structure
     else:
         agrees = False
     return inferred._replace(type=documented) if agrees else inferred

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from normcheck.binder import names
 from normcheck.config.options import PRECISIONS, Options
-from normcheck.toolkit.naming import squashed
-from normcheck.toolkit.signature import Kind, Parameter, Type
+from normcheck.toolkit.signature import Axes, Kind, Parameter, Structure, Type
 
-from .containers import OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN, Container
+from .annotations import Annotations
+from .containers import OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN
 from .nodes import ancestors, is_store
-from .tensors import Tensors
+from .structures import origin_of
 from .tracing import Tracer
 from .usage import PLAIN_ONLY, TYPED_ONLY, Usage
 
@@ -26,12 +25,12 @@ class Typer:
     def __init__(
         self,
         tracer: Tracer,
-        tensors: Tensors,
+        annotations: Annotations,
         options: Options,
         function: Node,
         mentions: frozenset[str],
     ) -> None:
-        self._tracer, self._tensors, self._options = tracer, tensors, options
+        self._tracer, self._annotations, self._options = tracer, annotations, options
         self._function, self._mentions = function, mentions
 
     def parameter(
@@ -47,27 +46,27 @@ class Typer:
         default = default or usage.default or default
         if default is None and nesting and (usage.guarded or all(map(is_store, sources))):
             default = ""
-        found = self._declared(name, declared, usage, default or "", nesting)
-        return Parameter(
-            name, found or self._inferred(name, usage, default or "", nesting), default
-        )
+        found = self._declared(declared, usage, default or "", nesting)
+        found = found or self._inferred(usage, default or "", nesting)
+        kinds = {option.kind for option in declared}
+        if Kind.ARRAY in kinds or usage.depth:
+            takes_number = Kind.REAL in kinds or "Array" in usage.classes
+            axes = Axes(0) if takes_number else Axes(max(usage.length, 1), usage.reads_last)
+            found = found._replace(axes=axes)
+        return Parameter(name, found, default)
 
     def _declared(
-        self, name: str, options: Sequence[Type], usage: Usage, default: str, nesting: int
+        self, options: Sequence[Type], usage: Usage, default: str, nesting: int
     ) -> Type | None:
         kinds = {option.kind: option for option in options}
-        arrays = [option for option in options if option.kind is Kind.ARRAY]
-        if squashed(name) in names.SHAPES and (arrays or usage.depth):
-            if Kind.REAL in kinds or "Array" in usage.classes:
-                return _shape(name, 0)
-            return _shape(name, max(usage.length, 2 if usage.reads_last and name == "shape" else 1))
-        if arrays:
+        if arrays := [option for option in options if option.kind is Kind.ARRAY]:
             return self._declared_array(arrays, usage)
         if Kind.REAL in kinds:
-            return _number(name, usage, default)
+            return _number(default)
         if Kind.RECORD in kinds and (kinds[Kind.RECORD].fields or usage.fields):
             record = kinds[Kind.RECORD]
-            return self._tensor(record, usage, nesting) or self._record(record, usage, nesting)
+            structure = self._structure(record, usage, nesting)
+            return self._record(record, usage, nesting)._replace(structure=structure)
         # A type from a package is taken for an array only if it is plainly used as one.
         if Kind.UNKNOWN in kinds or usage.depth in usage.numbers - {0}:
             return None
@@ -85,20 +84,20 @@ class Typer:
             return by_depth.popitem()[1]
         return _each_depth([by_depth[depth] for depth in sorted(by_depth, reverse=True)])
 
-    def _inferred(self, name: str, usage: Usage, default: str, nesting: int) -> Type:
-        is_array = usage.depth > 0
+    def _inferred(self, usage: Usage, default: str, nesting: int) -> Type:
         is_object = usage.fields or usage.called or usage.foreign
-        if (
-            is_object
-            and "Array" not in usage.classes
-            and (tensor := self._tensor(RECORD, usage, nesting))
-        ):
-            return tensor
-        if is_object and not (usage.numbers - {0} or "Array" in usage.classes):
-            return OTHER if is_array else self._record(RECORD, usage, nesting)
-        is_size = usage.counts or (nesting and names.size_role(name))
-        if not is_array and (is_size or (0 in usage.numbers and _is_number(default))):
-            return _number(name, usage, default)
+        if not is_object or "Array" in usage.classes:
+            return self._plain(usage, default)
+        if usage.numbers - {0}:
+            found = self._plain(usage, default)
+        else:
+            found = OTHER if usage.depth else self._record(RECORD, usage, nesting)
+        return found._replace(structure=self._structure(RECORD, usage, nesting))
+
+    def _plain(self, usage: Usage, default: str) -> Type:
+        is_array = usage.depth > 0
+        if not is_array and (usage.counts or (0 in usage.numbers and _is_number(default))):
+            return _number(default)
         containers = self._containers(usage)
         if not is_array:
             return UNKNOWN._replace(writable=True, guesses=_guesses(containers, [2, 1]))
@@ -151,36 +150,33 @@ class Typer:
             )
         return record._replace(fields=tuple(fields.values()))
 
-    def _tensor(self, record: Type, usage: Usage, nesting: int) -> Type | None:
-        tensor = self._tensors.recognise(record, usage, self._mentions)
-        if tensor is None or nesting >= _DEEPEST_RECORD:
+    def _structure(self, record: Type, usage: Usage, nesting: int) -> Structure | None:
+        origin = origin_of(record, usage, self._mentions, self._annotations, self._tracer)
+        if origin is None or nesting >= _DEEPEST_RECORD:
             return None
-        declared = tensor.declared or [UNKNOWN]
-        data = self.parameter(tensor.data, declared, tensor.sources, None, nesting + 1).type
+        declared = {field.name: field.type.guesses for field in origin.declared.fields}
+        fields = []
+        for name, own_uses in origin.uses.items():
+            uses = usage.fields.get(name, [])
+            here = self._tracer.trace(uses)
+            found = self._numbers(declared.get(name) or (UNKNOWN,), [*uses, *own_uses])
+            # If it is a shape, it must have as many sizes as the code reads.
+            extents = (str(self._options.rank or max(2, here.length)),)
+            # A class sees to its own fields.
+            may_lack = origin.constructor.native or not uses or (here.guarded and not here.depth)
+            fields.append(
+                Parameter(name, found._replace(extents=extents), "" if may_lack else None)
+            )
+        return Structure(tuple(fields), (origin.constructor,), is_whole=True)
+
+    def _numbers(self, declared: Sequence[Type], sources: list[Node]) -> Type:
+        """UNKNOWN unless the field holds a row of numbers, or rows."""
+        found = self.parameter("", declared, sources, None, _DEEPEST_RECORD).type
         # In a class, methods that take other things leave the depth unsure.
-        depth = (
-            data.depth
-            if declared[0].kind is Kind.ARRAY
-            else self._tracer.trace(tensor.sources).depth
-        )
-        array = next((one for one in data.guesses or (data,) if one.depth == depth), None)
-        if array is None or array.kind is not Kind.ARRAY or depth not in (1, 2):
-            return None
-        native = array.native._replace(layout=tensor.layout._replace(nested=depth == 2))
-        rank = self._options.rank if "shape" in dict(tensor.layout.fields).values() else None
-        return array._replace(
-            text="", depth=rank or max(tensor.rank, depth), native=native, growable=False
-        )
-
-
-def _shape(name: str, axes: int) -> Type:
-    """An array of sizes: `[d]`, or the whole `[rows, d]` of a flat input."""
-    if axes < 2:
-        return Type(Kind.INTEGER, native=Container(axes=axes))
-    sizes = tuple(Parameter(size, Type(Kind.INTEGER)) for size in ("rows", "d"))
-    return (
-        Type(Kind.RECORD, fields=sizes, native=Container(axes=axes)) if name == "shape" else OTHER
-    )
+        is_declared = declared[0].kind is Kind.ARRAY
+        depth = found.depth if is_declared else self._tracer.trace(sources).depth
+        arrays = (one for one in found.guesses or (found,) if one.kind is Kind.ARRAY)
+        return next((one for one in arrays if one.depth == depth and depth in (1, 2)), UNKNOWN)
 
 
 def _guesses(containers: list[Type], depths: list[int]) -> tuple[Type, ...]:
@@ -201,10 +197,7 @@ def _is_number(source: str) -> bool:
     return source.lstrip("-.")[:1].isdigit()
 
 
-def _number(name: str, usage: Usage, default: str) -> Type:
-    """The language has one type of number, so the name and the use tell a size from a real."""
-    fraction = _is_number(default) and not default.lstrip("-").isdecimal()
-    small = name in names.SMALL_NUMBERS and not usage.counts
-    return Type(
-        Kind.REAL if names.is_epsilon(name) or fraction or small else Kind.INTEGER, "number"
-    )
+def _number(default: str) -> Type:
+    if _is_number(default) and not default.lstrip("-").isdecimal():
+        return Type(Kind.REAL, "number")
+    return Type(Kind.NUMBER, "number")

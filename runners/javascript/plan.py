@@ -3,9 +3,9 @@
 from typing import Any
 
 from normcheck.toolkit.binding import Argument, Binding, Role
+from normcheck.toolkit.signature import Kind, Tensor, Type
 
 from ..syntax import text
-from .containers import Container
 from .definitions import exported_path
 from .edits import Edits
 from .preparation import way_in
@@ -13,7 +13,7 @@ from .scopes import free_variables
 
 
 def plan_of(binding: Binding, edits: Edits) -> dict[str, Any]:
-    instance, definition = binding.instance, binding.function.native
+    instance, definition, output = binding.instance, binding.function.native, binding.output
     return {
         "path": definition.path,
         "exportedPath": exported_path(definition),
@@ -27,6 +27,11 @@ def plan_of(binding: Binding, edits: Edits) -> dict[str, Any]:
             "assignments": {one.parameter.name: _given(one) for one in instance.assignments},
         },
         "slots": [_slot(value) for value in binding.values()],
+        "output": {
+            "keys": output.keys,
+            "position": output.path[0].position if output.path else 0,
+            "held": output.path[0].name if output.in_object else None,
+        },
         "x": binding.x.slot,
         "out": out.slot if (out := binding.find(Role.OUT)) else None,
     }
@@ -34,8 +39,8 @@ def plan_of(binding: Binding, edits: Edits) -> dict[str, Any]:
 
 def _classes_of(binding: Binding) -> set[str]:
     """The variables that hold the classes of its arguments."""
-    containers = (value.type.native for value in binding.values())
-    return {one.layout.maker for one in containers if one and one.layout} - {""}
+    tensors = (value.type.tensor for value in binding.values())
+    return {tensor.constructor.native for tensor in tensors if tensor and tensor.constructor} - {""}
 
 
 def _given(argument: Argument) -> dict[str, Any]:
@@ -45,7 +50,7 @@ def _given(argument: Argument) -> dict[str, Any]:
         return {
             "fields": fields,
             "hasDefault": bool(argument.parameter.default),
-            "axes": argument.type.native.axes,
+            "axes": _axes(argument.type),
         }
     if argument.role is Role.NULL:
         return {"value": None}
@@ -53,13 +58,28 @@ def _given(argument: Argument) -> dict[str, Any]:
 
 
 def _slot(argument: Argument) -> dict[str, Any]:
-    container: Container = argument.type.native or Container()
-    layout = container.layout
+    tensor = argument.type.tensor
+    container = (tensor.data.type if tensor else argument.type).native
     return {
         "kind": argument.type.kind.value,
-        "element": argument.type.element if container.typed else None,
-        "layout": layout
-        and {**layout._asdict(), "fields": {part: key for key, part in layout.fields}},
-        "axes": container.axes,
+        "element": argument.type.element if container and container.typed else None,
+        "layout": tensor and _layout(tensor),
+        "axes": _axes(argument.type),
         "isRow": argument.role is Role.WEIGHT,
     }
+
+
+def _layout(tensor: Tensor) -> dict[str, Any]:
+    assert tensor.constructor
+    parts = {"data": tensor.data, **tensor.measures}
+    return {
+        "fields": {part: field.name for part, field in parts.items()},
+        "nested": tensor.data.type.depth == 2,
+        "maker": tensor.constructor.native,
+        "arguments": tensor.arguments,
+    }
+
+
+def _axes(type: Type) -> int:
+    """If it is a shape, its length. The sizes that are given are its last, and the rest are 1."""
+    return type.axes.least if type.axes and type.kind is not Kind.ARRAY else 0

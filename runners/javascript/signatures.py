@@ -6,11 +6,20 @@ from collections.abc import Callable, Iterator
 from tree_sitter import Node
 
 from normcheck.config.options import Options
-from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
+from normcheck.toolkit.signature import (
+    Constructor,
+    Function,
+    Kind,
+    Owner,
+    Parameter,
+    Structure,
+    Type,
+)
 
 from ..syntax import descendants, divisors, field_text, mentions, text
 from .annotations import Annotations
 from .callees import Callees
+from .code import ModuleCode
 from .containers import OTHER, UNKNOWN
 from .definitions import Definition
 from .jsdoc import documented_types, reconciled
@@ -29,11 +38,12 @@ from .nodes import (
     key,
     part,
     parts,
+    unwrapped,
 )
 from .parameters import EACH_DEPTH, Typer
-from .tensors import Tensors
 from .tracing import Tracer
 
+_LITERALS = ("array", "object", "number", "string", "true", "false", "null", "spread_element")
 _LISTS_OF_MEMBERS = ("class_body", "object", "program", "statement_block")
 
 
@@ -46,7 +56,7 @@ class Reader:
             callees, {one.name for one in self._definitions if one.path[0].endswith("Array")}
         )
         self._annotations = Annotations(module)
-        self._tensors = Tensors(self._annotations, self._tracer)
+        self._code = ModuleCode(module.root, self._definitions)
         self._owner = functools.cache(self._owner_of)
 
     def functions(
@@ -77,6 +87,8 @@ class Reader:
             named,
             divisors(body),
             definition,
+            self._code.of[definition.function],
+            self._code,
         )
 
     def _for_each_depth(self, function: Function) -> list[Function]:
@@ -95,7 +107,7 @@ class Reader:
     def _parameters(
         self, function: Node, signature: Node, named: frozenset[str]
     ) -> tuple[Parameter, ...]:
-        typer = Typer(self._tracer, self._tensors, self._options, function, named)
+        typer = Typer(self._tracer, self._annotations, self._options, function, named)
         is_typed, annotations = self._module.is_typed, self._annotations
         documented = {} if is_typed else documented_types(_member(function), annotations)
         actual = formals(function)
@@ -123,21 +135,20 @@ class Reader:
         return [*self._tracer.receivers(formal.pattern), *as_field]
 
     def _returns(self, signature: Node, body: Node) -> Type:
+        statements = (node for node in descendants(body) if node.type == "return_statement")
+        own = (node for node in statements if enclosing(node, FUNCTIONS) == body.parent)
+        values = [value for node in own for value in parts(node)]
+        if body.type != "statement_block":
+            values = [body]
+        found = UNKNOWN if values else Type(Kind.NOTHING)
         options = self._annotations.options(signature.child_by_field_name("return_type"))
         if len(options) == 1:
             # In `{out, cache}`, it is the output's if all the arrays are alike.
             inside = {one for field in options[0].fields for one in field.type.guesses} or options
             arrays = [one for one in inside if one.kind is Kind.ARRAY]
             if len(arrays) == 1 and not options[0].native.declaration:
-                return arrays[0]
-        results = (
-            node
-            for node in descendants(body)
-            if node.type == "return_statement"
-            and parts(node)
-            and enclosing(node, FUNCTIONS) == body.parent
-        )
-        return UNKNOWN if body.type != "statement_block" or any(results) else Type(Kind.NOTHING)
+                found = arrays[0]
+        return found._replace(structure=_parts_of(unwrapped(values[-1]), found) if values else None)
 
     def _owner_of(self, classes: tuple[Node, ...]) -> Owner:
         members = [
@@ -161,15 +172,34 @@ class Reader:
             holder = owner if owner.type in CLASSES else self._module.root
             for name, nodes in self._tracer.own_fields(holder).items():
                 uses.setdefault(name, []).extend(nodes)
-        typer = Typer(self._tracer, self._tensors, self._options, classes[0], named)
+        typer = Typer(self._tracer, self._annotations, self._options, classes[0], named)
         methods = {key(one) for one in members if one.type in FUNCTIONS}
+        reads = {name: [node for node in uses[name] if not is_store(node)] for name in uses}
         fields = (
-            typer.parameter(name, self._annotations.options(annotations.get(name)), reads, None)
-            for name, nodes in uses.items()
-            if (reads := [node for node in nodes if not is_store(node)]) or _is_idle(nodes)
-            if name not in methods and not any(_is_copied(node, constructors) for node in reads)
+            typer.parameter(name, self._annotations.options(annotations.get(name)), nodes, None)
+            for name, nodes in reads.items()
+            if name not in methods
         )
-        return Owner(ways or (Constructor(),), tuple(fields))
+        return Owner(ways or (Constructor(),), tuple(fields), routines=self._code.members(classes))
+
+
+def _parts_of(result: Node, array: Type) -> Structure | None:
+    """Of `[out, cache]` or `{out, mean}`. Any that is no literal may be the array."""
+    members = parts(result)
+    if result.type not in ("array", "object") or len(members) < 2:
+        return None
+    fields = []
+    for member in members:
+        value = member.child_by_field_name("value") or member
+        name = (
+            key(member) if member.type == "pair" else "".join(dotted(member)[-1:]) or text(member)
+        )
+        fields.append(
+            Parameter(
+                name if name.isidentifier() else "", OTHER if value.type in _LITERALS else array
+            )
+        )
+    return Structure(tuple(fields), is_tuple=result.type == "array")
 
 
 def _member(function: Node) -> Node:
@@ -211,23 +241,3 @@ def _with_defaults(parameter: Parameter, default: Node | None) -> Parameter:
         for field in parameter.type.fields
     )
     return parameter._replace(type=parameter.type._replace(fields=fields))
-
-
-def _is_idle(stores: list[Node]) -> bool:
-    """Whether a field that nothing reads is truly unused, and not a second name for a variable."""
-    values = (store.next_named_sibling for store in stores)
-    return not any(value and value.type == "identifier" for value in values)
-
-
-def _is_copied(read: Node, constructors: list[Node]) -> bool:
-    """Whether the constructor derives something from this field's values, not its mere length."""
-    if enclosing(read, FUNCTIONS - {"arrow_function"}) not in constructors:
-        return False
-    if read.parent and field_text(read.parent, "property") == "length":
-        return False
-    for node in ancestors(read):
-        if node.type in ("assignment_expression", "variable_declarator"):
-            value = node.child_by_field_name("right") or part(node, "value")
-            elsewhere = not text(node).startswith(".".join(dotted(read)))
-            return elsewhere and value.type not in FUNCTIONS | {"array", "object"}
-    return False

@@ -3,26 +3,25 @@
 
 const { count, isArray, shapeOf } = require("./values.cjs");
 
-const OUTPUT_KEYS = [
-  ...["out", "output", "outputs", "y", "result", "results"],
-  ...["normalized", "normalised", "normed", "data", "values", "value"],
-];
-
 /** The port may be right, but its result cannot be read. */
 class Unreadable extends Error {}
 
-/** Opens `{out, mean, rstd}` and `[out, cache]`. Undefined if no array or tensor is in it. */
-function outputIn(result, x, isTensor) {
+/**
+ * Opens `{out, mean, rstd}` by the first of `keys` that it has, and `[out, cache]` at `position`.
+ * Undefined if no array or tensor is in it.
+ */
+function outputIn(result, { keys, position }, x, isTensor) {
   if (result === undefined || result === null || typeof result === "boolean") return undefined;
   if (typeof result !== "object" || isTensor(result)) return result;
   const fits = (value) =>
     isTensor(value) || (isArray(value) && count(shapeOf(value)) === x.numbers.length);
   if (isArray(result)) {
-    const isRow = isArray(result[0]) && shapeOf(result[0]).length < x.shape.length;
-    return result.length > 1 && fits(result[0]) && !isRow ? result[0] : result;
+    const member = result[position];
+    const isRow = isArray(member) && shapeOf(member).length < x.shape.length;
+    return result.length > 1 && fits(member) && !isRow ? member : result;
   }
-  const named = OUTPUT_KEYS.find((key) => result[key] && typeof result[key] === "object");
-  if (named) return outputIn(result[named], x, isTensor);
+  const named = keys.find((key) => result[key] && typeof result[key] === "object");
+  if (named) return outputIn(result[named], { keys, position: 0 }, x, isTensor);
   const fitting = Object.values(result).filter(fits);
   const isPlain = Object.getPrototypeOf(result) === Object.prototype;
   if (fitting.length === 1 || (isPlain && !fitting.length)) return fitting[0];

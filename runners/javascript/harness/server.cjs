@@ -79,7 +79,9 @@ class Server {
     const { slots, out } = this.#plan;
     const { layout } = slots[this.#plan.x];
     const isTensor = (value) => layout && isArray(value?.[layout.fields.data]);
-    const output = out !== null ? undefined : outputIn(result, x, isTensor);
+    const { held } = this.#plan.output;
+    const given = held ? this.#port.get(this.#instance, held) : result;
+    const output = out !== null ? undefined : outputIn(given, this.#plan.output, x, isTensor);
     if (output === undefined) return NO_VALUE;
     const same = slots.findIndex((slot, at) => slot.kind === "array" && values[at] === output);
     if (same >= 0) return [[SAME_AS, same]];

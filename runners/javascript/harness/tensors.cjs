@@ -5,16 +5,23 @@ const { count, flatten, isArray, nest } = require("./values.cjs");
 
 function makeTensor({ shape, numbers }, { layout, element, isRow }, classes) {
   const { fields, nested, maker } = layout;
-  const [length, cols] = [numbers.length, shape.at(-1)];
-  const rows = length / cols;
-  const data = nest(numbers, nested ? [rows, cols] : [length], element);
-  const parts = { data, shape: isRow ? [cols] : [...shape], rows, cols, length };
-  if (!maker) {
-    return Object.fromEntries(Object.entries(fields).map(([part, key]) => [key, parts[part]]));
-  }
-  const made = new classes[maker](...layout.arguments.map((part) => parts[part]));
-  // The constructor may have made zeros, or a copy in another precision.
-  made[fields.data] = data;
+  const cols = shape.at(-1);
+  const rows = numbers.length / cols;
+  const axes = isRow ? [cols] : [...shape];
+  const parts = {
+    data: nest(numbers, nested ? [rows, cols] : [numbers.length], element),
+    shape: axes,
+    strides: axes.map((_, axis) => count(axes.slice(axis + 1))),
+    rank: axes.length,
+    count: numbers.length,
+    stride: cols,
+    rows,
+    cols,
+  };
+  const made = maker ? new classes[maker](...layout.arguments.map((part) => parts[part])) : {};
+  // A constructor that is told the sizes keeps them. It may have made zeros, or a copy of the data.
+  const unset = layout.arguments.some(Boolean) ? ["data"] : Object.keys(fields);
+  for (const part of unset) made[fields[part]] = parts[part];
   return made;
 }
 

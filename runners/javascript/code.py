@@ -1,0 +1,63 @@
+"""The functions, statements and variables of a module, in the neutral form."""
+
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Node
+
+from normcheck.toolkit.code import Code, Routine
+
+from ..bodies import routine_of
+from ..syntax import field_text, text
+from .definitions import Definition
+from .nodes import CLASSES, FUNCTIONS, VARIABLES, declaration, key, part, parts
+
+_ZEROS = ("", "0", "null", "undefined", "[]")
+_MAIN_TESTS = ("require.main", "import.meta.main", "process.argv")
+
+
+class ModuleCode(Code):
+    def __init__(self, root: Node, definitions: Sequence[Definition]) -> None:
+        self.of = {one.function: routine_of(one.name, one.function) for one in definitions}
+        self._definitions = definitions
+        defining = {definition.statement for definition in definitions}
+        statements = [node for node in parts(root) if not {node, declaration(node)} & defining]
+        owners = dict.fromkeys(owner for one in definitions for owner in one.classes)
+        for node in (node for owner in owners for node in _makers(owner)):
+            self.of[node] = routine_of("constructor", node, is_implicit=True)
+        running = (_statement(node) for node in statements if not _only_exports(node))
+        super().__init__([*self.of.values(), *running], _blank(root))
+
+    def members(self, classes: tuple[Node, ...]) -> tuple[Routine, ...]:
+        """For `Owner.routines`."""
+        methods = (one.function for one in self._definitions if {*one.classes} & {*classes})
+        makers = (node for owner in classes for node in _makers(owner))
+        return tuple(self.of[node] for node in (*methods, *makers))
+
+
+def _makers(owner: Node) -> list[Node]:
+    """Its constructor, and the fields that are given a value other than a function."""
+    if owner.type not in CLASSES:
+        return [owner]
+    return [
+        member
+        for member in parts(part(owner, "body"))
+        if key(member) == "constructor"
+        or any(value.type not in FUNCTIONS for value in member.children_by_field_name("value"))
+    ]
+
+
+def _statement(node: Node) -> Routine:
+    is_main = any(test in field_text(node, "condition") for test in _MAIN_TESTS)
+    return routine_of("the main block", node, is_implicit=not is_main)
+
+
+def _only_exports(node: Node) -> bool:
+    is_list = node.type == "export_statement" and declaration(node).type not in VARIABLES
+    return is_list or text(node).startswith(("module.exports", "exports."))
+
+
+def _blank(root: Node) -> Iterator[str]:
+    for node in map(declaration, parts(root)):
+        for variable in parts(node) if node.type in VARIABLES else ():
+            if field_text(variable, "value") in _ZEROS:
+                yield field_text(variable, "name")

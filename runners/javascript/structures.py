@@ -1,0 +1,53 @@
+"""What an object that a function is given consists of, and how the harness can make one."""
+
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from normcheck.toolkit.signature import Constructor, Parameter, Type
+
+from ..syntax import text
+from .annotations import Annotations
+from .containers import UNKNOWN
+from .nodes import formals, key, part, parts
+from .tracing import Tracer
+from .usage import Usage
+
+
+class Origin(NamedTuple):
+    """A class that the object may be of, or an object literal."""
+
+    declared: Type
+    constructor: Constructor
+    """Its `native` is the variable that holds the class, or "" for a literal."""
+    uses: dict[str, list[Node]]
+    """Each field, and where the class itself uses it."""
+
+
+def origin_of(
+    record: Type, usage: Usage, mentions: frozenset[str], annotations: Annotations, tracer: Tracer
+) -> Origin | None:
+    """With no declared type, its class is the first that has all the members used."""
+    declaration = record.native.declaration
+    if usage.foreign:
+        return None
+    for name, candidate in (
+        annotations.classes(mentions) if declaration or not record.fields else ()
+    ):
+        node = candidate.native.declaration
+        members = {key(member): member for member in parts(part(node, "body"))}
+        methods = {name for name, member in members.items() if member.type == "method_definition"}
+        own = tracer.own_fields(node)
+        held = (*(field.name for field in candidate.fields), *own)
+        uses = {name: own.get(name, []) for name in held if name not in methods and name[0] != "#"}
+        if declaration in (None, node) and {*usage.fields, *usage.called} <= {*members, *uses}:
+            taken = formals(members["constructor"]) if "constructor" in members else []
+            parameters = tuple(
+                Parameter(text(one.pattern), UNKNOWN, "" if one.default or one.optional else None)
+                for one in taken
+            )
+            return Origin(candidate, Constructor(parameters, name), uses)
+    if declaration or usage.called or usage.classes:
+        return None
+    known = (*(field.name for field in record.fields), *usage.fields)
+    return Origin(record, Constructor(native=""), {name: [] for name in known})
