@@ -143,6 +143,24 @@ FORMS = {
     f"except ImportError:\n    exit(1)\n{FUNCTION}",
     "import with a fallback": "EPS = 1e-6\ntry:\n    import absent\n    EPS = 1\n"
     f"except ImportError:\n    pass\ndef rms_norm(x, w, eps=EPS): return {RMS}",
+    "partial by position": f"import functools\ndef kernel(mode, x, w, eps): return {RMS}\n"
+    "rms_norm = functools.partial(kernel, 'fast')",
+    "factory": f"def make(eps):\n    def inner(x, w): return {RMS}\n    return inner\n"
+    "rms_norm = make(1e-6)",
+    "class under another name": holder("self.g = np.ones(dim)", "w = self.g").replace(
+        "RMSNorm", "A"
+    )
+    + "RMSNorm = A",
+    "layer made for a demonstration": holder("self.g = np.ones(dim)", "w = self.g")
+    + "rms_norm = RMSNorm(4)",
+    "output last in a tuple": f"def rms_norm(x, w, eps):\n    unit = {RMS.replace('w * ', '')}\n"
+    "    return unit, w * unit",
+    "output before its cache": f"def rms_norm(x, w, eps):\n    a = {RMS}\n    b = a * 2\n"
+    "    saved = (a, b, w)\n    return a, saved, x",
+    "output beside a likelier name": f"def rms_norm(x, w, eps):\n    unit = {RMS[4:]}\n"
+    "    return {'normalized': unit, 'scaled': w * unit}",
+    "output in an object": "from types import SimpleNamespace as Result\n"
+    f"def rms_norm(x, w, eps): return Result(scale=2.0, hidden={RMS})",
     "generator": f"def rms_norm(rows, w, eps):\n    for x in rows: yield {ROW}",
     "dictionary result": f"def rms_norm(x, w, eps): return dict(rstd=1, out={RMS})",
     "array module": "from array import array\n"
@@ -162,6 +180,10 @@ def test_right_port_of_another_form_passes(tmp_path, name):
     ("source", "text"),
     [
         (f"{FUNCTION}if __name__ == '__main__':\n    import numpy as np", "program sets"),
+        (f"{NP}def rms_norm(x, w, eps): return -{RMS}, {RMS}", "[0] and [1] could each be"),
+        (f"{NP}{FUNCTION}rms_norm = rms_norm(np.ones(2), 1)", "replaced by a ndarray"),
+        (f"{NP}rms_norm = np.vectorize(print)", "made by np.vectorize"),
+        ("from absent import Layer\nclass RMSNorm(Layer): pass", "inherits"),
         ("def rms_norm(x, w):\n    import absent", "--python"),
         ("import sys\nEPS = sys.exit(3)\ndef rms_norm(x, w): return EPS", "SystemExit"),
         ("class Tensor: pass\ndef rms_norm(x: Tensor, w: Tensor): return x.data", "wrapper"),
@@ -174,6 +196,31 @@ def test_what_cannot_be_called_is_not_blamed(tmp_path, source, text):
     entry = checked(tmp_path, source, select="example")
     assert entry.verdict == "error", said(entry)
     assert text in entry.error.message
+
+
+@pytest.mark.parametrize(
+    ("on_lists", "on_arrays", "verdict", "term"),
+    [
+        (1, 1, "pass", "x as list and as ndarray"),
+        (1, 2, "fail", "x as ndarray"),
+        (2, 1, "fail", "x as list"),
+    ],
+)
+def test_each_member_of_a_union_is_judged(tmp_path, on_lists, on_arrays, verdict, term):
+    source = f"""{NP}def rms_norm(x: list | np.ndarray, w, eps):
+    k, x = {on_lists} if isinstance(x, list) else {on_arrays}, np.array(x)
+    return k * np.array(w) * {RMS.replace("w * ", "")}"""
+    entry = checked(tmp_path, source, select="example")
+    assert (entry.verdict, entry.terms[-1]) == (verdict, term)
+
+
+@pytest.mark.parametrize("start", ["from base import Base", "from .base import Base", "{base}"])
+def test_a_subclass_that_inherits_forward_is_a_port(tmp_path, start):
+    base = NP + holder("self.g = np.ones(dim)", "w = self.g * self.k").replace("RMSNorm", "Base")
+    write(tmp_path, "base.py", base)
+    for k, verdict in ((1, "pass"), (2, "fail")):
+        source = f"{start.format(base=base)}\nclass RMSNorm(Base):\n    k = {k}"
+        assert checked(tmp_path, source, select="example").verdict == verdict
 
 
 def test_weights_that_every_call_resets_are_ignored_weights(tmp_path):
@@ -339,6 +386,14 @@ def rms_norm_forward(x, params):
 def test_callable(port):
     entry = check_one(port)
     assert (entry.verdict, entry.op) == ("pass", "rms_norm"), said(entry)
+
+
+@pytest.mark.parametrize(("factor", "verdict"), [(1, "pass"), (2, "fail")])
+def test_a_class_with_no_source_file(factor, verdict):
+    cell = {"__name__": "__main__"}
+    exec(NP + holder("self.g = np.ones(dim)", f"w = {factor} * self.g"), cell)
+    entry = check_one(cell["RMSNorm"], select=["example", "affine"])
+    assert (entry.verdict, entry.call) == (verdict, "RMSNorm(d, g=weight).forward(x)"), said(entry)
 
 
 def test_a_failing_report_is_false_and_assert_conforms_says_why():

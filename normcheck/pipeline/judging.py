@@ -42,21 +42,23 @@ def _judge(
 ) -> Findings:
     if not indices:
         return unjudged(entry, target, target.error)
-    with contextlib.closing(port.launch(indices[0])) as started:
-        # Only now, so that NumPy is imported while the port loads.
-        from normcheck.execution.port_run import PortRun
-        from normcheck.pipeline.verdict import conclude
+    members: dict[str, list[int]] = {}
+    for index in indices:
+        members.setdefault(port.bindings[index].x.type.promised, []).append(index)
+    given = " and as ".join(members)
+    for member, guesses in members.items():
+        with contextlib.closing(port.launch(guesses[0])) as started:
+            # Only now, so that NumPy is imported while the port loads.
+            from normcheck.execution.port_run import PortRun
+            from normcheck.pipeline.verdict import conclude
 
-        run = PortRun(port, indices, resources.suite(target.spec, port.options), started)
-        run.run()
-    concluded = conclude(run, named(entry, target))
-    if concluded.smallest:
-        from normcheck.pipeline.conviction import require_proof
-
-        require_proof(run, concluded, target.standing)
-    elif run.obstacle:
-        raise run.obstacle
-    return Findings([concluded])
+            run = PortRun(port, guesses, resources.suite(target.spec, port.options), started)
+            run.run()
+        judged = conclude(run, named(entry, target))
+        if judged.verdict != "pass":
+            given = member
+            break
+    return Findings([judged._replace(terms=(*judged.terms, f"x as {given}")) if given else judged])
 
 
 def unjudged(entry: Candidate, target: Target, error: NormcheckError | None) -> Findings:

@@ -58,6 +58,8 @@ class Type(NamedTuple):
     fields: tuple["Parameter", ...] = ()
     guesses: tuple["Type", ...] = ()
     """The array types to try, in order, where the source leaves that open."""
+    promised: str = ""
+    """Which member of a union a guess stands for. The port must conform on every member."""
     native: Any = None
     """The runner's own notes. The core passes them on unread, here and below."""
     structure: "Structure | None" = None

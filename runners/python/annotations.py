@@ -1,6 +1,7 @@
 """Python annotations, or their absence, as neutral types. `native` is the harness's container."""
 
 import ast
+import re
 from collections.abc import Collection, Mapping
 
 from normcheck.config.options import PRECISIONS
@@ -15,6 +16,16 @@ _TYPED_ROW = _LIST._replace(text="array", native="array")
 NUMPY = Type(Kind.ARRAY, "ndarray", generic=True, depth=None, writable=True, native="numpy")
 _FLAT_NUMPY = NUMPY._replace(depth=1)
 TORCH = NUMPY._replace(text="Tensor", element="float32", native="torch", is_framework_tensor=True)
+_JAX = TORCH._replace(text="jax.Array", writable=False, native="jax")
+ARRAYS_BY_PACKAGE = {
+    "torch": TORCH,
+    "keras": _JAX._replace(text="Keras tensor", native="keras"),
+    **dict.fromkeys(("jax", "flax", "equinox", "chex"), _JAX),
+    "mlx": TORCH._replace(text="mx.array", native="mlx"),
+    "tinygrad": TORCH._replace(native="tinygrad"),
+    "numpy": NUMPY,
+}
+"""Each at its library's usual precision. Code that uses two of them takes the earlier one's."""
 
 _SEQUENCES = {"list", "tuple", "sequence", "mutablesequence", "iterable", "collection"}
 _ARRAYS = {"ndarray", "NDArray", "ArrayLike", "array", "Array"}
@@ -24,6 +35,12 @@ _TENSORS = {
     "FloatTensor": "float32",
     "DoubleTensor": "float64",
     "HalfTensor": "float16",
+}
+_NUMBA_DECORATORS = ("jit", "njit")
+_NUMBA_TYPE = re.compile(r"(\w+)\s*(\[[^\]]*\])?\s*[,)]")
+_NUMBA_REALS = {
+    **dict.fromkeys(("float32", "f4"), "float32"),
+    **dict.fromkeys(("float64", "f8", "double"), "float64"),
 }
 _DEEPEST = 16
 _SCALARS = {"float": Kind.REAL, "int": Kind.INTEGER, "bool": Kind.BOOLEAN, "str": Kind.OTHER}
@@ -45,9 +62,8 @@ def guesses_for(
     imported: Collection[str], used: Collection[str], attributes: Collection[str]
 ) -> tuple[Type, ...]:
     """What an unannotated input may be, from the packages that the file and the function use."""
-    packages = {"torch": TORCH, "numpy": NUMPY}
-    likely = [array for name, array in packages.items() if name in used]
-    possible = [array for name, array in packages.items() if name in imported]
+    likely = [array for name, array in ARRAYS_BY_PACKAGE.items() if name in used]
+    possible = [array for name, array in ARRAYS_BY_PACKAGE.items() if name in imported]
     if _ARRAY_ATTRIBUTES.intersection(attributes):
         likely += possible or [NUMPY]
     return tuple(dict.fromkeys([*likely, ROWS, ROW, *possible, NUMPY, _FLAT_NUMPY]))
@@ -73,6 +89,8 @@ class Annotations:
         arrays = tuple(dict.fromkeys(one for one in options if one.kind is Kind.ARRAY))
         kinds = {option.kind for option in options}
         if kinds == {Kind.ARRAY} or (arrays and Kind.INTEGER not in kinds):
+            if len({array.text for array in arrays}) > 1:
+                arrays = tuple(array._replace(promised=array.text) for array in arrays)
             return arrays[0]._replace(text=text, guesses=arrays if len(arrays) > 1 else ())
         if len(kinds) == 1 and (kind := kinds.pop()) is not Kind.UNKNOWN:
             # A weight that is annotated as a float is still given an array.
@@ -110,9 +128,14 @@ class Annotations:
         package = self._imports.get(base_name(node))
         if package == "array":
             return _TYPED_ROW
+        # jaxtyping's own Array is JAX's.
+        own = ARRAYS_BY_PACKAGE.get("jax" if package == "jaxtyping" else package or "", NUMPY)
+        if own not in (NUMPY, TORCH) and name in (*_ARRAYS, "Tensor", "KerasTensor"):
+            return own
         if name in _ARRAYS:
-            declared = mentions(node).intersection(PRECISIONS)
-            return NUMPY._replace(element=min(declared)) if declared else NUMPY
+            declared = min(mentions(node).intersection(PRECISIONS), default="")
+            typed = NUMPY._replace(text=f"ndarray of {declared}", element=declared)
+            return typed if declared else NUMPY
         if base_name(node) in self._classes:
             return Type(Kind.OTHER)
         if name in _TENSORS:
@@ -128,4 +151,28 @@ class Annotations:
             for element in elements
             if element.kind is not Kind.UNKNOWN
         ]
-        return [_LIST._replace(depth=depth) for depth in depths] or [ROWS, ROW]
+        lists = [_LIST._replace(text="list" + " of lists" * (n - 1), depth=n) for n in depths]
+        return lists or [ROWS, ROW]
+
+
+def numba_types(decorators: list[ast.expr]) -> list[Type]:
+    """Of each parameter, from the first signature that a decorator gives: `f4[:](f4[:], f4)`."""
+    for decorator in decorators:
+        match decorator:
+            case ast.Call(callee, [ast.List([first, *_]) | first, *_]) if (
+                last_name(callee) in _NUMBA_DECORATORS
+            ):
+                written = first.value if isinstance(first, ast.Constant) else ast.unparse(first)
+                listed = str(written).partition("(")[2]
+                return [_numba_type(*found) for found in _NUMBA_TYPE.findall(listed)]
+    return []
+
+
+def _numba_type(name: str, axes: str) -> Type:
+    element = _NUMBA_REALS.get(name)
+    if axes and element:
+        return NUMPY._replace(element=element, generic=False, depth=axes.count(",") + 1)
+    if element:
+        return Type(Kind.REAL, name, element)
+    kind = Kind.BOOLEAN if name.startswith("b") else Kind.INTEGER
+    return Type(Kind.OTHER if axes else kind, name + axes)

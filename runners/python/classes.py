@@ -4,26 +4,39 @@ import ast
 from collections.abc import Iterator, Mapping
 
 from .harness.inspection import base_name, last_name
-from .script import assignments
+from .script import Script, assignments
 
 _REGISTRARS = ("register_parameter", "register_buffer")
 _CONSTRUCTORS = ("__init__", "__post_init__")
+_MOST_BASES = 16
 _LIBRARY_LAYERS = ("LayerNorm", "RMSNorm")
 # What the harness has to know of those layers in torch.nn.
 _LIBRARY_LAYER = """
 class Layer:
     def __init__(self, size: int, eps=...):
         self.weight, self.bias = ...
+    def forward(self, input): ...
 """
 
 
-def lineage_of(node: ast.ClassDef, classes: Mapping[str, ast.ClassDef]) -> list[ast.ClassDef]:
-    """Its bases in this file, the furthest first, and then itself."""
-    lineage = [node]
-    for member in lineage:
-        bases = (classes.get(ast.unparse(base)) for base in member.bases)
-        lineage += [base for base in bases if base and base not in lineage]
-    return lineage[::-1]
+def lineage_of(node: ast.ClassDef, script: Script, imports: dict[str, str]) -> list[ast.ClassDef]:
+    """Its bases in the user's files, the furthest first, and then itself.
+
+    What those other files import is added to `imports`.
+    """
+    lineage = {node: script}
+    waiting = [node]
+    for member in waiting:
+        for name in map(ast.unparse, member.bases):
+            home = lineage[member]
+            base = home.classes.get(name)
+            if base in (None, member) and (source := home.source_of(name)):
+                home, base = source[0], source[0].classes.get(source[1])
+                imports.update({**home.imports, **imports})
+            if base and base not in lineage and len(waiting) < _MOST_BASES:
+                lineage[base] = home
+                waiting.append(base)
+    return waiting[::-1]
 
 
 def library_members(lineage: list[ast.ClassDef], imports: Mapping[str, str]) -> list[ast.stmt]:
@@ -31,6 +44,16 @@ def library_members(lineage: list[ast.ClassDef], imports: Mapping[str, str]) -> 
     if not any(_is_library_layer(base, imports) for member in lineage for base in member.bases):
         return []
     return next(one for one in ast.parse(_LIBRARY_LAYER).body if isinstance(one, ast.ClassDef)).body
+
+
+def linen_weights(body: list[ast.stmt]) -> list[str]:
+    """The names under which a Flax module asks for its weights, as in `self.param("scale")`."""
+    names = []
+    for node in _walk(body):
+        match node:
+            case ast.Call(ast.Attribute(ast.Name("self"), "param"), [ast.Constant(str(name)), *_]):
+                names.append(name)
+    return names
 
 
 def needs_no_state(name: str, methods: Mapping[str, ast.FunctionDef]) -> bool:

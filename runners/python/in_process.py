@@ -17,7 +17,9 @@ from .annotations import Annotations, guesses_for
 from .configurations import parameter_type
 from .harness.failures import Failures
 from .harness.server import Server
+from .live_classes import annotation_text, class_source, namespace_of
 from .plan import plan_of
+from .returns import likely_outputs
 from .script import Script
 from .signatures import Passing, Reader
 
@@ -98,11 +100,13 @@ def _packages(namespace: dict[str, Any]) -> dict[str, str]:
 
 def _methods(target: type) -> list[Function]:
     lineage = [base for base in reversed(target.__mro__) if base.__module__ == target.__module__]
-    source = "\n".join(textwrap.dedent(inspect.getsource(base)) for base in lineage)
+    source = "\n".join(class_source(base) for base in lineage)
     script = Script(ast.parse(source))
-    script.imports.update(_packages(vars(sys.modules[target.__module__])))
-    first_line = inspect.getsourcelines(target)[1]
-    methods = Reader(script).functions(lambda name, scope: True)
+    script.imports.update(_packages(namespace_of(target)))
+    first_line = 0
+    with contextlib.suppress(TypeError, OSError):
+        first_line = inspect.getsourcelines(target)[1]
+    methods = Reader(script).outline(lambda name, scope: True).functions
     return [one._replace(line=first_line) for one in methods if one.scope == (target.__name__,)]
 
 
@@ -124,6 +128,7 @@ def _function(target: Callable[..., Any], inner: Any, name: str) -> Function:
         for one in listed
     )
     passing = Passing(tuple(one.name for one in listed if one.kind is not one.KEYWORD_ONLY))
+    passing = passing._replace(outputs=likely_outputs(body))
     line = code.co_firstlineno if code else 0
     return Function(name, line, parameters, Type(Kind.UNKNOWN), native=passing)
 
@@ -137,7 +142,5 @@ def _source_tree(function: Any) -> ast.AST:
 
 
 def _annotation(parameter: inspect.Parameter) -> ast.expr | None:
-    written = parameter.annotation
-    if written is parameter.empty:
-        return None
-    return ast.Constant(written if isinstance(written, str) else inspect.formatannotation(written))
+    text = annotation_text(parameter)
+    return ast.Constant(text) if text else None

@@ -11,6 +11,7 @@ from .signatures import HELD, Passing
 def plan_of(binding: Binding) -> dict[str, Any]:
     function, instance = binding.function, binding.instance
     assignments = instance.assignments if instance else ()
+    out = binding.find(Role.OUT)
     return {
         "scope": function.scope,
         "name": function.native.through or function.name,
@@ -28,6 +29,10 @@ def plan_of(binding: Binding) -> dict[str, Any]:
             for value in binding.values()
         ],
         "x": binding.x.slot,
+        "out": out and out.slot,
+        "outputs": function.native.outputs,
+        "output_names": binding.output.keys,
+        "seeds": instance.constructor.native.seeds if instance else (),
     }
 
 

@@ -4,6 +4,7 @@ import ast
 import functools
 import json
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -22,11 +23,15 @@ from .script import Script
 from .signatures import Reader
 
 _HARNESS = Path(__file__).with_name("harness")
+_THREADS = re.compile(
+    rb"\b(threading|ThreadPool|multiprocessing\.dummy"
+    rb"|joblib|prange|parallel\s*=\s*True|target\s*=\s*.parallel)"
+)
 
 
 class PythonRunner(Runner):
     def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
-        return Outline(tuple(Reader(_script(source)).functions(wanted)))
+        return Reader(_script(source)).outline(wanted)
 
     def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
         script = _script(source)
@@ -56,14 +61,16 @@ class PythonRunner(Runner):
             **cache_variables(context),
             "OPENBLAS_NUM_THREADS": context.environment.get("OPENBLAS_NUM_THREADS", "1"),
         }
-        return Program((python, str(_HARNESS), str(instructions)), toolchain, environment)
+        argv = (python, str(_HARNESS), str(instructions))
+        threads = bool(_THREADS.search(source.content))
+        return Program(argv, toolchain, environment, starts_threads=threads)
 
 
 @functools.lru_cache(maxsize=1)
 def _script(source: Source) -> Script:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Script(ast.parse(source.content, source.name))
+            return Script(ast.parse(source.content, source.name), source.path)
     except SyntaxError as error:
         quoted = f"\n    {error.text.rstrip()}" if error.text else ""
         place = f"{source.name}:{error.lineno or 1}"

@@ -1,14 +1,16 @@
 """A parsed file: what it imports, and the statements that an import of it may run."""
 
 import ast
+import contextlib
 import functools
 from collections.abc import Iterator
+from pathlib import Path
 
 from .harness.inspection import alias_name
 
 
 class Script:
-    def __init__(self, module: ast.Module) -> None:
+    def __init__(self, module: ast.Module, path: Path | None = None) -> None:
         self.statements = module.body
         self.imports = {
             alias_name(alias): (getattr(node, "module", None) or alias.name).partition(".")[0]
@@ -17,7 +19,23 @@ class Script:
             for alias in node.names
         }
         """The package that each imported name comes from."""
-        self._module = module
+        self.classes = {
+            node.name: node for node in definable(module.body) if isinstance(node, ast.ClassDef)
+        }
+        self._module, self._path = module, path
+
+    def source_of(self, name: str) -> "tuple[Script, str] | None":
+        """The file near this one from which it imports the name, and the name that it has there."""
+        for node in definable(self.statements):
+            if self._path and isinstance(node, ast.ImportFrom) and node.module:
+                parents = self._path.parents
+                folders = parents[node.level - 1 : node.level] if node.level else parents
+                files = (folder / f"{node.module.replace('.', '/')}.py" for folder in folders)
+                for alias in (alias for alias in node.names if alias_name(alias) == name):
+                    with contextlib.suppress(StopIteration, OSError, SyntaxError, ValueError):
+                        file = next(filter(Path.is_file, files))
+                        return Script(ast.parse(file.read_bytes()), file), alias.name
+        return None
 
     @functools.cached_property
     def levels(self) -> int:

@@ -1,30 +1,42 @@
 """The functions and methods of a Python file."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
-from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
+from normcheck.toolkit.runner import NameFilter
+from normcheck.toolkit.signature import (
+    Constructor,
+    Function,
+    Kind,
+    Outline,
+    Owner,
+    Parameter,
+    Type,
+    Uncallable,
+)
 
-from .annotations import Annotations, guesses_for
+from .annotations import ARRAYS_BY_PACKAGE, Annotations, guesses_for, numba_types
 from .classes import (
     copied_fields,
     factor_fields,
     held_fields,
     library_members,
     lineage_of,
+    linen_weights,
     needs_no_state,
     own_fields,
 )
 from .configurations import parameter_type
-from .harness.inspection import last_name
+from .harness.inspection import base_name, last_name
+from .names import Definition, top_level_names
+from .returns import Outputs, likely_outputs
 from .script import Script, assignments, definable, mentions
 
-Definition = ast.FunctionDef | ast.Lambda
 HELD = "held"
 """The `native` of a field that the class does not assign, and that the harness must find."""
-# As in `rms_norm = jit(kernel)`: the result takes what the function takes, less what is given.
-_WRAPPERS = ("partial", "jit", "njit", "compile", "script")
+_SEEDS = ("key", "rngs")
+_DATACLASS_PACKAGES = {"flax", "equinox"}
 _REDUCTIONS = ("mean", "var", "std", "sum", "norm")
 
 
@@ -35,6 +47,10 @@ class Passing(NamedTuple):
     """The parameters that can be given by position, in order. Some decorators take no others."""
     through: str = ""
     """The method to call in its place."""
+    outputs: Outputs = ()
+    """Where the output may be, if it returns several values."""
+    seeds: tuple[str, ...] = ()
+    """The parameters that take a random key. The harness gives them one."""
 
 
 _BLANK = Owner((Constructor((), Passing(through="__new__")),))
@@ -42,45 +58,30 @@ _BLANK = Owner((Constructor((), Passing(through="__new__")),))
 
 class Reader:
     def __init__(self, script: Script) -> None:
-        self._imports = script.imports
+        self._script, self._imports = script, dict(script.imports)
         statements = list(definable(script.statements))
-        self._classes = {one.name: one for one in statements if isinstance(one, ast.ClassDef)}
         self._helpers = {one.name: one for one in statements if isinstance(one, ast.FunctionDef)}
         self._values = {name: value for one in statements for name, value in assignments(one)}
 
-    def functions(self, wanted: Callable[[str, tuple[str, ...]], bool]) -> Iterator[Function]:
-        for name, (node, given) in self._definitions().items():
-            if wanted(name, ()):
-                yield _without(_function(name, node, self._annotations([node]), skip=0), given)
+    def outline(self, wanted: NameFilter) -> Outline:
+        functions: list[Function] = []
+        defined, uncallable = top_level_names(self._script)
+        for name, (node, line, leading, given) in defined.items():
+            if isinstance(node, ast.ClassDef):
+                methods = [one for one in node.body if isinstance(one, ast.FunctionDef)]
+                if any(wanted(one, (name,)) for one in ("forward", *(m.name for m in methods))):
+                    found = list(self._methods(name, node, line))
+                    if node.bases and not any(one.parameters for one in found):
+                        uncallable.append(Uncallable(name, line, "inherits all from a library"))
+                    functions += found
+                else:
+                    functions += (_unread(one.name, one.lineno, name) for one in methods)
+            elif wanted(name, ()):
+                function = _function(name, node, self._annotations([node]), leading)
+                functions.append(_without(function, given)._replace(line=line))
             else:
-                yield Function(name, node.lineno, (), Type(Kind.UNKNOWN))
-        for owner in self._classes.values():
-            scope = (owner.name,)
-            methods = [one for one in owner.body if isinstance(one, ast.FunctionDef)]
-            if wanted("forward", scope) or any(wanted(one.name, scope) for one in methods):
-                yield from self._methods(owner)
-            else:
-                yield from (
-                    Function(one.name, one.lineno, (), Type(Kind.UNKNOWN), scope) for one in methods
-                )
-
-    def _definitions(self) -> dict[str, tuple[Definition, set[str | None]]]:
-        """The function behind each name, with the keywords that it has been given already."""
-        found: dict[str, tuple[Definition, set[str | None]]] = {
-            name: (node, set()) for name, node in self._helpers.items()
-        }
-        for name, value in self._values.items():
-            match value:
-                case ast.Lambda():
-                    found[name] = value, set()
-                case ast.Name(other) if other in found:
-                    found[name] = found[other]
-                case ast.Call(wrapper, [ast.Name(other)], keywords) if (
-                    other in found and last_name(wrapper) in _WRAPPERS
-                ):
-                    node, given = found[other]
-                    found[name] = node, given | {keyword.arg for keyword in keywords}
-        return found
+                functions.append(_unread(name, line))
+        return Outline(tuple(functions), uncallable=tuple(uncallable))
 
     def _annotations(self, nodes: list[ast.AST]) -> Annotations:
         """The guesses go by the packages that this code and its direct helpers use."""
@@ -91,16 +92,18 @@ class Reader:
             one.attr for node in nodes for one in ast.walk(node) if isinstance(one, ast.Attribute)
         }
         guesses = guesses_for(set(self._imports.values()), used, attributes)
-        return Annotations(guesses, self._values, self._imports, self._classes)
+        return Annotations(guesses, self._values, self._imports, self._script.classes)
 
-    def _methods(self, node: ast.ClassDef) -> Iterator[Function]:
-        lineage = lineage_of(node, self._classes)
+    def _methods(self, scope: str, node: ast.ClassDef, line: int) -> Iterator[Function]:
+        lineage = lineage_of(node, self._script, self._imports)
         body = library_members(lineage, self._imports)
         body += [one for member in lineage for one in member.body]
         methods = {one.name: one for one in body if isinstance(one, ast.FunctionDef)}
         annotations = self._annotations([*lineage])
+        packages = {self._imports.get(base_name(base)) for one in lineage for base in one.bases}
         fields = _fields(body, self._imports, annotations.unknown)
-        owner = Owner((_constructor(node, body, annotations),), fields)
+        constructor = _constructor(node, body, annotations, packages & _DATACLASS_PACKAGES)
+        owner = Owner((constructor,), fields)
         is_autograd = any(last_name(base) == "Function" for base in node.bases)
         for name, method in methods.items():
             decorators = set(map(ast.unparse, method.decorator_list))
@@ -111,17 +114,40 @@ class Reader:
             has_context = applied and "setup_context" not in methods
             skip = 1 if has_context or "staticmethod" not in decorators else 0
             function = _function(name, method, annotations, skip)
+            if method not in node.body or scope != node.name:
+                function = function._replace(line=line)
+            if "equinox" in packages and not _names_an_axis(method):
+                function = _for_one_row(function)
             if applied:
                 function = function._replace(native=function.native._replace(through="apply"))
             static = decorators & {"staticmethod", "classmethod"}
             # A model's constructor may load weights that such a method has no use for.
             is_plain = "__init__" in methods and needs_no_state(name, methods)
             made = _BLANK if is_plain and len(function.parameters) > 1 else owner
-            yield function._replace(scope=(node.name,), owner=None if static else made)
+            yield function._replace(scope=(scope,), owner=None if static else made)
+
+
+def _unread(name: str, line: int, *scope: str) -> Function:
+    return Function(name, line, (), Type(Kind.UNKNOWN), scope)
+
+
+def _names_an_axis(method: ast.FunctionDef) -> bool:
+    return any(word in ast.unparse(method) for word in ("axis", "-1"))
+
+
+def _for_one_row(function: Function) -> Function:
+    """An Equinox layer is written for one example, and its callers map it over a batch."""
+    row = ARRAYS_BY_PACKAGE["equinox"]._replace(depth=1, promised="one row")
+    first = [parameter._replace(type=row) for parameter in function.parameters[:1]]
+    return function._replace(parameters=(*first, *function.parameters[1:]))
 
 
 def _function(name: str, node: Definition, annotations: Annotations, skip: int) -> Function:
     parameters, passing = _parameters(node.args, skip, node, annotations)
+    compiled = numba_types(getattr(node, "decorator_list", []))[skip:]
+    if len(compiled) == len(parameters):
+        pairs = zip(parameters, compiled, strict=True)
+        parameters = tuple(parameter._replace(type=declared) for parameter, declared in pairs)
     return Function(
         name,
         node.lineno,
@@ -129,7 +155,7 @@ def _function(name: str, node: Definition, annotations: Annotations, skip: int) 
         Type(Kind.UNKNOWN),
         mentions=mentions(node),
         divisors=_divisors(node),
-        native=passing,
+        native=passing._replace(outputs=likely_outputs(node)),
     )
 
 
@@ -145,7 +171,7 @@ def _divisors(function: Definition) -> frozenset[str]:
     return frozenset(names)
 
 
-def _without(function: Function, given: set[str | None]) -> Function:
+def _without(function: Function, given: frozenset[str | None]) -> Function:
     kept = tuple(one for one in function.parameters if one.name not in given)
     return function._replace(parameters=kept)
 
@@ -166,21 +192,27 @@ def _parameters(
     return parameters[skip:], Passing(tuple(one.arg for one in positional[skip:]))
 
 
-def _constructor(node: ast.ClassDef, body: list[ast.stmt], annotations: Annotations) -> Constructor:
+def _constructor(
+    node: ast.ClassDef, body: list[ast.stmt], annotations: Annotations, jax_bases: set[Any]
+) -> Constructor:
+    """`jax_bases` is the libraries of its bases that make a class a dataclass, or seed it."""
     inits = [one for one in body if isinstance(one, ast.FunctionDef) and one.name == "__init__"]
     while len(inits) > 1 and _only_passes_on(inits[-1].args):
         inits.pop()
     if inits:
-        return Constructor(*_parameters(inits[-1].args, 1, node, annotations))
+        parameters, passing = _parameters(inits[-1].args, 1, node, annotations)
+        seeds = tuple(one.name for one in parameters if jax_bases and one.name in _SEEDS)
+        others = tuple(one for one in parameters if one.name not in seeds)
+        return Constructor(others, passing._replace(seeds=seeds))
     marks = map(ast.unparse, (*node.decorator_list, *node.bases))
-    if not any("dataclass" in mark or "NamedTuple" in mark for mark in marks):
+    if not (jax_bases or any("dataclass" in mark or "NamedTuple" in mark for mark in marks)):
         return Constructor((), Passing())
-    parameters = (
+    declared = (
         Parameter(ast.unparse(one.target), annotations.type_of(one.annotation), _text(one.value))
         for one in body
         if isinstance(one, ast.AnnAssign) and "init=False" not in ast.unparse(one)
     )
-    return Constructor(tuple(parameters), Passing())
+    return Constructor(tuple(declared), Passing())
 
 
 def _only_passes_on(arguments: ast.arguments) -> bool:
@@ -191,6 +223,8 @@ def _only_passes_on(arguments: ast.arguments) -> bool:
 def _fields(
     body: list[ast.stmt], imports: Mapping[str, str], unknown: Type
 ) -> tuple[Parameter, ...]:
+    if weights := linen_weights(body):
+        return tuple(Parameter(name, unknown) for name in weights)
     types = dict.fromkeys(own_fields(body), unknown)
     for name in held_fields(body, imports):
         types.setdefault(name, unknown._replace(native=HELD))

@@ -37,8 +37,8 @@ def set_attribute(owner: Any, name: str, new: Any) -> None:
 def in_place_of(old: Any, new: Any) -> Any:
     """The new values, with the shape and the wrapping that the old ones have."""
     torch = sys.modules.get("torch")
-    is_array = hasattr(old, "__array_interface__") or (torch and isinstance(old, torch.Tensor))
-    if not is_array:
+    is_tensor = torch and isinstance(old, torch.Tensor)
+    if not (is_tensor or hasattr(old, "__array_interface__") or _is_array_like(old, new)):
         content = next((name for name in CONTENTS if hasattr(old, name)), None)
         if content is None:
             return new
@@ -49,6 +49,10 @@ def in_place_of(old: Any, new: Any) -> Any:
     if torch and isinstance(old, torch.nn.Parameter):
         return torch.nn.Parameter(new, requires_grad=False)
     return new
+
+
+def _is_array_like(old: Any, new: Any) -> bool:
+    return hasattr(new, "shape") and isinstance(old, type(new))
 
 
 def replace_in_collections(owner: Any, old: Any, new: Any) -> None:

@@ -10,7 +10,7 @@ import sys
 from typing import Any, BinaryIO
 
 from .budget import Budget
-from .failures import Failures
+from .failures import Failures, NotLoaded
 from .loader import load
 from .server import Server
 from .statements import Stepper
@@ -37,7 +37,11 @@ def start(port: dict[str, Any], index: int, budget: Budget) -> tuple[Server | No
     try:
         with budget:
             module = load(port, Stepper(port, failures, budget))
-        server = Server(plan, getattr(module, (*plan["scope"], plan["name"])[0]), failures)
+        target = getattr(module, (*plan["scope"], plan["name"])[0])
+        if not callable(target):
+            kind = type(target).__name__
+            raise NotLoaded(f"is replaced by a {kind} as the file runs. Give that another name.")
+        server = Server(plan, target, failures)
     except BaseException as error:
         return None, f"error it {failures.why_not_loaded(error)}"
     gc.freeze()

@@ -1,0 +1,44 @@
+"""Finds the output in a tuple, a dictionary or an object that the port returns."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .wire import is_sequence, shape_of
+
+MOST_MEMBERS = 16
+
+
+class Unclear(Exception):
+    """More than one member could be the output. The message goes on from "it"."""
+
+
+def output_in(result: Any, shape: tuple[int, ...], inputs: list[Any], plan: dict[str, Any]) -> Any:
+    members = _members(result)
+    if not members:
+        return result
+    fitting = [key for key, member in members.items() if shape_of(member) == shape]
+    fresh = [key for key in fitting if not any(members[key] is given for given in inputs)]
+    # By the source: the keys of the members that may be the output, and their variables' names.
+    likely = {key: name for key, name in plan["outputs"] if key in fitting}
+    names = likely or {key: key for key in members}
+    named = [key for wanted in plan["output_names"] for key in names if names[key] == wanted]
+    keys = named[:1] or list(likely) or fresh or fitting
+    # At width 1, a mean has the shape of the output too.
+    if len({id(members[key]) for key in keys}) > 1 and shape[-1] > 1:
+        places = " and ".join(f"[{key!r}]" for key in keys)
+        raise Unclear(f"returns several arrays, and {places} could each be the output")
+    if keys:
+        return members[keys[0]]
+    # A first member of the wrong shape is a faulty output, unless it is a row of the result.
+    return members[0] if len(shape_of(members.get(0))) >= len(shape) else result
+
+
+def _members(result: Any) -> dict[Any, Any]:
+    if isinstance(result, dict):
+        return result
+    if isinstance(result, tuple):
+        fields = zip(getattr(result, "_fields", ()), result)
+        return {**dict(enumerate(result[:MOST_MEMBERS])), **dict(fields)}
+    is_array = is_sequence(result) or hasattr(result, "shape")
+    return {} if is_array else getattr(result, "__dict__", {})

@@ -1,0 +1,103 @@
+"""The function or class behind each top-level name, once the whole file has run."""
+
+import ast
+from typing import NamedTuple
+
+from normcheck.toolkit.signature import Uncallable
+
+from .harness.inspection import last_name
+from .script import Script, assignments, definable
+
+Definition = ast.FunctionDef | ast.Lambda
+# As in `rms_norm = jit(kernel)`: the result takes what the function takes.
+_WRAPPERS = ("jit", "njit", "filter_jit", "compile", "script", "TinyJit", "staticmethod")
+
+
+class Defined(NamedTuple):
+    node: Definition | ast.ClassDef
+    line: int
+    """Where the name gets it."""
+    leading: int = 0
+    """How many of its first arguments it has been given already."""
+    given: frozenset[str | None] = frozenset()
+    """The keywords that it has been given already."""
+
+
+def top_level_names(script: Script) -> tuple[dict[str, Defined], list[Uncallable]]:
+    """Those that can be read, and those that may hold a function of unknown parameters."""
+    known: dict[str, Defined] = {}
+    unknown: dict[str, Uncallable] = {}
+    for statement in definable(script.statements):
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            known[statement.name] = Defined(statement, statement.lineno)
+        for name, value in assignments(statement):
+            if found := _behind(value, known):
+                known[name] = found._replace(line=statement.lineno)
+            elif _may_be_function(value):
+                reason = f"made by {ast.unparse(getattr(value, 'func', value))[:40]}"
+                unknown[name] = Uncallable(name, statement.lineno, reason)
+    # A name that is wrapped keeps its parameters. One that is read but never called is data.
+    data = _read_as_data(script) if unknown.keys() - known.keys() else set()
+    return known, [found for name, found in unknown.items() if name not in known.keys() | data]
+
+
+def _behind(value: ast.expr, known: dict[str, Defined]) -> Defined | None:
+    match value:
+        case ast.Lambda():
+            return Defined(value, value.lineno)
+        case ast.Name(name):
+            return known.get(name)
+        case ast.Attribute(ast.Name(name), "apply") if name in known:
+            return _autograd_forward(known[name].node)
+        case ast.Call(callee, [first, *_]) if last_name(callee) in _WRAPPERS:
+            return _behind(first, known)
+        case ast.Call(callee, [first, *leading], keywords) if last_name(callee) == "partial":
+            inner = _behind(first, known)
+            if inner and not isinstance(inner.node, ast.ClassDef):
+                given = inner.given.union(keyword.arg for keyword in keywords)
+                return inner._replace(leading=inner.leading + len(leading), given=given)
+        case ast.Call(ast.Name(name)) if name in known:
+            return _product(known[name].node)
+    return None
+
+
+def _autograd_forward(owner: Definition | ast.ClassDef) -> Defined | None:
+    """What `apply` calls, with a context of its own making unless there is a `setup_context`."""
+    body = owner.body if isinstance(owner, ast.ClassDef) else []
+    methods = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    if (forward := methods.get("forward")) is None:
+        return None
+    return Defined(forward, forward.lineno, int("setup_context" not in methods))
+
+
+def _product(factory: Definition | ast.ClassDef) -> Defined | None:
+    """The one function or class that it defines and returns."""
+    if not isinstance(factory, ast.FunctionDef):
+        return _behind(factory.body, {}) if isinstance(factory, ast.Lambda) else None
+    body = list(definable(factory.body))
+    inner = {
+        node.name: Defined(node, node.lineno)
+        for node in body
+        if isinstance(node, ast.FunctionDef | ast.ClassDef)
+    }
+    returned = [node.value for node in body if isinstance(node, ast.Return) and node.value]
+    product = _behind(returned[0], inner) if len(returned) == 1 else None
+    match product:
+        case Defined(ast.FunctionDef(args=takes) | ast.Lambda(args=takes)) if takes.vararg:
+            return None  # A wrapper that takes `*args` tells nothing of what is to be passed.
+    return product
+
+
+def _may_be_function(value: ast.expr) -> bool:
+    """`LayerNorm(8)` is a layer of one width, made for a demonstration or a model."""
+    if isinstance(value, ast.Call):
+        callee = last_name(value.func)
+        return not (callee[:1].isupper() and "norm" in callee.lower())
+    return isinstance(value, ast.Attribute | ast.Subscript | ast.IfExp | ast.Name)
+
+
+def _read_as_data(script: Script) -> set[str]:
+    nodes = [node for statement in script.statements for node in ast.walk(statement)]
+    called = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
+    names = (node for node in nodes if isinstance(node, ast.Name))
+    return {node.id for node in names if isinstance(node.ctx, ast.Load)} - called

@@ -1,0 +1,91 @@
+"""Which members of a returned tuple, dictionary or object may be the output."""
+
+import ast
+
+from .harness.inspection import base_name
+
+_BUNDLES = ast.Tuple | ast.Dict
+Outputs = tuple[tuple[int | str, str], ...]
+"""The place or key of each member, with its name."""
+
+
+def likely_outputs(function: ast.AST) -> Outputs:
+    """The output is computed from every input and weight. In `return xhat, y`, only y is."""
+    nodes = list(ast.walk(function))
+    returned = [node.value for node in nodes if isinstance(node, ast.Return)]
+    returned += [function.body] if isinstance(function, ast.Lambda) else []
+    layouts = [members for value in returned if (members := _members(value))]
+    if not layouts:
+        return ()
+    sources = {node.arg: {node.arg} for node in nodes if isinstance(node, ast.arg)}
+    bundles: set[str] = set()
+    for node in sorted((n for n in nodes if isinstance(n, ast.stmt)), key=lambda n: n.lineno):
+        for target, value in _flows(node):
+            known = sources.setdefault(target, set())
+            known |= _sources_of(value, sources)
+            if isinstance(value, _BUNDLES):
+                bundles.add(target)
+    # Of two returns with different layouts, only what holds for both can be told.
+    keys = set.intersection(*(_fullest(members, sources, bundles) for members in layouts))
+    return tuple(
+        (key, key if isinstance(key, str) else getattr(member, "id", ""))
+        for key, member in layouts[0].items()
+        if key in keys
+    )
+
+
+def _members(value: ast.expr | None) -> dict[int | str, ast.expr]:
+    match value:
+        case ast.Tuple(members):
+            return dict(enumerate(members))
+        case ast.Dict(keys, members):
+            pairs = zip(keys, members, strict=True)
+            return {str(key.value): part for key, part in pairs if isinstance(key, ast.Constant)}
+        case ast.Call(_, [], keywords):
+            return {keyword.arg or "": keyword.value for keyword in keywords}
+    return {}
+
+
+def _fullest(
+    members: dict[int | str, ast.expr], sources: dict[str, set[str]], bundles: set[str]
+) -> set[int | str]:
+    inputs = {
+        key: _sources_of(member, sources)
+        for key, member in members.items()
+        if not isinstance(member, _BUNDLES) and getattr(member, "id", "") not in bundles
+    }
+    return {key for key, own in inputs.items() if not any(own < other for other in inputs.values())}
+
+
+def _flows(statement: ast.stmt) -> list[tuple[str, ast.expr]]:
+    """Each name that it assigns or fills, with the expression that goes into it."""
+    match statement:
+        case ast.Assign(targets, value):
+            pass
+        case ast.AugAssign(target, _, value) | ast.For(target, value):
+            targets = [target]
+        case ast.AnnAssign(target, _, ast.expr() as value):
+            targets = [target]
+        case ast.Expr(ast.Call(ast.Attribute(target)) as value):
+            targets = [target]
+        case _:
+            return []
+    parts = (part for target in targets for part in getattr(target, "elts", [target]))
+    return [(_spelling(part), value) for part in parts]
+
+
+def _spelling(node: ast.AST) -> str:
+    """A local variable's name, or `self.name`."""
+    match node:
+        case ast.Subscript(inner):
+            return _spelling(inner)
+        case ast.Attribute(ast.Name("self"), name):
+            return f"self.{name}"
+    return base_name(node)
+
+
+def _sources_of(value: ast.AST, sources: dict[str, set[str]]) -> set[str]:
+    """The parameters and attributes that go into it."""
+    names = (_spelling(n) for n in ast.walk(value) if isinstance(n, ast.Name | ast.Attribute))
+    found = (sources.get(name, {name} if "." in name else ()) for name in names)
+    return {source for group in found for source in group}
