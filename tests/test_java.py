@@ -340,6 +340,14 @@ def test_option_that_the_jvm_refuses_is_no_verdict(option, cause, monkeypatch):
     assert "_JAVA_OPTIONS" in check_one(EXAMPLES / "RmsNorm.java", select=FEW).error.message
 
 
+def test_fallback_for_a_jvm_without_vectors_is_judged_too(tmp_path):
+    has_vectors = 'ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent()'
+    path = write(tmp_path, "Port.java", with_members("", f"if (!{has_vectors}) epsilon = 1;"))
+    with_module, without = normcheck.check(path, select=FEW).candidates
+    assert (with_module.verdict, without.verdict) == ("pass", "fail")
+    assert "without the module" in said(without)
+
+
 def test_small_heap_does_not_clash_with_our_options():
     assert verdict(EXAMPLES / "RmsNorm.java", flags="-Xmx48m") == "pass"
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from normcheck.common.errors import BuildError
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import Caveat
 
 from .. import pruner, syntax
 from .compiler import Compilers, Problem
@@ -76,8 +75,6 @@ class Build:
             caveats = pruner.prune(self._contents, self._declarations, compile_texts, blank).caveats
         except pruner.CannotPrune as failure:
             raise BuildError(self._explain(failure.problems)) from None
-        if self._uses_vectors and not any(VECTOR_MODULE in word for word in self._flags.jvm):
-            caveats += (Caveat(f"built and run with --add-modules={VECTOR_MODULE}"),)
         pruner.store_caveats(folder, caveats)
         threads = any(_THREADS.search(path.read_bytes()) for path in folder.rglob("*.class"))
         facts = Facts(self._uses_vectors, threads, list(map(str, self._siblings())))

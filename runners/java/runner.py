@@ -1,12 +1,13 @@
 """Compiles a Java port as it is, and calls it from a harness that uses reflection."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import Caveat, NameFilter, Program, Runner, Source
+from normcheck.toolkit.runner import Caveat, Configuration, NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 from normcheck.toolkit.workspace import Workspace
 
@@ -23,6 +24,9 @@ from .shapes import Shapes
 from .signatures import functions
 from .startup import refuse_initialisers
 
+_WITH_VECTORS = f"--add-modules={VECTOR_MODULE}"
+_WITHOUT_VECTORS = "--limit-modules=java.se,jdk.unsupported"
+_LOOKS_FOR_VECTORS = re.compile(rb'(findModule|forName)\(\s*"jdk\.incubator\.vector')
 _PLATFORM_PACKAGES = ("java", "javax", "jdk")
 # These spare generating a class for each reflective call, before and since Java 18.
 _PLAIN_REFLECTION = (
@@ -35,6 +39,13 @@ class JavaRunner(Runner):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._compilers = Compilers()
+
+    def configurations(self, source: Source, context: BuildContext) -> Sequence[Configuration]:
+        """A file that looks for the vector module has a fallback for a JVM without it."""
+        if not _LOOKS_FOR_VECTORS.search(source.content) or _user_adds_vectors(context):
+            return [Configuration()]
+        without = Caveat(f"run without the module {VECTOR_MODULE}")
+        return [Configuration(), Configuration((f"-J{_WITHOUT_VECTORS}",), (without,))]
 
     def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
         file = File(source.path, source.content)
@@ -67,20 +78,26 @@ class JavaRunner(Runner):
         plans.mkdir(exist_ok=True)
         for index, binding in enumerate(bindings):
             (plans / str(index)).write_bytes(plan_of(binding, source.name))
+        caveats = [*_project_caveats(file, flags), *stored_caveats(built)]
+        caveats += dict.fromkeys(_blank_objects(bindings))
+        loads_vectors = facts.uses_vectors and _WITHOUT_VECTORS not in flags.jvm
+        if loads_vectors and not _user_adds_vectors(context):
+            caveats.append(Caveat(f"built and run with {_WITH_VECTORS}"))
         # Only the optimising compiler turns vector operations into instructions.
-        speed = f"--add-modules={VECTOR_MODULE}" if facts.uses_vectors else QUICK_JIT
+        speed = _WITH_VECTORS if loads_vectors else QUICK_JIT
         class_path = joined([kit, built / CLASSES, *flags.class_path])
         java = jdk.command(context, [speed, "-cp", class_path, *options])
         argv = (*java, "normcheck.harness.Harness", str(plans))
-        caveats = (
-            *_project_caveats(file, flags),
-            *stored_caveats(built),
-            *dict.fromkeys(_blank_objects(bindings)),
+        return Program(
+            argv, f"javac {jdk.version}", ENVIRONMENT, tuple(caveats), facts.starts_threads
         )
-        return Program(argv, f"javac {jdk.version}", ENVIRONMENT, caveats, facts.starts_threads)
 
     def close(self) -> None:
         self._compilers.close()
+
+
+def _user_adds_vectors(context: BuildContext) -> bool:
+    return any(VECTOR_MODULE in word for word in context.options.flags)
 
 
 def _project_caveats(file: File, flags: Flags) -> Iterator[Caveat]:
