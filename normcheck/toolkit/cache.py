@@ -14,7 +14,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from normcheck import __version__
@@ -62,6 +62,20 @@ class Cache:
         with self._building.setdefault(name, threading.Lock()):
             return self._find(name) or self._build(name, build)
 
+    @contextlib.contextmanager
+    def working_folder(self, key: Iterable[str | bytes]) -> Iterator[Path]:
+        """For a tool that keeps its own products up to date. It may be pruned between runs."""
+        folder = self.root / f"{_digest(key)}-00000000"
+        folder.mkdir(exist_ok=True)
+        try:
+            yield folder
+        finally:
+            os.utime(folder)
+            for note in self.root.glob(f"{folder.name}.*.size"):
+                note.unlink(missing_ok=True)
+            self._note_size(folder)
+            self._grew = True
+
     def close(self) -> None:
         if self._grew:
             self._prune(alone=posix.try_lock_exclusive(self._lock))
@@ -93,10 +107,16 @@ class Cache:
         if not any(marks and marks[-1] >= started for marks in outside):
             record = {"folder": folder.name, "inputs": inputs, "outputs": _contents(folder)}
             write_atomically({self.root / f"{name}.json": json.dumps(record).encode()})
-        size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-        # Its name tells pruning that the build is finished, and how large it is.
-        (self.root / f"{folder.name}.{size}.size").touch()
+        self._note_size(folder)
         return folder
+
+    def _note_size(self, folder: Path) -> None:
+        """The note's name tells pruning that the build is finished, and how large it is."""
+        size = 0
+        for parent, _, names in os.walk(folder):
+            with contextlib.suppress(OSError):  # Another run may be at work in a working folder.
+                size += sum(os.lstat(Path(parent, name)).st_size for name in names)
+        (self.root / f"{folder.name}.{size}.size").touch()
 
     def _prune(self, alone: bool) -> None:
         """Drop what was used longest ago. Beside other runs, spare all that they may be using."""

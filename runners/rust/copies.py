@@ -1,67 +1,41 @@
 """The copy of a crate that is compiled. Every line keeps its number."""
 
+import contextlib
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-import tree_sitter_rust
-
-from normcheck.toolkit.binding import Binding
-
-from ..pruning import blanked
-from ..syntax import descendants, field_text, parse
-from .crate import Crate, attribute_name, strings
+from ..pruner import blanked
+from ..syntax import text
+from .crate import Crate, Module
 from .glue import Snippet
-from .needs import Needs
 
 GLUE = "normcheck_glue"
 """How the name of each file of glue starts."""
 
-Contents = dict[Path, bytes]
+_NOT_A_PROGRAM = re.compile(r"#!\[(cfg_attr\(.*)?\b(no_std|no_main|crate_name|crate_type)\b", re.S)
 
 
-def whole(crate: Crate, unstable: bool) -> Contents:
+def as_program(crate: Crate, root: Module) -> dict[Path, bytes]:
     """Without what would make the crate anything but our program: its main, #![no_std] and such."""
-    contents = dict(crate.contents)
-    kept = ("recursion_limit", "type_length_limit", "cfg", *(["feature"] if unstable else []))
-    for module in crate.modules:
-        nodes = [one.node for one in module.declarations]
-        inner = (node for node in nodes if node.type == "inner_attribute_item")
-        dropped = (node.byte_range for node in inner if attribute_name(node) not in kept)
-        content = bytearray(blanked(contents[module.file], dropped))
-        for node in nodes if not module.path else []:
-            if (name := node.child_by_field_name("name")) and name.text == b"main":
-                content[name.start_byte : name.end_byte] = b"ma1n"  # As long, so no offset moves.
-        contents[module.file] = bytes(content)
-    return contents
-
-
-def roots(needs: Needs, bindings: Sequence[Binding]) -> Iterator[str]:
-    """The names in the path of each function and factory that is called."""
-    for binding in bindings:
-        factory = binding.instance and binding.instance.constructor.native
-        for callee in filter(None, (binding.function.native, factory)):
-            path = parse(tree_sitter_rust.language(), f"{callee.path};".encode())
-            yield from needs.mentions(callee.module, path)
-
-
-def included(crate: Crate) -> Iterator[Path]:
-    """The files that include!, include_str! and include_bytes! name."""
-    for module in crate.modules:
-        if not module.body.parent and b"include" in crate.contents[module.file]:
-            for node in descendants(module.body):
-                if field_text(node, "macro").startswith("include"):
-                    paths = (module.file.parent / name for name in strings(node))
-                    yield from (Path(os.path.normpath(path)) for path in paths)
+    nodes = [declaration.node for declaration in root.declarations]
+    dropped = (node.byte_range for node in nodes if _NOT_A_PROGRAM.match(text(node)))
+    content = bytearray(blanked(crate.contents[root.file], dropped))
+    for node in nodes:
+        if node.type == "function_item" and (name := node.child_by_field_name("name")):
+            # As long, so that no offset moves.
+            content[slice(*name.byte_range)] = b"ma1n" if name.text == b"main" else name.text or b""
+    return {**crate.contents, root.file: bytes(content)}
 
 
 def mirrored(mirror: Path, file: Path) -> Path:
     return mirror / file.relative_to(file.anchor)
 
 
-def write(mirror: Path, contents: Contents, snippets: Sequence[Snippet]) -> None:
+def write(mirror: Path, texts: Mapping[Path, bytes], snippets: Sequence[Snippet]) -> None:
     """Each snippet is a file, so that its errors are told from the port's."""
-    contents = dict(contents)
+    contents = dict(texts)
     for index, (module, code) in enumerate(sorted(snippets, key=_end, reverse=True)):
         name, content = f"{GLUE}{index}.rs", contents[module.file]
         contents[module.file.with_name(name)] = code.encode()
@@ -74,7 +48,20 @@ def write(mirror: Path, contents: Contents, snippets: Sequence[Snippet]) -> None
     for file, content in contents.items():
         copy = mirrored(mirror, file)
         copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.unlink(missing_ok=True)  # Never write through a link.
         copy.write_bytes(content)
+
+
+def link_around(mirror: Path, files: Collection[Path]) -> None:
+    """Links to all that lies beside and above these files, so that any relative path works."""
+    folders = {folder for file in files for folder in file.parents}
+    for folder in folders:
+        (copy := mirrored(mirror, folder)).mkdir(parents=True, exist_ok=True)
+        names = os.listdir(folder) if os.access(folder, os.R_OK) else ()
+        for path in (folder / name for name in names):
+            if path not in folders and path not in files:
+                with contextlib.suppress(FileExistsError):
+                    (copy / path.name).symlink_to(path)
 
 
 def _end(snippet: Snippet) -> int:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import tree_sitter_rust
 from tree_sitter import Node
 
 from normcheck.toolkit.runner import Source
 
-from ..syntax import descendants, field_text, line, parse, text
+from ..syntax import descendants, field_text, line, text
+from .conditions import IsSet, active_tree, tree_of
+from .manifest import Manifest
 
 _ROOTS = ("lib.rs", "main.rs")
 _NOT_ITEMS = ("line_comment", "block_comment", "empty_statement")
@@ -27,14 +28,6 @@ class Declaration(NamedTuple):
     def name(self) -> str:
         return field_text(self.node, "name")
 
-    @property
-    def is_test(self) -> bool:
-        compact = ("".join(text(attribute).split()) for attribute in self.attributes)
-        return any(
-            one in ("#[test]", "#[bench]", "#[cfg(test)]") or one.startswith("#[cfg(all(test,")
-            for one in compact
-        )
-
 
 class Module(NamedTuple):
     path: tuple[str, ...]
@@ -45,16 +38,18 @@ class Module(NamedTuple):
 
 
 class Crate:
-    def __init__(self, source: Source, root: Path) -> None:
-        self.root = root
-        self.port = _normal(source.path)
+    """Its modules hold only what conditional compilation keeps. `contents` has the files whole."""
+
+    def __init__(self, source: Source, root: Path, is_set: IsSet | None = None) -> None:
+        self.root, self._is_set = root, is_set
+        self.port = normal(source.path)
         self.contents = {self.port: source.content}
         self.modules: list[Module] = []
         self._load(root, (), root.parent)
 
     @property
     def well_formed(self) -> bool:
-        return not self.port_module.body.has_error
+        return not tree_of(self.contents[self.port]).has_error
 
     @functools.cached_property
     def port_module(self) -> Module:
@@ -72,7 +67,7 @@ class Crate:
 
     def first_mistake(self) -> int | None:
         """The line of the first token in the port's file that the parser had no use for."""
-        nodes = descendants(self.port_module.body)
+        nodes = descendants(tree_of(self.contents[self.port]))
         mistakes = [node for node in nodes if node.is_error or node.is_missing]
         return line(min(mistakes, key=lambda node: node.end_byte)) if mistakes else None
 
@@ -82,14 +77,14 @@ class Crate:
     def _load(self, file: Path, path: tuple[str, ...], folder: Path) -> None:
         if file not in self.contents:
             self.contents[file] = file.read_bytes()
-        self._add(parse(tree_sitter_rust.language(), self.contents[file]), file, path, folder)
+        self._add(active_tree(self.contents[file], self._is_set), file, path, folder)
 
     def _add(self, body: Node, file: Path, path: tuple[str, ...], folder: Path) -> None:
         """`folder` is where the files of its own modules are."""
         module = Module(path, file, body, tuple(declarations(body)))
         self.modules.append(module)
         for child in module.declarations:
-            if child.node.type != "mod_item" or child.is_test:
+            if child.node.type != "mod_item":
                 continue
             inner, name = (*path, child.name), child.name.removeprefix("r#")
             if inline := child.node.child_by_field_name("body"):
@@ -97,24 +92,21 @@ class Crate:
                 continue
             places = {folder / f"{name}.rs": folder / name, folder / name / "mod.rs": folder / name}
             if stated := _stated_path(child):
-                place = _normal((folder if body.parent else file.parent) / stated)
+                place = normal((folder if body.parent else file.parent) / stated)
                 places = {place: place.parent}
-            found = next((place for place in places if place.is_file()), None)
+            found = next((place for place in places if os.access(place, os.R_OK)), None)
             if found and not self.has(found):
                 self._load(found, inner, places[found])
 
 
-def crate_of(source: Source) -> Crate:
-    """The file is the root, unless it reaches into a crate that has it as a module."""
-    port = _normal(source.path)
-    if port.name not in _ROOTS and (b"crate::" in source.content or b"super::" in source.content):
-        for folder in port.parents:
-            for root in (folder / name for name in _ROOTS):
-                if root.is_file() and (crate := Crate(source, root)).has(port):
-                    return crate
-            if (folder / "Cargo.toml").exists():
-                break
-    return Crate(source, port)
+def crate_of(source: Source, manifest: Manifest | None) -> Crate:
+    """The first that may have the file as a module, or else the file alone. No `cfg` is off."""
+    port = normal(source.path)
+    above = (folder / name for folder in port.parents for name in _ROOTS)
+    readable = (root for root in above if os.access(root, os.R_OK))
+    roots = list(map(normal, manifest.targets) if manifest else readable)
+    crates = (Crate(source, root) for root in roots if port not in roots)
+    return next((crate for crate in crates if crate.has(port)), None) or Crate(source, port)
 
 
 def declarations(body: Node | None) -> Iterator[Declaration]:
@@ -149,5 +141,5 @@ def _stated_path(module: Declaration) -> str:
     return next((path for attribute in stated for path in strings(attribute)), "")
 
 
-def _normal(path: Path) -> Path:
+def normal(path: Path) -> Path:
     return Path(os.path.normpath(path))

@@ -1,136 +1,113 @@
-"""Builds a Rust port with plain rustc, in a copy of its crate."""
+"""Reads a Rust port as its own build would see it."""
 
-import itertools
-import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+import functools
+import re
+import threading
+from collections.abc import Sequence
 
-from normcheck.common.errors import BuildError, CallBuildError, NormcheckError, ToolchainError
 from normcheck.toolkit.binding import Binding
-from normcheck.toolkit.context import BuildContext, Finished
-from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
-from normcheck.toolkit.signature import Outline
+from normcheck.toolkit.context import BuildContext
+from normcheck.toolkit.runner import Caveat, Configuration, NameFilter, Program, Runner, Source
+from normcheck.toolkit.signature import Function, Kind, Outline, Type, Uncallable
+from normcheck.toolkit.workspace import Workspace
 
-from . import copies, glue
-from .crate import crate_of
-from .needs import Needs
+from .build import Build, Setup
+from .cargo import Recipe, recipe_of
+from .conditions import active_tree, tree_of
+from .crate import Crate, crate_of, normal
+from .definitions import Definition, definitions
+from .manifest import manifest_of
 from .signatures import Signatures
-from .toolchain import Toolchain, find_toolchain
+from .toolchain import find_toolchain
 
-_CRATE_CURE = (
-    "Give each crate that it needs with --flags='--extern NAME=PATH -L DEPENDENCIES', "
-    "or check a Cargo program with --command (docs/protocol.md)."
-)
-_UNRESOLVED = ("E0432", "E0433", "E0463")
+_NATIVE = "-Ctarget-cpu=native"
+_CPU_FEATURE = re.compile(rb'target_feature\s*=\s*"([\w.-]+)"')
 
 
 class RustRunner(Runner):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._recipes: dict[object, Recipe] = {}
+        self._cargo = threading.Lock()
+
+    def configurations(self, source: Source, context: BuildContext) -> Sequence[Configuration]:
+        """Two, if the crate has a branch for something that this CPU has, and rustc leaves off."""
+        crate = crate_of(source, manifest_of(normal(source.path)))
+        tested = {name for text in crate.contents.values() for name in _CPU_FEATURE.findall(text)}
+        if not tested or re.search("target-(cpu|feature)", " ".join(context.options.flags)):
+            return [Configuration()]
+        setup = self._setup(source, context)
+        usual = setup.toolchain.options_set(setup.flags, context)
+        gained = setup.toolchain.options_set((*setup.flags, _NATIVE), context) - usual
+        names = sorted(n.decode() for n in tested if f'target_feature="{n.decode()}"' in gained)
+        if not names:
+            return [Configuration()]
+        listed = ", ".join(names)
+        native = Configuration((_NATIVE,), (Caveat(f"built with {_NATIVE}, for {listed}"),))
+        fallback = Configuration((), (Caveat(f"built without {listed}, as rustc does by default"),))
+        has_fallback = any(definitions(active_tree(source.content, usual.__contains__)))
+        return [fallback, native] if has_fallback else [native]
+
     def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
-        crate = crate_of(source)
-        return Outline(tuple(Signatures(crate).functions()), crate.well_formed)
+        well_formed = not tree_of(source.content).has_error
+        written = list(definitions(active_tree(source.content, None)))
+        chosen = [found for found in written if wanted(found.name, found.scope)]
+        others = [_unread(found) for found in written if not (found in chosen or found.in_macro)]
+        if not chosen:
+            return Outline(tuple(others), well_formed)
+        crate = self._crate(source, context)
+        active = set(definitions(crate.port_module.body))
+        lines = {found.line for found in chosen}
+        functions = list(Signatures(crate).functions(lines))
+        functions += (function for function in others if function.line not in lines)
+        names = {found.name for found in active if not found.in_macro}
+        uncallable = (
+            Uncallable(
+                name, line, "made by a macro" if in_macro else "under a cfg that is off", scope
+            )
+            for name, line, scope, in_macro in chosen
+            if (name not in names if in_macro else (name, line, scope, False) not in active)
+        )
+        functions.sort(key=lambda function: function.line)
+        return Outline(tuple(functions), well_formed, tuple(uncallable))
 
     def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
-        toolchain = find_toolchain(context)
-        build = _Build(source, bindings, context, toolchain)
-        folder = self.workspace.cache.entry(build.key(), build.compile)
-        return Program((str(folder / "port"),), toolchain.version)
+        crate = bindings[0].function.native.crate if bindings else self._crate(source, context)
+        return Build(source, crate, bindings, self._setup(source, context), context).program()
+
+    def _crate(self, source: Source, context: BuildContext) -> Crate:
+        @functools.cache
+        def options_set() -> frozenset[str]:
+            setup = self._setup(source, context)
+            return setup.toolchain.options_set(setup.flags, context)
+
+        port = normal(source.path)
+        roots = (crate_of(source, manifest_of(port)).root, port)
+        crates = (Crate(source, root, lambda option: option in options_set()) for root in roots)
+        return next(crate for crate in crates if crate.has(port))
+
+    def _setup(self, source: Source, context: BuildContext) -> Setup:
+        toolchain, recipe = find_toolchain(context), Recipe()
+        if manifest := manifest_of(normal(source.path)):
+            root = crate_of(source, manifest).root
+            key = (
+                manifest.folder,
+                root,
+                toolchain,
+                context.options.env,
+                context.options.no_sandbox,
+            )
+            with self._cargo:
+                if key not in self._recipes:
+                    self._recipes[key] = recipe_of(manifest, root, toolchain, context)
+            recipe = self._recipes[key]
+        given = (*recipe.flags, *context.options.flags)
+        flags = given if "-O" in given else ("-Copt-level=3", *given)
+        return Setup(toolchain, manifest, recipe, flags)
 
 
-class _Build:
-    def __init__(
-        self,
-        source: Source,
-        bindings: Sequence[Binding],
-        context: BuildContext,
-        toolchain: Toolchain,
-    ) -> None:
-        self._source, self._bindings = source, bindings
-        self._context, self._toolchain = context, toolchain
-        self._flags = context.options.flags
-        self._crate = crate = bindings[0].function.native.crate if bindings else crate_of(source)
-        self._snippets = glue.snippets(crate.modules[0], bindings)
-        self._included = {
-            file: file.read_bytes()
-            for file in copies.included(crate)
-            if file.is_file() and file not in crate.contents
-        }
-        self._mirror = context.scratch / "mirror"
-
-    def key(self) -> Iterator[str | bytes]:
-        yield from ("rust port", self._source.name, *self._toolchain.key())
-        yield repr((self._flags, self._flags and self._context.folder))
-        yield from (f"{snippet.module.path} {snippet.code}" for snippet in self._snippets)
-        contents = {**self._crate.contents, **self._included}
-        for file, content in contents.items():
-            yield from (str(file), content)
-        reading = b"".join(content for content in contents.values() if b"env!" in content)
-        for name, value in sorted(self._context.environment.items()):
-            if name == "RUSTC_BOOTSTRAP" or os.fsencode(f'"{name}"') in reading:
-                yield f"{name}={value}"
-
-    def compile(self, folder: Path) -> list[Path]:
-        """Only what the functions need. If that fails, the whole, in case more was needed."""
-        crate = self._crate
-        unstable = "nightly" in self._toolchain.version
-        unstable |= "RUSTC_BOOTSTRAP" in self._context.environment
-        whole = copies.whole(crate, unstable)
-        needs = Needs(crate, _externs(self._flags))
-        needed = whole
-        if crate.well_formed:
-            needed = needs.pruned(whole, set(copies.roots(needs, self._bindings)))
-        first = self._rustc(needed, folder, "2021")
-        if first.status and "Rust 2024" in first.output:
-            first = self._rustc(needed, folder, "2024")
-        if first.status and (needed == whole or self._rustc(whole, folder, "2021").status):
-            raise self._error(first.output, list(needs.missing))
-        return list(_flag_inputs(self._flags, self._context.folder))
-
-    def _rustc(self, contents: copies.Contents, folder: Path, edition: str) -> Finished:
-        harness = self._toolchain.harness(self._context)
-        copies.write(self._mirror, {**contents, **self._included}, self._snippets)
-        argv = [self._toolchain.rustc, str(copies.mirrored(self._mirror, self._crate.root))]
-        argv += ["--crate-name=port", "--cap-lints=allow", "-o", str(folder / "port")]
-        argv += ["--extern", f"{glue.HARNESS}={harness}", "-Cstrip=symbols", "-Ccodegen-units=1"]
-        argv += ["-Copt-level=3"] if "-O" not in self._flags else []
-        argv += (
-            [f"--edition={edition}"] if all("--edition" not in flag for flag in self._flags) else []
-        )
-        # Panics name the user's files. rustc cannot map to a name that has an equals sign.
-        names = {self._mirror: "/", self._copy: self._source.name}
-        argv += [f"--remap-path-prefix={old}={new}" for old, new in names.items() if "=" not in new]
-        return self._context.run([*argv, *self._flags])
-
-    @property
-    def _copy(self) -> Path:
-        return copies.mirrored(self._mirror, self._crate.port)
-
-    def _error(self, output: str, missing: list[str]) -> NormcheckError:
-        if "linker `cc` not found" in output:
-            return ToolchainError("cannot find cc, which rustc links with. Install gcc or clang.")
-        places = [line for line in output.splitlines() if line.lstrip().startswith("-->")]
-        message = output.partition("\nerror: aborting due to")[0].strip()
-        if self._bindings and places and copies.GLUE in places[0]:
-            return CallBuildError(message)
-        if missing or any(code in output for code in _UNRESOLVED):
-            imports = f"It imports {', '.join(missing)}. " if missing else ""
-            message += f"\n{imports}{_CRATE_CURE}"
-        # rustc points to where the brackets run out, which may be far from the mistake.
-        if "delimiter" in output and (line := self._crate.first_mistake()):
-            message += f"\nThe syntax may first go wrong at {self._source.name}:{line}."
-        return BuildError(f"it does not compile with {self._toolchain.version}:\n{message}")
-
-
-def _externs(flags: Sequence[str]) -> list[str]:
-    words = [word for flag in flags for word in flag.split("=")]
-    return [name for option, name in itertools.pairwise(words) if option == "--extern"]
-
-
-def _flag_inputs(flags: Sequence[str], folder: Path) -> Iterator[Path]:
-    """Whatever a flag may name: a library, or a folder of them."""
-    for flag in flags:
-        if name := flag.rpartition("=")[2].removeprefix("-L").removeprefix("@"):
-            yield (path := folder / name)
-            yield from path.iterdir() if os.path.isdir(path) else ()
+def _unread(found: Definition) -> Function:
+    return Function(found.name, found.line, (), Type(Kind.UNKNOWN), found.scope)
 
 
 RUNNER = RustRunner

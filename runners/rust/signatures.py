@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -50,14 +50,12 @@ class Signatures:
         self._routines = {node: routine_of(field_text(node, "name"), node) for node in everywhere}
         self._code = Code(list(self._routines.values()), _blank_statics(crate))
 
-    def functions(self) -> list[Function]:
-        """Of the alternatives under conditional compilation, the first."""
-        found: dict[object, Function] = {}
+    def functions(self, lines: Container[int]) -> Iterator[Function]:
+        """Those whose names stand on these lines of the port's file."""
         for module in self._crate.modules:
             for block, node in _functions_in(module) if module.file == self._crate.port else ():
-                function = self._function(module, block, node)
-                found.setdefault((module.path, function.native.path), function)
-        return list(found.values())
+                if line(node.child_by_field_name("name") or node) in lines:
+                    yield self._function(module, block, node)
 
     def _function(self, module: Module, block: Node | None, node: Node) -> Function:
         read = functools.cache(lambda: self._code.reads(self._routines[node]))
@@ -120,13 +118,13 @@ def _blank_statics(crate: Crate) -> Iterator[str]:
 
 def _functions_in(module: Module) -> Iterator[tuple[Node | None, Node]]:
     """Each function, after its `impl` block if it has one."""
-    for declaration in (one for one in module.declarations if not one.is_test):
+    for declaration in module.declarations:
         node = declaration.node
         if node.type == "function_item":
             yield None, node
         elif node.type == "impl_item":
             for member in declarations(node.child_by_field_name("body")):
-                if member.node.type == "function_item" and not member.is_test:
+                if member.node.type == "function_item":
                     yield node, member.node
 
 

@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from normcheck.common.errors import ToolchainError
+from normcheck.common.errors import BuildError, ToolchainError
 from normcheck.toolkit.cache import stamp
 from normcheck.toolkit.context import BuildContext
 
@@ -20,10 +20,16 @@ class Toolchain(NamedTuple):
     rustc: str
     """Behind any rustup proxy, which is slow to start."""
     version: str
+    sysroot: str
+
+    @property
+    def compiler(self) -> Path:
+        """Behind any other shim too."""
+        return Path(self.sysroot, "bin", "rustc")
 
     def key(self) -> list[str | bytes]:
         sources = (path.read_bytes() for path in sorted(_SOURCES.glob("*.rs")))
-        return [self.rustc, str(stamp(self.rustc)), self.version, *sources]
+        return [*self, str(stamp(self.rustc)), str(stamp(self.compiler)), *sources]
 
     def harness(self, context: BuildContext) -> Path:
         def build(folder: Path) -> list[Path]:
@@ -37,6 +43,21 @@ class Toolchain(NamedTuple):
             / f"lib{HARNESS}.rlib"
         )
 
+    def options_set(self, flags: Sequence[str], context: BuildContext) -> frozenset[str]:
+        """What `cfg` can test under these flags, spelled as in `unix` and `feature="fast"`."""
+
+        def ask(folder: Path) -> list[Path]:
+            status, output = context.run([self.rustc, "--print=cfg", *flags])
+            if status:
+                raise BuildError(f"rustc refuses its flags:\n{output.strip()}")
+            (folder / "answer").write_text(output, "utf-8")
+            return [context.folder / flag[1:] for flag in flags if flag.startswith("@")]
+
+        # What `native` means depends on the machine, and a cache may move.
+        key = ["rust cfg", *self.key(), os.uname().nodename, *flags]
+        answer = context.workspace.cache.entry(key, ask) / "answer"
+        return frozenset(answer.read_text("utf-8").splitlines())
+
 
 def find_toolchain(context: BuildContext) -> Toolchain:
     command = context.tool([context.environment.get("RUSTC") or "rustc"], _CURE)
@@ -44,18 +65,25 @@ def find_toolchain(context: BuildContext) -> Toolchain:
     is_proxy = rustup.exists() and rustup.samefile(command)
     home = _rustup_home(context, rustup)
 
-    def ask(folder: Path) -> list[Path]:
+    def ask() -> Toolchain:
         rustc = command
         if is_proxy:
             variables = {"RUSTUP_HOME": str(home), "RUSTUP_AUTO_INSTALL": "0"}
             rustc = _output(context, [str(rustup), "which", "rustc"], variables)
         version = " ".join(_output(context, [rustc, "--version"]).split()[:2])
-        (folder / "answer").write_bytes(os.fsencode(f"{rustc}\0{version}"))
-        return [Path(rustc)]
+        return Toolchain(rustc, version, _output(context, [rustc, "--print=sysroot"]))
 
-    key = ["rustc", command, str(stamp(command)), *(_choices(context, home) if is_proxy else ())]
-    answer = (context.workspace.cache.entry(key, ask) / "answer").read_bytes()
-    return Toolchain(*os.fsdecode(answer).split("\0"))
+    def store(folder: Path) -> list[Path]:
+        (folder / "answer").write_bytes(os.fsencode("\0".join(toolchain := ask())))
+        return [Path(toolchain.rustc)]
+
+    choices = _choices(context, home) if is_proxy else ()
+    key = ["rustc", *Toolchain._fields, command, str(stamp(command)), *choices]
+    answer = (context.workspace.cache.entry(key, store) / "answer").read_bytes()
+    toolchain = Toolchain(*os.fsdecode(answer).split("\0"))
+    # A shim may lead to another compiler at any time, so it is asked on every run.
+    is_shim = os.path.realpath(toolchain.rustc) != os.path.realpath(toolchain.compiler)
+    return ask() if is_shim else toolchain
 
 
 def _rustup_home(context: BuildContext, rustup: Path) -> Path:
