@@ -1,9 +1,11 @@
 """What is particular to building Go: packages, modules, flags and the caches."""
 
 import os
+import platform
 import shutil
 
-from support import EXAMPLES, PORTS, check_one, said, write
+import pytest
+from support import EXAMPLES, PORTS, check_one, cli, said, write
 
 FEW = ["example"]
 RIGHT = (EXAMPLES / "layer_norm.go").read_text()
@@ -76,14 +78,18 @@ def test_port_may_take_the_names_that_a_harness_would_use(tmp_path):
     assert entry.verdict == "pass", said(entry)
 
 
-def test_unchanged_port_starts_no_compiler(tmp_path, monkeypatch):
-    log, path = tmp_path / "log", write(tmp_path, "port.go", RIGHT)
-    as_go(monkeypatch, tmp_path, f'echo "$GOPROXY" >> "{log}"; exec "{shutil.which("go")}" "$@"')
+def test_unchanged_port_is_not_built_again_but_a_new_go_is_noticed(tmp_path, monkeypatch):
+    path, go = write(tmp_path, "port/port.go", USES_SIBLING), shutil.which("go")
+    write(tmp_path, "port/cube.go", f"//go:build cube\n\n{CUBE}")
+    write(tmp_path, "port/square.go", f"//go:build !cube\n\n{SQUARE}")
+    chosen = write(tmp_path, "chosen", f'[ "$GOPROXY" = off ] && exec "{go}" "$@"')
+    as_go(monkeypatch, tmp_path, f'. "{chosen}"')
+    for _ in range(2):  # A build is kept only once its inputs are a moment old.
+        assert check_one(path, select=FEW).verdict == "pass"
+    chosen.write_text(f'[ "$1" = env ] && exec "{go}" "$@"')  # It only answers questions.
     assert check_one(path, select=FEW).verdict == "pass"
-    assert set(log.read_text().split()) == {"off"}
-    log.unlink()
-    assert check_one(path, select=FEW).verdict == "pass"
-    assert not log.exists()
+    chosen.write_text(f'GOFLAGS=-tags=cube exec "{go}" "$@"')
+    assert check_one(path, select=FEW).verdict == "fail"
 
 
 def test_compiler_that_never_ends_is_stopped(tmp_path, monkeypatch):
@@ -105,3 +111,99 @@ def test_call_that_does_not_compile_is_not_blamed_on_the_port(tmp_path):
     port = RIGHT.replace("func LayerNorm(", "func LayerNorm[E error](")
     message = check_one(write(tmp_path, "port.go", port)).error.message
     assert message.startswith("the inferred call, LayerNorm(x, gamma, beta, epsilon), does not")
+
+
+LESS_DDOF = RIGHT.replace("float64(len(row))", "float64(len(row) - ddof())")
+MODULE = "module m\n\ngo 1.18\n"
+SETTINGS = "package settings\n\nvar DDOF int\n"
+
+
+def sibling(code):
+    return f"package norm\n\n{code}\n"
+
+
+def test_init_of_a_sibling_runs_and_main_does_not(tmp_path):
+    write(tmp_path, "go.mod", MODULE)
+    write(tmp_path, "settings/settings.go", SETTINGS)
+    imports = 'import "m/settings"\n'
+    write(tmp_path, "ddof.go", sibling(imports + "func ddof() int { return settings.DDOF }"))
+    path = write(tmp_path, "port.go", LESS_DDOF)
+    for function, verdict in (("main", "pass"), ("init", "fail")):
+        write(tmp_path, "z.go", sibling(f"{imports}func {function}() {{ settings.DDOF = 1 }}"))
+        entry = check_one(path, select=FEW)
+        assert (entry.verdict, entry.caveats) == (verdict, ()), said(entry)
+
+
+@pytest.mark.parametrize("manifest", [MODULE, f"{MODULE}unknown directive\n"], ids=["own", "bare"])
+def test_import_that_does_not_build_is_left_out_and_named(manifest, tmp_path):
+    write(tmp_path, "go.mod", manifest)
+    write(tmp_path, "settings/settings.go", SETTINGS)
+    write(tmp_path, "plots/plots.go", 'package plots\n\nimport _ "a.example/absent"\nvar Size int')
+    write(tmp_path, "show.go", sibling('import "m/plots"\nfunc show() int { return plots.Size }'))
+    uses_settings = 'import "m/settings"\nfunc ddof() int { return settings.DDOF }'
+    write(tmp_path, "ddof.go", sibling(uses_settings))
+    entry = check_one(write(tmp_path, "port.go", LESS_DDOF), select=FEW)
+    assert entry.verdict == "pass", said(entry)
+    assert "left out plots, show, " in said(entry)
+
+
+@pytest.mark.parametrize("start", ["func init() { save() }", "var saved = save()"])
+def test_startup_code_does_not_run_unconfined(start, tmp_path):
+    marker = tmp_path / "marker"
+    save = f'import "os"\nfunc save() error {{ return os.WriteFile("{marker}", nil, 0o666) }}'
+    write(tmp_path, "start.go", sibling(f"{save}\n{start}"))
+    path = write(tmp_path, "port.go", RIGHT)
+    result = cli("check", path, "--select=example", confinable=False)
+    assert result.returncode == 2
+    assert "--no-sandbox" in result.stdout
+    assert not marker.exists()
+
+
+def test_plain_values_need_no_confinement(tmp_path):
+    port = LESS_DDOF + "var none = int(math.Abs(0))\nvar ddof = func() int { return same(none) }\n"
+    path = write(tmp_path, "port.go", port + "func same(n int) int { return n }\n")
+    assert cli("check", path, "--select=example", confinable=False).returncode == 0
+
+
+CGO = '// #include "include/ddof.h"\nimport "C"\nfunc DDOF() int { return int(C.DDOF) }\n'
+OUTSIDE_GO = {
+    "header": ({"a.go": sibling(f"{CGO}var ddof = DDOF")}, "include/ddof.h", "#define DDOF {}"),
+    "imported-header": (
+        {"a.go": sibling('import "m/c"\nvar ddof = c.DDOF'), "c/c.go": f"package c\n{CGO}"},
+        "c/include/ddof.h",
+        "#define DDOF {}",
+    ),
+    "c-file": (
+        {"a.go": sibling('// int f();\nimport "C"\nfunc ddof() int { return int(C.f()) }')},
+        "f.c",
+        "int f() {{ return {}; }}",
+    ),
+    "embedded": (
+        {
+            "a.go": sibling(
+                'import _ "embed"\n//go:embed data/ddof\nvar digit string\n'
+                "func ddof() int { return int(digit[0] - '0') }"
+            )
+        },
+        "data/ddof",
+        "{}",
+    ),
+    "assembly": (
+        {"a.go": sibling("func ddof() int")},
+        "ddof_amd64.s",
+        "TEXT \u00b7ddof(SB), 0, $0-8\nMOVQ ${}, ret+0(FP)\nRET\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", OUTSIDE_GO)
+def test_change_outside_the_go_files_is_noticed(kind, tmp_path):
+    if kind == "assembly" and platform.machine() != "x86_64":
+        pytest.skip("needs x86-64")
+    files, changing, template = OUTSIDE_GO[kind]
+    for name, content in {"go.mod": MODULE, "port.go": LESS_DDOF, **files}.items():
+        write(tmp_path, name, content)
+    for ddof, verdict in enumerate(("pass", "fail")):
+        write(tmp_path, changing, template.format(ddof))
+        entry = check_one(tmp_path / "port.go", select=FEW)
+        assert entry.verdict == verdict, said(entry)

@@ -4,7 +4,9 @@ import shutil
 import subprocess
 
 import pytest
-from support import EXAMPLES, check_one, said, write
+from support import EXAMPLES, check_one, cli, said, write
+
+import normcheck
 
 FEW = ["example"]
 RIGHT = (EXAMPLES / "rms_norm.rs").read_text()
@@ -30,7 +32,11 @@ def as_rustc(monkeypatch, folder, script):
 
 @pytest.mark.parametrize(
     ("top", "name"),
-    [("mod maths;\n", "maths.rs"), ('mod maths { include!("square.in"); }\n', "square.in")],
+    [
+        ("mod maths;\n", "maths.rs"),
+        ('mod maths { include!(concat!("sq", ".in")); }\n', "sq.in"),
+        ('mod maths { include!("square.in"); }\n', "square.in"),
+    ],
 )
 def test_changed_sibling_is_built_afresh(top, name, tmp_path):
     path = write(tmp_path, "port.rs", port_using("maths::square", top))
@@ -40,7 +46,7 @@ def test_changed_sibling_is_built_afresh(top, name, tmp_path):
 
 
 def test_outside_crate_is_asked_for_and_its_change_noticed(rustc, tmp_path):
-    top = "use maths::*;\nuse absent::Unneeded;\n"
+    top = "use maths::*;\n"
     path = write(tmp_path, "port.rs", port_using("square", top))
     assert "--extern" in check_one(path).error.message
     for code, verdict in ((SQUARE, "pass"), (CUBE, "fail")):
@@ -59,14 +65,19 @@ def test_flags_and_variables_that_the_source_reads_are_part_of_the_build(tmp_pat
     assert check_one(path, select=FEW).verdict == "fail"
 
 
-def test_unchanged_port_starts_no_compiler_but_a_new_compiler_does(rustc, tmp_path, monkeypatch):
-    log, path = tmp_path / "log", write(tmp_path, "port.rs", RIGHT)
-    as_rustc(monkeypatch, tmp_path, f'echo >> "{log}"; exec "{rustc}" "$@"')
+def test_unchanged_port_is_not_built_again_but_a_new_compiler_is_noticed(
+    rustc, tmp_path, monkeypatch
+):
+    path = write(tmp_path, "port.rs", port_using("|v| if cfg!(cube) { v * v * v } else { v * v }"))
+    chosen = write(tmp_path, "chosen", f'exec "{rustc}" "$@"')
+    as_rustc(monkeypatch, tmp_path, f'. "{chosen}"')
     for _ in range(2):  # A build is kept only once its inputs are a moment old.
         assert check_one(path, select=FEW).verdict == "pass"
-    log.unlink()
+    chosen.write_text(f'[ $# = 1 ] && exec "{rustc}" "$@"')  # It only answers questions.
     assert check_one(path, select=FEW).verdict == "pass"
-    assert not log.exists()
+    newer = f'[ "$1" = --version ] && echo rustc 9.9.9 || exec "{rustc}" --cfg cube "$@"'
+    chosen.write_text(newer)
+    assert check_one(path, select=FEW).verdict == "fail"
     as_rustc(monkeypatch, tmp_path, "echo out of order; exit 1")
     assert "out of order" in check_one(path, select=FEW).error.message
 
@@ -85,7 +96,10 @@ def test_another_home_still_has_the_compiler(tmp_path, monkeypatch):
 
 def test_type_error_counts_only_where_the_function_needs_the_code(tmp_path):
     wrong = 'fn square(v: &f64) -> f64 { "no" }\n'
-    assert check_one(write(tmp_path, "a.rs", wrong + RIGHT), select=FEW).verdict == "pass"
+    for _ in range(2):  # From the cache too.
+        entry = check_one(write(tmp_path, "a.rs", wrong + RIGHT), select=FEW)
+        assert entry.verdict == "pass"
+        assert entry.caveats[0].startswith("left out square, ")
     write(tmp_path, "b.rs", port_using("square", wrong))
     assert "--> b.rs:1:" in check_one("b.rs", folder=tmp_path).error.message
 
@@ -99,3 +113,99 @@ def test_call_that_does_not_compile_is_not_blamed_on_the_port(tmp_path):
     port = RIGHT.replace("fn rms_norm(", "fn rms_norm<B: Iterator>(")
     message = check_one(write(tmp_path, "port.rs", port)).error.message
     assert message.startswith("the inferred call, rms_norm(x, weight, epsilon), does not compile")
+
+
+def package(folder, code, manifest="", name="norm"):
+    write(folder, "Cargo.toml", f'[package]\nname = "{name}"\nversion = "0.1.0"\n{manifest}\n')
+    return write(folder, "src/lib.rs", code)
+
+
+def under(condition, code):
+    return f"#[cfg({condition})]\n{code}\n"
+
+
+def cubed_if(condition):
+    return under(f"not({condition})", SQUARE) + under(condition, CUBE) + port_using("square")
+
+
+@pytest.mark.parametrize("dependencies", ["", 'absent = "1"'], ids=["cargo", "rustc-alone"])
+def test_inherited_edition_and_default_features_are_taken(dependencies, tmp_path):
+    write(tmp_path, "Cargo.toml", '[workspace]\nmembers = ["a"]\npackage.edition = "2024"')
+    features = '[features]\ndefault = ["quick"]\nquick = ["cube"]\ncube = []\nother = []'
+    manifest = f"edition.workspace = true\n{features}\n[dependencies]\n{dependencies}"
+    captures = "pub fn all(x: &[f64]) -> impl Iterator<Item = f64> { x.iter().copied() }\n"
+    code = captures + cubed_if('all(feature = "cube", not(feature = "other"))')
+    entry = check_one(package(tmp_path / "a", code, manifest), select=FEW)
+    assert entry.verdict == "fail", said(entry)
+    assert "default features: quick, cube" in said(entry)
+    assert "left out" not in said(entry)
+    assert ("without Cargo" in said(entry)) == bool(dependencies)
+
+
+def test_lone_file_may_be_of_the_newest_edition(tmp_path):
+    captures = "fn all(x: &[f64]) -> impl Iterator<Item = f64> { x.iter().copied() }\n"
+    path = write(tmp_path, "port.rs", captures + port_using("|v| all(&[v * v]).sum::<f64>()"))
+    entry = check_one(path, select=FEW)
+    assert (entry.verdict, entry.caveats) == ("pass", ("built as edition 2024",))
+
+
+def test_dependencies_and_build_script_count_and_nothing_is_written_there(tmp_path):
+    helper = package(tmp_path / "maths", SQUARE, name="maths")
+    code = under("not(cube)", "use maths::square;") + under("cube", CUBE) + port_using("square")
+    manifest = 'edition = "2021"\n[dependencies]\nmaths = { path = "../maths" }'
+    path = package(tmp_path / "norm", code, manifest)
+    script = write(tmp_path, "norm/build.rs", "fn main() {}")
+    before = sorted(tmp_path.rglob("*"))
+    entry = check_one(path, select=FEW, no_sandbox=True)
+    assert (entry.verdict, entry.caveats) == ("pass", ()), said(entry)
+    helper.write_text(CUBE)
+    assert check_one(path, select=FEW).verdict == "fail"
+    helper.write_text(SQUARE)
+    script.write_text('fn main() { println!("cargo:rustc-cfg=cube") }')
+    assert check_one(path, select=FEW).verdict == "fail"
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_build_script_does_not_run_unconfined(tmp_path):
+    marker = tmp_path / "marker"
+    write(tmp_path, "build.rs", f'fn main() {{ std::fs::write("{marker}", "").unwrap() }}')
+    result = cli("check", package(tmp_path, RIGHT), "--select=example", confinable=False)
+    assert "--no-sandbox" in result.stdout
+    assert not marker.exists()
+
+
+def test_module_that_stands_alone_survives_its_crate(tmp_path):
+    package(tmp_path, "mod norm;\nfn broken( {")
+    entry = check_one(write(tmp_path, "src/norm.rs", RIGHT), select=FEW)
+    assert entry.verdict == "pass", said(entry)
+    assert "without the rest of its crate" in said(entry)
+
+
+def test_override_that_does_not_compile_gives_no_way_to_the_default(tmp_path):
+    top = """trait Power: Copy + Into<f64> { fn power(self) -> f64 { self.into() * self.into() } }
+    impl Power for f64 { fn power(self) -> f64 { absent::cube(self) } }
+    """
+    entry = check_one(write(tmp_path, "port.rs", port_using("|v| v.power()", top)), select=FEW)
+    assert entry.verdict == "error"
+    assert "absent" in entry.error.message
+
+
+def test_functions_that_are_off_or_from_a_macro_are_listed(tmp_path):
+    top = under("windows", "fn rms_norm_windows() {}") + under("test", "fn rms_norm_slow() {}")
+    top += "macro_rules! make { ($name:ident) => { fn $name() {} } }\nmake!(rms_norm_f32);\n"
+    report = normcheck.check(write(tmp_path, "port.rs", top + RIGHT), select=FEW)
+    assert report.conforms
+    assert [(skipped.function, skipped.reason) for skipped in report.not_checked] == [
+        ("rms_norm_windows", "under a cfg that is off"),
+        ("rms_norm_f32", "made by a macro"),
+    ]
+
+
+def test_branch_for_the_cpu_and_its_fallback_are_both_judged(rustc, tmp_path):
+    native = subprocess.check_output([rustc, "--print=cfg", "-Ctarget-cpu=native"], text=True)
+    if '"avx2"' not in native:
+        pytest.skip("needs AVX2")
+    path = write(tmp_path, "port.rs", cubed_if('target_feature = "avx2"'))
+    fallback, fast = normcheck.check(path, select=FEW).candidates
+    assert (fallback.verdict, fast.verdict) == ("pass", "fail")
+    assert "target-cpu=native" in said(fast)

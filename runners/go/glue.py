@@ -34,16 +34,6 @@ func main() {{
 """
 
 
-def roots(bindings: Sequence[Binding]) -> Iterator[str]:
-    """The names that the glue calls."""
-    for binding in bindings:
-        function = binding.function
-        yield from function.scope
-        yield f".{function.name}" if function.scope else function.name
-        if binding.instance and binding.instance.constructor.native:
-            yield binding.instance.constructor.native.name
-
-
 def _binding(binding: Binding) -> str:
     lines = []
     for array in binding.tensors():

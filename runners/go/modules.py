@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .toolchain import language_of
 
+SHARED_FOLDER = Path(__file__).parent
 _STAND_IN = "normcheck.invalid"
 
 
@@ -26,7 +27,7 @@ class Place(NamedTuple):
     folder: Path
     module: Module
     is_own: bool
-    """Whether the module is the port's, and not a stand-in."""
+    """Whether go.mod is the port's own, and not a stand-in with no requirements."""
 
     def import_path(self, name: str) -> str:
         inside = self.folder.relative_to(self.module.root).parts
@@ -43,16 +44,17 @@ def module_of(folder: Path) -> Module | None:
     return None
 
 
-def place_of(folder: Path, imports: Collection[str], newest: tuple[int, ...]) -> Place:
-    """A stand-in spares a go.mod that is too new for this Go, or asks for what is not here."""
+def place_of(
+    folder: Path, imports: Collection[str], newest: tuple[int, ...], needs_folder: bool
+) -> Place:
+    """One folder for all ports that need nothing of their own lets Go's cache keep the harness."""
     own = module_of(folder)
     language = min(own.language or newest, newest) if own else newest
-    if own and any(_is_beyond_standard(path, own) for path in imports):
+    if own and (needs_folder or any(is_beyond_standard(path, own) for path in imports)):
         return Place(folder, own._replace(language=language), is_own=True)
-    # One folder for all lets Go's cache keep the harness. But cgo looks for headers in it.
-    root = folder if "C" in imports else Path(__file__).parent
+    root = folder if needs_folder else SHARED_FOLDER
     return Place(root, Module(root, _STAND_IN, language), is_own=False)
 
 
-def _is_beyond_standard(path: str, module: Module) -> bool:
-    return "." in path.partition("/")[0] or f"{path}/".startswith(f"{module.path}/")
+def is_beyond_standard(path: str, module: Module) -> bool:
+    return path == "C" or "." in path.partition("/")[0] or f"{path}/".startswith(f"{module.path}/")

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,10 @@ from tree_sitter import Node
 from normcheck.toolkit.runner import Source
 
 from ..syntax import descendants, field_text, parse, text
-from .names import Usage
+
+_BUILT_IN = "any bool byte error float32 float64 int int16 int32 int64 string uint uint16 uint32"
+PREDECLARED = frozenset(_BUILT_IN.split())
+"""The usual types, for which no sibling need be read."""
 
 _SPECS = ("var_spec", "const_spec", "type_spec", "type_alias", "import_spec")
 _REPEATABLE = {"init", "_"}
@@ -22,7 +26,6 @@ class Declaration(NamedTuple):
     node: Node
     names: tuple[str, ...]
     """That of a method is spelled `.name`."""
-    usage: Usage
     receiver: str = ""
 
     @property
@@ -61,6 +64,12 @@ class Package:
                 same = text(file.package) == text(self.port.package)
                 if same and file.keys.isdisjoint(self.port.keys):
                     yield file
+
+    def rivals(self) -> list[str]:
+        """The names of the files beside the port that declare its names again."""
+        clause = rb"(?m)^package\s+" + re.escape(text(self.port.package).encode()) + rb"\b"
+        same = {path for path, content in self._contents.items() if re.search(clause, content)}
+        return sorted(path.name for path in same - {file.path for file in self.siblings([""])})
 
     def _repeats_port(self, content: bytes) -> bool:
         """A quick test, which spares parsing every file in a folder of rival ports."""
@@ -101,14 +110,20 @@ def base_name(type: Node | None) -> str:
 def _declarations(node: Node) -> Iterator[Declaration]:
     name = field_text(node, "name")
     if node.type == "function_declaration":
-        yield Declaration(node, (name,), Usage(node))
+        yield Declaration(node, (name,))
     elif node.type == "method_declaration":
         receiver = base_name(node.child_by_field_name("receiver"))
-        yield Declaration(node, (f".{name}",), Usage(node), receiver)
-    elif node.type == "const_declaration":  # As one, since iota counts its lines.
-        yield Declaration(node, tuple(n for one in _specs(node) for n in _names(one)), Usage(node))
-    elif node.type in ("var_declaration", "type_declaration"):
-        yield from (Declaration(spec, _names(spec), Usage(spec)) for spec in _specs(node))
+        yield Declaration(node, (f".{name}",), receiver)
+    elif node.type == "const_declaration" and _is_sequence(node):
+        yield Declaration(node, tuple(n for one in _specs(node) for n in _names(one)))
+    elif node.type in ("const_declaration", "var_declaration", "type_declaration"):
+        yield from (Declaration(spec, _names(spec)) for spec in _specs(node))
+
+
+def _is_sequence(constants: Node) -> bool:
+    """Whether a value depends on the lines before it, so that none can go alone."""
+    implicit = any(not spec.child_by_field_name("value") for spec in _specs(constants))
+    return implicit or "iota" in text(constants)
 
 
 def _specs(node: Node) -> Iterator[Node]:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from normcheck.toolkit.code import Code, Routine
-from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter
+from normcheck.toolkit.runner import NameFilter
+from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from ..bodies import routine_of
 from ..syntax import divisors, field_text, line, mentions, text
-from .names import PREDECLARED
-from .package import Declaration, Package, base_name
+from .package import PREDECLARED, Declaration, Package, base_name
 from .types import Reader, returned
 
 
@@ -45,8 +45,12 @@ class Signatures:
         self._declared = functools.cache(self._find_type)
         self._concerning = functools.cache(lambda name: list(self._find_concerning(name)))
 
-    def functions(self) -> list[Function]:
-        return list(map(self._function, self._functions))
+    def functions(self, wanted: NameFilter) -> Iterator[Function]:
+        for node, declaration in self._functions.items():
+            name = field_text(declaration.node, "name")
+            scope = (declaration.receiver,) if declaration.receiver else ()
+            unread = Function(name, line(node), (), Type(Kind.UNKNOWN), scope)
+            yield self._function(node) if wanted(name, scope) else unread
 
     def _function(self, node: Node) -> Function:
         declaration = self._functions[node]

@@ -19,6 +19,7 @@ class Settings(NamedTuple):
     """The answers of `go env`."""
 
     GOVERSION: str
+    GOROOT: str
     GOTOOLDIR: str
     GOENV: str
     GOCACHE: str
@@ -34,11 +35,12 @@ class Toolchain:
         for name, value in sorted(context.environment.items()):
             if name.startswith(("GO", "CGO_", "XDG_C")) or name in (*_FOR_CGO, "HOME"):
                 self.key.append(f"{name}={value}")
-        answer = (
-            context.workspace.cache.entry(["go env", *Settings._fields, *self.key], self._ask)
-            / "answer"
-        )
-        self.settings = Settings(*os.fsdecode(answer.read_bytes()).split("\0"))
+        entry = context.workspace.cache.entry(["go env", *Settings._fields, *self.key], self._store)
+        self.settings = Settings(*os.fsdecode((entry / "answer").read_bytes()).split("\0"))
+        real = Path(self.settings.GOROOT, "bin", "go")
+        self.is_shim = os.path.realpath(self._go) != os.path.realpath(real)
+        if self.is_shim:  # It may lead to another Go at any time, so it is asked on every run.
+            self.settings = self._ask()
         self.key += (*self.settings, *(str(stamp(path)) for path in _inputs(self.settings)))
 
     @property
@@ -50,6 +52,21 @@ class Toolchain:
         environment = {**_OFFLINE, "GOCACHE": str(cache), "PWD": str(folder), **variables}
         return self._context.run([self._go, *words], folder, environment, [cache])
 
+    def ignored_files(self, folder: Path) -> list[str]:
+        """The names of those whose build constraints do not hold."""
+        tags = (flag for flag in self.settings.GOFLAGS.split() if "-tags=" in flag)
+        flags = (*tags, *self._context.options.flags)
+
+        def ask(entry: Path) -> list[Path]:
+            words = ["list", "-e", "-find", '-f={{join .IgnoredGoFiles "\\n"}}', *flags, "."]
+            listed = self.run(words, folder, GO111MODULE="off", GOFLAGS="")
+            (entry / "answer").write_text(listed.output, "utf-8")
+            return [folder, *folder.glob("*.go")]
+
+        key = ["go list", str(folder), repr(flags), *self.key]
+        entry = self._context.workspace.cache.entry(key, ask)
+        return (entry / "answer").read_text("utf-8").split("\n")
+
     def _build_cache(self) -> Path:
         """Go's own, which has the standard library ready; failing that, one for this run."""
         usual = Path(self.settings.GOCACHE)
@@ -60,14 +77,17 @@ class Toolchain:
                     return usual
         return self._context.workspace.scratch / "go-build"
 
-    def _ask(self, folder: Path) -> list[Path]:
+    def _ask(self) -> Settings:
         argv = [self._go, "env", *Settings._fields]
-        status, output = self._context.run(argv, folder, {**_OFFLINE, "GO111MODULE": "off"})
+        status, output = self._context.run(argv, None, {**_OFFLINE, "GO111MODULE": "off"})
         answers = output.splitlines()[-len(Settings._fields) :]
         if status or len(answers) < len(Settings._fields) or not answers[0]:
             raise ToolchainError(f"{self._go} does not work. {_CURE}\n{output.strip()}")
-        (folder / "answer").write_bytes(os.fsencode("\0".join(answers)))
-        return _inputs(Settings(*answers))
+        return Settings(*answers)
+
+    def _store(self, folder: Path) -> list[Path]:
+        (folder / "answer").write_bytes(os.fsencode("\0".join(settings := self._ask())))
+        return _inputs(settings)
 
 
 def language_of(version: str) -> tuple[int, ...]:

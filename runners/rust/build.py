@@ -133,7 +133,9 @@ class Build:
         try:
             pruned = prune(whole, self._prunable, lambda t: problems if t == whole else rustc(t))
         except CannotPrune as failure:
-            raise self._error(failure.problems) from None
+            # If they arose only once something was left out, the first error tells why it was.
+            origin = problems[:1] if set(problems).isdisjoint(failure.problems) else []
+            raise self._error([*origin, *failure.problems]) from None
         store_caveats(folder, (*attempt.caveats, *pruned.caveats))
         return self._inputs(folder)
 

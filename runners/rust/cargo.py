@@ -96,7 +96,9 @@ def _recorded(record: Path, context: BuildContext) -> Recipe:
         if context.environment.get(name) != value
         if not name.startswith(("NORMCHECK_", "CARGO_MAKEFLAGS"))
     }
-    flags = (flag for flag in _joined(words("arguments")[1:]) if flag.startswith("-"))
+    options = (word for word in _joined(words("arguments")[1:]) if word.startswith("-"))
+    # A library is built against the mere metadata of its dependencies, but a program links them.
+    flags = (re.sub(r"\.rmeta$", ".rlib", option) for option in options)
     return Recipe(tuple(flag for flag in flags if not _OUR_CHOICES.match(flag)), variables)
 
 

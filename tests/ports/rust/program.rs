@@ -1,6 +1,6 @@
-//! A whole program, of which the function needs little.
+//! A whole program, with imports that are not here.
 // expect: fail epsilon-value
-// expect: pass rms_norm float32 with --epsilon 1e-5
+// expect: pass rms_norm float32 with --epsilon 1e-5 saying left out
 
 #![feature(portable_simd)]
 #![forbid(unsafe_code)]

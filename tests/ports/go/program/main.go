@@ -1,8 +1,8 @@
 //go:build ignore
 
-// A whole program, of which the function needs little.
+// A whole program, with imports that are not here.
 // expect: fail epsilon-value
-// expect: pass rms_norm float32 with --epsilon 1e-5
+// expect: pass rms_norm float32 with --epsilon 1e-5 saying left out
 
 package main
 
@@ -25,8 +25,8 @@ var (
 )
 
 func load(name string) []float32 {
-	log.Fatal("cannot read ", name)
-	return nil
+	log.Println("reading", name)
+	return tokenizer.Decode(checkpoint)
 }
 
 func configure() { epsilon = 1e-5 }
@@ -36,7 +36,6 @@ func init() { configure() }
 func init() {
 	log.Println(epsilon)
 	rmsnorm(nil, nil, nil)
-	os.Exit(3)
 }
 
 func rmsnorm(o, x, weight Row) {

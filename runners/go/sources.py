@@ -1,0 +1,101 @@
+"""The files that are built with a port, what they do at start-up, and their copies."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from tree_sitter import Node
+
+from normcheck.toolkit.runner import Caveat
+
+from .. import pruner
+from ..syntax import descendants, field_text, line, mentions, text
+from .package import Declaration, File, Package, import_name
+
+_PLAIN_CALL = re.compile(r"make|new|len|u?int\d*|float\d+|math\.\w+|errors\.New")
+
+
+def files_to_build(
+    package: Package, ignored: Callable[[], Collection[str]]
+) -> tuple[list[File], list[Caveat]]:
+    """The whole package, less other programs in its folder. `ignored` asks the go command."""
+
+    def is_off(file: File) -> bool:
+        may_be = "_" in file.path.stem or b"build " in file.content or b'"C"' in file.content
+        return may_be and file.path.name in ignored()
+
+    files, clashing = [package.port], []
+    for sibling in (file for file in package.siblings([""]) if not is_off(file)):
+        if all(sibling.keys.isdisjoint(file.keys) for file in files):
+            files.append(sibling)
+        else:
+            clashing.append(sibling.path.name)
+    caveats = []
+    if names := pruner.listed((*clashing, *package.rivals())):
+        caveats.append(Caveat(f"built without {names}, for declaring names twice", bool(clashing)))
+    if not re.search(rb"build ignore\b", package.port.content) and is_off(package.port):
+        caveats.append(Caveat("built though its build constraints do not hold", len(files) > 1))
+    # Go goes through files in the order of their names, and so through their init functions.
+    return sorted(files, key=lambda file: file.path), caveats
+
+
+def startup_code(file: File) -> Iterator[Declaration]:
+    """What does more before main than to give a variable a plain value."""
+    for declaration in file.declarations:
+        is_variable = declaration.node.type == "var_spec"
+        if declaration.names == ("init",) or (is_variable and _makes_calls(declaration.node)):
+            yield declaration
+
+
+def _makes_calls(node: Node) -> bool:
+    if node.type == "call_expression" and not _PLAIN_CALL.fullmatch(field_text(node, "function")):
+        return True
+    return node.type != "func_literal" and any(map(_makes_calls, node.named_children))
+
+
+def may_start_goroutines(files: Sequence[File], roots: Iterable[str], outside: set[str]) -> bool:
+    """Whether the roots lead, by name, to a `go` statement or to one of the `outside` packages."""
+    names, unreached = {"init", *roots}, {item for file in files for item in file.declarations}
+    while reached := {item for item in unreached if names & {n.lstrip(".") for n in item.names}}:
+        unreached -= reached
+        for declaration in reached:
+            names |= mentions(declaration.node)
+            if any(node.type == "go_statement" for node in descendants(declaration.node)):
+                return True
+    return not names.isdisjoint({"Go", *outside})  # As in sync.WaitGroup.Go.
+
+
+def prunable(file: File, checked: Collection[int]) -> Iterator[pruner.Declaration]:
+    """`checked` has the line of each function that must stay."""
+    for spec in file.imports:
+        name = import_name(spec)
+        yield pruner.Declaration(*_span(spec), name if name not in "_." else text(spec))
+    for node, names, _ in file.declarations:
+        name = ", ".join(names).lstrip(".")
+        yield pruner.Declaration(*_span(node), name, must_stay=line(node) in checked)
+
+
+def _span(node: Node) -> tuple[int, int]:
+    """With its keyword, unless it is one of a group; its semicolon; and its comments."""
+    parent = node.parent
+    if parent and parent.type.endswith("_declaration") and parent.children[-1] == node:
+        node = parent
+    first, after = node, node.next_sibling
+    while first.prev_sibling and first.prev_sibling.type == "comment":
+        first = first.prev_sibling
+    return first.start_byte, (after if after and after.type == ";" else node).end_byte
+
+
+def as_main(file: File, content: bytes) -> bytes:
+    """In package main, under its own path and lines, with no main and no build constraints."""
+    for declaration in file.declarations:
+        name = declaration.node.child_by_field_name("name")
+        if name and declaration.names == ("main",):
+            start, end = name.byte_range
+            content = content[:start] + content[start:end].replace(b"main", b"ma1n") + content[end:]
+    if file.package:
+        start, end = file.package.byte_range
+        comments = (node for node in file.root.children if node.type == "comment")
+        leading = (node.byte_range for node in comments if node.end_byte <= start)
+        content = pruner.blanked(content[:start], leading) + b"main" + content[end:]
+    place = bytes(file.path).decode(errors="replace").replace("\n", " ").replace("*/", "* /")
+    return f"/*line {place}:1:1*/".encode() + content
