@@ -23,7 +23,7 @@ _HARNESS = Path(__file__).with_name("harness")
 _HARNESS_NAME = "normcheck_harness"
 _MESSAGE = re.compile(r"^(?!# |go: downloading).+(?:\n\t.*)*", re.MULTILINE)
 _PLACE = re.compile(r"(.+?):(\d+)(?::(\d+))?: (.*)", re.DOTALL)
-_MISSING = re.compile(r"provides package|is not in |GOPROXY=off|go\.sum")
+_MISSING = re.compile(r"provid\w+ package|is not in |GOPROXY=off|go\.sum")
 _MISSING_CURE = "Nothing is downloaded: run `go mod download` in the port's module."
 _PACKAGES = (
     "-f={{if not .Standard}}{{.ImportPath}}\t{{.Dir}}\t{{if and .DepOnly .CgoFiles}}cgo{{end}}"

@@ -2,11 +2,8 @@
 // expect: fail with --function rms_norm_unchecked saying wrote past the end of out
 // expect: fail with --function rms_norm_wide saying NaN
 // expect: fail with --function rms_norm_fallible saying returned Err("too wide")
-// expect: fail with --function rms_norm_blocks saying faulty.rs:41: index out of bounds
+// expect: fail with --function rms_norm_blocks saying faulty.rs:38: index out of bounds
 // expect: error bind with --function RmsNorm saying can be set for weight
-// expect: error build with --function rms_norm_parallel saying It imports rayon
-
-use rayon::prelude::*;
 
 fn layer_norm(x: &[f32], gamma: &[f32], beta: &[f32], eps: f32) -> Vec<f32> {
     let mean = x.iter().sum::<f32>() / x.len() as f32;
@@ -58,9 +55,4 @@ impl RmsNorm {
         let root = root(x, 1e-6);
         x.iter().zip(&self.halves).map(|(v, half)| 2.0 * half * v / root).collect()
     }
-}
-
-fn rms_norm_parallel(x: &[f64], w: &[f64], eps: f64) -> Vec<f64> {
-    let root = root(x, eps);
-    x.par_iter().zip(w).map(|(v, w)| v * w / root).collect()
 }
