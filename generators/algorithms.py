@@ -20,6 +20,12 @@ def in_order(values: Array) -> Array:
     return np.cumsum(values, axis=-1)[..., -1:]
 
 
+def in_lanes(values: Array, count: int) -> Array:
+    """As a vector unit sums: the values are dealt out to lanes, which are added up last."""
+    lanes = [in_order(values[..., lane::count]) for lane in range(min(count, values.shape[-1]))]
+    return in_order(np.concatenate(lanes, axis=-1))
+
+
 def _pairwise(values: Array) -> Array:
     while (count := values.shape[-1]) > 1:
         pairs = values[..., : count - 1 : 2] + values[..., 1::2]
@@ -77,6 +83,11 @@ ALGORITHMS: dict[str, Fault] = {
     "welford": {"mean": _welford, "spread": lambda w: w.memory["spread"]},
     "kahan": summing(_kahan),
     "pairwise": summing(_pairwise),
+    "simd-lanes": summing(lambda values: in_lanes(values, 8)),
+    "dividing-first": {
+        "mean": lambda w: in_order(w.x / w.d) if w.centred else w.x.dtype.type(0),
+        "spread": lambda w: in_order(w.squares / w.d),
+    },
     "reciprocal-root": {**summing(in_order), "normalised": lambda w: w.deviations * (1 / w.root)},
     "scaled": {**summing(in_order), "normalised": _scaled},
     "folded": {**summing(in_order), "y": _folded},

@@ -19,7 +19,7 @@ def rows(random: Random, count: int, width: int, largest: float) -> Array:
     x = draw(random, count * width).reshape(count, width) * scale()
     for _ in range(random.choice((0, 0, 1, 2, 3))):
         row = x[random.randrange(count)]
-        match random.randrange(8):
+        match random.randrange(9):
             case 0:
                 row[:] = random.choice((0.0, row[0]))
             case 1:
@@ -34,6 +34,9 @@ def rows(random: Random, count: int, width: int, largest: float) -> Array:
                 row[:] = x[random.randrange(count)]
             case 6:
                 row[:] = np.abs(row) * random.choice((-1, 1))
+            case 7:
+                row[:] = x[random.randrange(count)]
+                row[random.randrange(width)] = random.choice((-1, 1)) * scale()
             case _:
                 row[:] = draw(random, width) * scale()
     return np.clip(x, -largest, largest) + 0.0

@@ -198,6 +198,16 @@ faults:
     cause: epsilon is added only to a {spread} below it
     cure: Always add it
     exact: true
+  - name: epsilon-added-to-width
+    kind: epsilon-missing
+    cause: epsilon is added to d, the divisor, and not to the {spread}
+    cure: Divide by d first, then add epsilon
+    exact: true
+  - name: unit-vector
+    kind: epsilon-clamp
+    cause: the row is scaled to unit length, with a floor of 1e-12 on its length in place of epsilon
+    cure: Divide by the root of the {spread} plus epsilon
+    exact: true
   - name: epsilon-doubled
     kind: epsilon-value
     cause: epsilon is added twice
@@ -238,6 +248,11 @@ faults:
     kind: epsilon-value
     cause: a fixed epsilon is used in place of the argument
     cure: Use the argument
+  - name: epsilon-of-the-machine
+    kind: epsilon-value
+    cause: its default epsilon is the machine epsilon of its type
+    cure: Give the spec's default
+    run_time: true
   - name: epsilon-default-wrong
     kind: epsilon-value
     cause: the default epsilon is not the spec's
@@ -515,6 +530,32 @@ faults:
     cause: the root is taken in float32
     cure: Use the float64 function
     unseen_at: [float32, float16, bfloat16]
+  - name: root-in-float16
+    kind: low-precision
+    cause: the reciprocal root is rounded to float16
+    cure: Keep it in float32 or wider
+  - name: root-in-bfloat16
+    kind: low-precision
+    cause: the reciprocal root is rounded to bfloat16
+    cure: Keep it in float32 or wider
+  - name: truncated-to-bfloat16
+    kind: low-precision
+    cause: the output is cut to bfloat16 by dropping its low bits
+    cure: Round to the nearest
+    run_time: true
+  - name: subnormals-flushed
+    kind: low-precision
+    cause: values that are subnormal in float16 are read as zero
+    cure: Convert subnormal values too
+    exact: true
+  - name: epsilon-in-float32
+    kind: low-precision
+    cause: epsilon is rounded to float32
+    cure: Hold it in float64, or declare the parameter as float32
+    tier: full
+    run_time: true
+    exact: true
+    unseen_at: [float32, float16, bfloat16]
   - name: output-in-float32
     kind: low-precision
     cause: the output passes through float32
@@ -690,6 +731,17 @@ faults:
     kind: state
     cause: epsilon is kept from the first call
     cure: Read it at each call
+  - name: gamma-cached-by-address
+    kind: state
+    cause: "{gamma} is kept while the same array is passed, although its contents change"
+    cure: Read it at each call
+    tier: full
+    run_time: true
+  - name: epsilon-of-last-call
+    kind: state
+    cause: an epsilon that is given becomes the default of later calls
+    cure: Keep the default apart from the argument
+    run_time: true
   - name: width-of-first-call
     kind: state
     cause: the width is kept from the first call
@@ -729,6 +781,12 @@ faults:
     tier: full
     run_time: true
     seen_in: ModelTC/LightLLM#1467
+  - name: row-stride-ignored
+    kind: strides
+    cause: the rows are taken to lie d apart
+    cure: Step from row to row by the stride
+    tier: full
+    run_time: true
   - name: squeezed
     kind: shape
     cause: axes of length 1 are dropped
@@ -742,3 +800,90 @@ faults:
     kind: shape
     cause: the result is transposed
     cure: Return the input's shape
+
+  # Optimised kernels.
+  - name: wide-sample-variance
+    kind: sample-variance
+    cause: the path for wide rows divides the {spread} by d - 1
+    cure: Divide by d
+    tier: full
+    run_time: true
+    unseen_at: [float16, bfloat16]
+  - name: wide-one-pass-variance
+    kind: one-pass-variance
+    cause: the path for wide rows computes the variance in one pass
+    cure: Subtract the mean first, then square
+    ops: [layer_norm]
+    tier: full
+    run_time: true
+    unseen_at: [float16, bfloat16]
+  - name: wide-sums-in-float32
+    kind: low-precision
+    cause: the path for wide rows keeps its sums in float32
+    cure: Keep them in float64
+    tier: full
+    run_time: true
+    unseen_at: [float32, float16, bfloat16]
+  - name: wide-input-in-bfloat16
+    kind: low-precision
+    cause: the path for wide rows passes the input through bfloat16
+    cure: Keep it in its own type
+    tier: full
+    run_time: true
+    unseen_at: [bfloat16]
+  - name: wide-gamma-in-float32
+    kind: low-precision
+    cause: the path for wide rows passes {gamma} through float32
+    cure: Keep it in float64
+    tier: full
+    run_time: true
+    unseen_at: [float32, float16, bfloat16]
+  - name: shifted-one-pass-variance
+    kind: one-pass-variance
+    cause: the variance is computed in one pass around the first value, which cancels when that is an outlier
+    cure: Subtract the mean first, then square
+    ops: [layer_norm]
+    tier: full
+    run_time: true
+    unseen_at: [float64, float16, bfloat16]
+  - name: lanes-in-float16
+    kind: low-precision
+    cause: each lane of a vector keeps its sum in float16
+    cure: Keep the sums in float32 or wider
+  - name: outliers-clamped
+    kind: shortcut
+    cause: normalised values are clamped at 127
+    cure: "Do not clamp: they can reach the root of d"
+    tier: full
+    run_time: true
+  - name: outlier-list-capped
+    kind: shortcut
+    cause: outliers are summed apart, in a list that is too short for them
+    cure: Sum every value
+    tier: full
+    run_time: true
+  - name: rows-shared-by-prefix
+    kind: state
+    cause: a row that starts like the one before gets its result
+    cure: Compute each row
+    across_rows: true
+    run_time: true
+  - name: width-in-16-bits
+    kind: size-limit
+    cause: the count of columns is held in 16 bits
+    cure: Use a wider integer
+    tier: full
+    run_time: true
+  - name: thread-remainder-lost
+    kind: tail
+    cause: a large batch is split among threads, and the rows that remain are lost
+    cure: Round each thread's share up
+    tier: full
+    run_time: true
+  - name: subnormals-overflow
+    kind: shortcut
+    cause: the row is multiplied by the reciprocal of its largest value, which overflows where that is subnormal
+    cure: Divide by it, or do not scale small rows
+    tier: full
+    run_time: true
+    unseen_at: [float16]

@@ -283,6 +283,78 @@ run_time:
     cases:
       - {name: "{shape}", each: {shape: [[3, 7], [2, 64], [3, 131], [1, 1024]]}, layout: aliased}
 
+  # The sizes are GPT-2's: most values near 1, a few channels up to 3,010, and weights from 0.004 to 17.4.
+  - name: model
+    why: Every digit of every value and weight counts, at the widths of real models.
+    tags: [fuzzed]
+    cases:
+      - name: gpt2
+        why: The activations of GPT-2, whose first token has a few massive values.
+        shape: [3, 768]
+        x: {rows: [{make: dense, low: -1.4, high: 1.4, set: {138: 787.3, 378: 47.1, 447: 3009.7}},
+                   {make: dense, low: -5, high: 5, scale_every: {149: 20}},
+                   {make: dense, low: -0.14, high: 0.14, scale_every: {149: 20}}]}
+        <<: &trained
+          rounded: true
+          weight: {make: dense, low: 0.004, high: 1.3, scale_every: {61: 13}}
+      - name: "d{width}"
+        each: {width: [896, 1152, 1280, 1600, 2560, 3584, 4096, 7168, 16384]}
+        rows: 1
+        x: {make: signed, low: 0.5, high: 1.5, scale_every: {509: 8}}
+        tight_sums: 1.5
+        rounded: true
+        weight: {make: dense, low: 0.004, high: 17.4}
+      - name: one-rounding
+        why: Weights that are powers of two apply exactly, so the output is rounded only once, to the nearest.
+        shape: [12, 64]
+        x: {make: balanced, low: -4, high: 4}
+        weight: {make: cycle, values: [1, 2, -0.5]}
+        rounded: true
+        one_rounding: true
+
+  - name: massive
+    why: Trained models have a few values thousands of times the rest.
+    tags: [fuzzed]
+    cases:
+      - name: 3x4096
+        shape: [3, 4096]
+        x: {rows: [{make: dense, low: -1.4, high: 1.4, scale_every: {509: 3000}},
+                   {make: dense, low: -1.4, high: 1.4, scale_every: {31: 800}},
+                   {make: dense, low: -1.4, high: 1.4, set: {0: -3009.7}}]}
+        <<: *trained
+      - name: d18432
+        rows: 1
+        width: 18432
+        x: {make: dense, low: -1.4, high: 1.4, set: {11447: 3009.7}}
+        <<: *trained
+
+  - name: alike
+    why: Rows that differ in just one column, far from either end, each have their own result.
+    cases:
+      - name: d100
+        shape: [3, 100]
+        x: {rows: [{seed: a}, {seed: a, set: {70: 40}}, {seed: a}]}
+      - name: d768
+        shape: [3, 768]
+        x: {rows: [{seed: a}, {seed: a, set: {557: 96}}, {seed: a, set: {557: 96, 558: -96}}]}
+
+  - name: epsilon-digits
+    why: The largest output, of a row whose spread is near epsilon, shows epsilon's last digits.
+    tags: [full]
+    cases:
+      - name: spike
+        shape: [1, 128]
+        x: {make: cycle, values: [0], set: {40: 0.5}}
+        weight: 100
+        epsilon: 1e-3
+
+  - name: subnormal
+    why: Subnormal values may be flushed to zero, but the output must be finite.
+    tags: [fuzzed]
+    cases:
+      - {name: float64, exponent: -1030, dtypes: [float64], rounded: true}
+      - {name: float32, exponent: -132, dtypes: [float32, bfloat16], rounded: true}
+
   - name: huge
     why: Sizes that outgrow a block, a buffer or a 16-bit index.
     tags: [ordinary]
@@ -292,8 +364,15 @@ run_time:
       - {name: "d{width}x{repeat_values}", each: {repeat_values: [315]}, rows: 1, width: 13}
       - {name: "d{width}x{repeat_values}", each: {repeat_values: [1024]}, rows: 1, width: 5}
       - {name: "d{width}x{repeat_values}", each: {repeat_values: [529]}, rows: 1, width: 31}
-      - {name: 260x130, rows: 7, width: 26, repeat_values: 5, repeat_rows_to: 260}
-      - {name: n65537, rows: 7, width: 2, exponent: -9, repeat_rows_to: 65537}
+      - {name: 260x130, rows: 7, width: 26, repeat_values: 5, repeat_rows_to: 260, tags: [large]}
+      - {name: n65537, rows: 7, width: 2, exponent: -9, repeat_rows_to: 65537, tags: [large]}
+      - name: 347x768
+        why: A batch that is large enough to start a port's threads, and that no count of them divides.
+        tags: [large, fuzzed]
+        rows: 7
+        width: 768
+        repeat_rows_to: 347
+      - {name: d131072, tags: [large], rows: 1, width: 128, repeat_values: 1024}
 
   - name: nan
     why: A row with a NaN may be refused, but must not change the other rows, or later calls.

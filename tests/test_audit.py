@@ -39,7 +39,7 @@ def test_unfair_vectors_are_found_out(tmp_path):
     (tmp_path / "example.json").write_text(text.replace("0.8485", "0.8486"))
     result = cli("audit", "--cases", tmp_path, "--dtype", "float64")
     assert result.returncode == 1
-    assert result.stdout.count("REJECTED") == 7
+    assert result.stdout.count("REJECTED") == 9
 
 
 def test_every_model_is_in_the_catalogue():

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from normcheck.generators.algorithms import in_order, summing
-from normcheck.generators.steps import assemble
+from right_ports import right_ports
 
 from normcheck.config.options import PRECISIONS, Options
 from normcheck.diagnosis.audit import simulate
@@ -20,31 +19,11 @@ SPECS = load_specs()
 LAYER_NORM = SPECS["layer_norm"]
 
 
-def lanes(count):
-    def total(values):
-        parts = [in_order(values[..., lane::count]) for lane in range(min(count, values.shape[-1]))]
-        return in_order(np.concatenate(parts, axis=-1))
-
-    return total
-
-
-def right_ports(spec, seed):
-    shuffler = np.random.RandomState(seed)
-    orders = {
-        "backwards": lambda values: in_order(values[..., ::-1]),
-        "ascending": lambda values: in_order(np.sort(values)),
-        "descending": lambda values: in_order(np.sort(values)[..., ::-1]),
-        "shuffled": lambda values: in_order(values[..., shuffler.permutation(values.shape[-1])]),
-        "8 lanes": lanes(8),
-    }
-    centred = spec.op == "layer_norm"
-    models = {name: assemble(centred, [summing(order)]) for name, order in orders.items()}
-    return {**spec.operation.algorithms(), **models}
-
-
 def assert_all_pass(spec, precision, trials, seed):
     for name, model in right_ports(spec, seed).items():
-        for outcome in simulate(spec, precision, model, trials):
+        with np.errstate(over="ignore"):
+            outcomes = list(simulate(spec, precision, model, trials))
+        for outcome in outcomes:
             assert not outcome.problem, (name, outcome.used, outcome.trial)
 
 

@@ -76,6 +76,8 @@ EPSILON: dict[str, Fault] = {
     "epsilon-only-when-small": {
         "root": lambda w: np.sqrt(w.spread + w.epsilon * (w.spread < w.epsilon))
     },
+    "epsilon-added-to-width": {"divisor": lambda w: w.d + w.inputs.epsilon, "epsilon": lambda w: 0},
+    "unit-vector": {"root": lambda w: np.maximum(np.sqrt(w.spread), 1e-12 / w.d**0.5)},
     "epsilon-doubled": {"epsilon": lambda w: 2 * w.inputs.epsilon},
     "epsilon-squared": {"epsilon": lambda w: w.inputs.epsilon**2},
     "epsilon-rooted": {"epsilon": lambda w: w.inputs.epsilon**0.5},
@@ -84,6 +86,11 @@ EPSILON: dict[str, Fault] = {
     "epsilon-times-d": {"epsilon": lambda w: w.inputs.epsilon * w.d},
     "epsilon-floored": {"epsilon": lambda w: max(w.inputs.epsilon, 1e-8)},
     "epsilon-ignored": {"epsilon": lambda w: 1e-5},
+    "epsilon-of-the-machine": {
+        "epsilon": lambda w: (
+            np.finfo(w.x.dtype).eps if w.inputs.epsilon_omitted else w.inputs.epsilon
+        )
+    },
     "epsilon-default-wrong": {
         "epsilon": lambda w: w.inputs.epsilon * (0.1 if w.inputs.epsilon_omitted else 1)
     },

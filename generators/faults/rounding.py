@@ -33,6 +33,15 @@ def _sum_in_bfloat16(values: Array) -> Array:
     return in_order(values.astype(ml_dtypes.bfloat16)).astype(values.dtype)
 
 
+def _reciprocal_root_in(narrow: str) -> Fault:
+    return {"normalised": lambda w: w.deviations * _through(1 / w.root, narrow)}
+
+
+def _truncated_to_bfloat16(w: Work) -> Array:
+    fraction, exponent = np.frexp(w.y)
+    return np.asarray(np.ldexp(np.trunc(fraction * 256) / 256, exponent))
+
+
 def _fast_inverse_root(w: Work) -> Array:
     """The bit trick, and one step of Newton's method."""
     value = (w.spread + w.epsilon).astype(np.float32)
@@ -75,6 +84,11 @@ FAULTS: dict[str, Fault] = {
     "input-in-bfloat16": {"x": lambda w: _through(w.inputs.x, "bfloat16")},
     "gamma-in-float32": {"gamma": lambda w: _through(w.inputs.weights[0], "float32")},
     "root-in-float32": {"root": lambda w: _through(np.sqrt(w.spread + w.epsilon), "float32")},
+    "root-in-float16": _reciprocal_root_in("float16"),
+    "root-in-bfloat16": _reciprocal_root_in("bfloat16"),
+    "truncated-to-bfloat16": {"result": _truncated_to_bfloat16},
+    "subnormals-flushed": {"x": lambda w: w.inputs.x * (np.abs(w.inputs.x) >= 2.0**-14)},
+    "epsilon-in-float32": {"epsilon": lambda w: float(np.float32(w.inputs.epsilon))},
     "output-in-float32": {"result": lambda w: _through(w.y, "float32")},
     "epsilon-in-float16": {"epsilon": lambda w: float(np.float16(w.inputs.epsilon))},
     "fast-inverse-root": {"root": _fast_inverse_root},

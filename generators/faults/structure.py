@@ -12,7 +12,7 @@ from ..steps import Fault, Work, total
 Limit = Callable[[int], int]
 
 
-def _summing_only(columns: Limit) -> Fault:
+def summing_only(columns: Limit) -> Fault:
     return {
         "mean": lambda w: total(w.x[..., : columns(w.d)]) / w.d * w.centred,
         "spread": lambda w: total(w.squares[..., : columns(w.d)]) / w.d,
@@ -65,17 +65,38 @@ def _as_if_contiguous(w: Work) -> Array:
     return w.inputs.x.ravel("K").reshape(w.inputs.x.shape)
 
 
+def _as_if_packed(w: Work) -> Array:
+    """Copies a view whose elements are apart, but takes rows to follow each other at once."""
+    x = w.inputs.x
+    if x.strides[-1] != x.itemsize:
+        return x
+    return np.lib.stride_tricks.as_strided(x, x.shape, np.empty_like(x, order="C").strides)
+
+
+def _gamma_by_address(w: Work) -> Array:
+    gamma = w.inputs.weights[0]
+    if w.memory.get("array") is not gamma:
+        w.memory.update(array=gamma, copy=gamma.copy())
+    return np.asarray(w.memory["copy"])
+
+
+def _last_epsilon_given(w: Work) -> float:
+    if not w.inputs.epsilon_omitted:
+        w.memory["epsilon"] = w.inputs.epsilon
+    return float(w.memory.get("epsilon", w.inputs.epsilon))
+
+
 FAULTS: dict[str, Fault] = {
-    "tail-not-summed": _summing_only(lambda d: d - d % 8),
-    "tail-of-wide-rows-not-summed": _summing_only(lambda d: d - d % 32 * (d >= 64)),
+    "tail-not-summed": summing_only(lambda d: d - d % 8),
+    "tail-of-wide-rows-not-summed": summing_only(lambda d: d - d % 32 * (d >= 64)),
     "tail-not-written": _writing_only(columns=lambda d: d - d % 4),
     "last-rows-not-written": _writing_only(rows=lambda count: count - count % 4 * (count > 4)),
     "padding-in-variance": {"spread": _padded_spread},
     "divided-by-padded-width": {"divisor": lambda w: w.d + -w.d % 16},
-    "64-columns-summed": _summing_only(lambda d: 64),
-    "1024-columns-summed": _summing_only(lambda d: 1024),
+    "64-columns-summed": summing_only(lambda d: 64),
+    "1024-columns-summed": summing_only(lambda d: 1024),
     "4096-columns-written": _writing_only(columns=lambda d: 4096),
-    "8192-columns-summed": _summing_only(lambda d: 8192),
+    "8192-columns-summed": summing_only(lambda d: 8192),
     "48-rows-written": _writing_only(rows=lambda count: 48),
     "65535-rows-written": _writing_only(rows=lambda count: 65535),
     "squares-not-reset": {"spread": lambda w: _running(w, total(w.squares)) / w.d},
@@ -84,6 +105,8 @@ FAULTS: dict[str, Fault] = {
     "rows-from-running-total": {"spread": _from_running_total},
     "gamma-cached-by-width": {"gamma": lambda w: w.memory.setdefault(w.d, w.inputs.weights[0])},
     "epsilon-of-first-call": {"epsilon": lambda w: w.memory.setdefault("first", w.inputs.epsilon)},
+    "gamma-cached-by-address": {"gamma": _gamma_by_address},
+    "epsilon-of-last-call": {"epsilon": _last_epsilon_given},
     "width-of-first-call": {"divisor": lambda w: w.memory.setdefault("first", w.d)},
     "stale-padding": {"spread": _stale_padding},
     "result-cached-by-input": {"result": lambda w: _memoised(w, w.x)},
@@ -92,6 +115,7 @@ FAULTS: dict[str, Fault] = {
     "input-overwritten": {"result": lambda w: _overwriting(w, w.inputs.x, w.normalised)},
     "gamma-overwritten": {"result": lambda w: _overwriting(w, w.gamma, w.gamma / w.root.flat[0])},
     "strides-ignored": {"x": _as_if_contiguous},
+    "row-stride-ignored": {"x": _as_if_packed},
     "squeezed": {"result": lambda w: np.squeeze(w.y)},
     "flattened-to-rows": {"result": lambda w: w.rows(w.y)},
     "transposed": {"result": lambda w: w.y.T},

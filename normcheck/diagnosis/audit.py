@@ -8,11 +8,12 @@ import numpy as np
 
 from normcheck.execution.answers import Answer
 from normcheck.execution.judge import Outcome, judge
+from normcheck.suite.case import VIEWS
 from normcheck.suite.catalogue import Fault, faults_of
 from normcheck.suite.specs import Spec
 from normcheck.suite.tolerance import accumulator, round_to
 from normcheck.suite.trials import Trial
-from normcheck.toolkit.operation import Inputs, Model
+from normcheck.toolkit.operation import Array, Inputs, Model
 
 CLEAR_MARGIN = 100.0
 """A fault that is this many times over the tolerance is caught, and no more cases are tried."""
@@ -90,10 +91,12 @@ def simulate(
     stored = spec.tolerance.precisions[precision]
     working = accumulator(spec.tolerance, stored).name
     memory: dict[Any, Any] = {}
+    kept_arrays: dict[Any, Array] = {}
     for trial in trials:
-        order: Any = "C" if trial.case.staging.layout == "contiguous" else "F"
-        inputs = {name: values.astype(working, order) for name, values in trial.inputs.items()}
+        inputs = {name: _laid_out(trial, values, working) for name, values in trial.inputs.items()}
         weights = tuple(weight.astype(working) for weight in trial.formula_weights)
+        if trial.case.staging.layout == "reused":
+            weights = tuple(_refilled(kept_arrays, *numbered) for numbered in enumerate(weights))
         arrays = (*inputs.values(), *weights)
         before = [array.tobytes() for array in arrays]
         try:
@@ -110,3 +113,18 @@ def simulate(
             for name in trial.outputs.keys() & outputs.keys()
         }
         yield judge(trial, Answer(got, None if kept else "modified"))
+
+
+def _laid_out(trial: Trial, values: Array, dtype: str) -> Array:
+    layout = trial.case.staging.layout
+    if layout != "row-sliced" and not trial.row_gap:
+        return values.astype(dtype, "F" if layout in VIEWS else "C")
+    wider = np.full((*values.shape[:-1], trial.width + (trial.row_gap or 1)), np.nan, dtype)
+    wider[..., : trial.width] = values
+    return wider[..., : trial.width]
+
+
+def _refilled(kept_arrays: dict[Any, Array], slot: int, values: Array) -> Array:
+    array = kept_arrays.setdefault((slot, values.shape), values)
+    array[...] = values
+    return array

@@ -33,7 +33,10 @@ def _trials(spec: Spec, precision: str, options: Options) -> list[Trial]:
     """Of the stored cases only: those made at run time test how a port is called."""
     suite = Suites().get(spec, options)
     conditions = Conditions(
-        precision, options.epsilon or spec.default_epsilon, "never" if options.epsilon else "always"
+        precision,
+        options.epsilon or spec.default_epsilon,
+        "never" if options.epsilon else "always",
+        portable=True,
     )
     cases = [case for case in suite.stored if options.tier in ("full", *case.tags)]
     if trials := suite.trials(cases, conditions):

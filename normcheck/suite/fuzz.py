@@ -1,33 +1,50 @@
 """Fresh random cases."""
 
 import math
+from collections.abc import Mapping
 from random import Random
+from typing import Any
 
 import numpy as np
 
 from normcheck.config.options import Options
 from normcheck.suite.case import Case
 from normcheck.suite.preparation import prepare
-from normcheck.suite.recipes import tier_of
+from normcheck.suite.recipes import fresh_case, fuzzed_recipes, tier_of
 from normcheck.suite.specs import Spec
 from normcheck.suite.tolerance import round_to
 from normcheck.suite.trials import Conditions, Trial, ad_hoc
 
 _ATTEMPTS_PER_CASE = 50
+# These are as large as a model's, and cost as much as a hundred of the others.
+_SHARE_FROM_RECIPES = 0.04
 
 
 def fuzz_trials(spec: Spec, conditions: Conditions, options: Options) -> list[Trial]:
     """The same for the same seed. Draws that would be unfair are passed over."""
     random = Random(f"{options.seed} {spec.op}")
+    core = options.tier == "core"
+    recipes = [] if core else fuzzed_recipes(spec)
     trials: list[Trial] = []
     with np.errstate(all="ignore"):
         for _ in range(options.fuzz * _ATTEMPTS_PER_CASE):
-            name = f"{spec.op}/fuzz/{options.seed}-{len(trials)}"
-            case = _random_case(spec, name, random, conditions, options.tier == "core")
+            name = f"{options.seed}-{len(trials)}"
+            if recipes and random.random() < _SHARE_FROM_RECIPES:
+                case = _from_recipe(spec, name, random, random.choice(recipes))
+            else:
+                case = _random_case(spec, f"{spec.op}/fuzz/{name}", random, conditions, core)
             trials += filter(None, [prepare(spec, case, conditions)])
             if len(trials) == options.fuzz:
                 break
     return trials
+
+
+def _from_recipe(spec: Spec, name: str, random: Random, recipe: Mapping[str, Any]) -> Case:
+    stretch = random.choice((1, random.uniform(1, 1.4)))
+    try:
+        return fresh_case(spec, recipe, name, stretch)
+    except ValueError:  # Its values are written out, or it is as large as a case may be.
+        return fresh_case(spec, recipe, name, 1)
 
 
 def _random_case(spec: Spec, name: str, random: Random, conditions: Conditions, core: bool) -> Case:

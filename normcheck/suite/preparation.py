@@ -1,5 +1,6 @@
 """Makes a trial of a case: at a port's precision and epsilon, and within its limits."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -40,16 +41,16 @@ def prepare(spec: Spec, case: Case, conditions: Conditions) -> Trial | None:
     if not epsilon or not (case.dtypes or all(is_exact(values, precision) for values in given)):
         return None
     wanted = [spec.outputs[name] for name in (*spec.required_outputs, *conditions.optional_outputs)]
-    enlargement = _Enlargement(case, repeats, 0 if conditions.one_row else staging.repeat_rows_to)
+    rows = 0 if conditions.one_row else staging.repeat_rows_to
+    enlargement = _Enlargement(case.x.shape, repeats, rows)
     matrices = as_matrices(case.inputs)
     if enlargement.rows and any(output.per == "column" for output in wanted):
         # A sum over the rows must take in their copies.
         matrices = {name: enlargement.taller(values) for name, values in matrices.items()}
     operands = Operands(matrices, formula_weights, epsilon)
     quantities = [name for output in wanted for name in output.conventions]
-    # Only a stored case is ever exported, and so needs the same last bits everywhere.
     expected = as_matrices(known) or spec.operation.reference(
-        operands, quantities, portable=bool(case.outputs)
+        operands, quantities, conditions.portable
     )
     sizes = operands._replace(weights=weight_sizes(weights, formula_weights))
     fair = allowances(spec, _arithmetic(spec, case, precision, repeats), sizes, expected)
@@ -84,7 +85,7 @@ def prepare(spec: Spec, case: Case, conditions: Conditions) -> Trial | None:
 class _Enlargement(NamedTuple):
     """Repeats a case's values and rows, which repeats its expected values in the same way."""
 
-    case: Case
+    shape: tuple[int, ...]
     repeats: int
     rows: int
 
@@ -96,7 +97,9 @@ class _Enlargement(NamedTuple):
             values = np.repeat(values, self.repeats, axis=-1)
         if per == "column":
             return values.ravel()
-        return self.taller(values) if self.rows else values.reshape(*self.case.x.shape[:-1], -1)
+        if self.rows:
+            return self.taller(values)
+        return values if len(self.shape) == 2 else values.reshape(*self.shape[:-1], -1)
 
 
 def _applies(case: Case, conditions: Conditions) -> bool:
@@ -144,6 +147,7 @@ def _repeats(case: Case, conditions: Conditions) -> int | None:
     return widened // case.width if widened <= (conditions.max_width or widened) else None
 
 
+@functools.lru_cache(256)
 def _rounded_epsilon(spec: Spec, epsilon: float, conditions: Conditions) -> float:
     if conditions.precision == conditions.epsilon_precision == "float64":
         return epsilon

@@ -39,6 +39,23 @@ def run_time_cases(spec: Spec) -> list[Case]:
     return [case for _, _, case in _cases(spec, "run_time")]
 
 
+def fuzzed_recipes(spec: Spec) -> list[Mapping[str, Any]]:
+    """The run-time recipes that have the tag `fuzzed`."""
+    return [
+        recipe
+        for _, family, listed in _recipes(spec, ("run_time",))
+        if "fuzzed" in (*family.get("tags", ()), *listed.get("tags", ()))
+        for recipe in _expanded({"why": family["why"], **listed, "tags": ()})
+    ]
+
+
+def fresh_case(spec: Spec, recipe: Mapping[str, Any], name: str, stretch: float) -> Case:
+    """A recipe's case under another name, and so with other values, and `stretch` times as wide."""
+    *leading, width = _shape({**spec.document.data.get("defaults", {}), **recipe})
+    changed = {**recipe, "name": name, "shape": [*leading, int(width * stretch)]}
+    return _case(spec, {"name": "fuzz", "why": recipe["why"]}, changed, may_stage=True)
+
+
 def tier_of(spec: Spec, case: Case) -> str:
     core, x, how = spec.core, case.x, case.staging
     arrays = (*case.inputs.values(), *case.weights)

@@ -31,6 +31,8 @@ class Conditions(NamedTuple):
     takes_row_stride: bool = False
     optional_weights: tuple[str, ...] = ()
     """The names of those that may be left out."""
+    portable: bool = False
+    """Whether expected values must have the same last bits on every machine, which is slower."""
 
 
 def every_staging(spec: Spec, precision: str) -> Conditions:
