@@ -64,7 +64,6 @@ class Build:
         self._mirror = context.scratch / "mirror"
         self._names = {file: os.path.relpath(file, context.folder) for file in crate.contents}
         self._names[crate.port] = source.name
-        self._lacks_crates = False
 
     def program(self) -> Program:
         cache, key = self._context.workspace.cache, list(self._key())
@@ -133,9 +132,10 @@ class Build:
         try:
             pruned = prune(whole, self._prunable, lambda t: problems if t == whole else rustc(t))
         except CannotPrune as failure:
-            # If they arose only once something was left out, the first error tells why it was.
-            origin = problems[:1] if set(problems).isdisjoint(failure.problems) else []
-            raise self._error([*origin, *failure.problems]) from None
+            # A missing crate, or whatever else was left out first, may be behind these errors.
+            origins = [problem for problem in problems if _UNRESOLVED.search(problem.message)]
+            origins += problems if set(problems).isdisjoint(failure.problems) else []
+            raise self._error(list(dict.fromkeys([*failure.problems, *origins[:1]]))) from None
         store_caveats(folder, (*attempt.caveats, *pruned.caveats))
         return self._inputs(folder)
 
@@ -164,7 +164,6 @@ class Build:
         names = {mirror: "/", copies.mirrored(mirror, self._crate.port): self._source.name}
         argv += [f"--remap-path-prefix={old}={new}" for old, new in names.items() if "=" not in new]
         status, output = self._context.run([*argv, *self._setup.flags], None, self._environment)
-        self._lacks_crates |= bool(_UNRESOLVED.search(output))
         return list(map(self._problem, _ERROR.findall(output) or [output])) if status else []
 
     def _problem(self, message: str) -> Problem[str]:
@@ -193,7 +192,7 @@ class Build:
         if self._bindings and copies.GLUE in (problems[0].file or ""):
             return CallBuildError(message)
         message += "".join(f"\nIt was {caveat.text}." for caveat in self._setup.recipe.caveats)
-        message += f"\n{_CRATE_CURE}" if self._lacks_crates else ""
+        message += f"\n{_CRATE_CURE}" if _UNRESOLVED.search(message) else ""
         # rustc points to where the brackets run out, which may be far from the mistake.
         if "delimiter" in message and (line := self._crate.first_mistake()):
             message += f"\nThe syntax may first go wrong at {self._source.name}:{line}."
