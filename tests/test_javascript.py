@@ -89,6 +89,29 @@ def test_siblings_run_in_order_whatever_their_kind(tmp_path):
     assert entry.verdict == "pass", said(entry)
 
 
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("port.js", "module.exports = rmsNorm; // Not import.meta, and no await."),
+        ("port.ts", "import fs = require('fs'); fs.existsSync('.'); export = rmsNorm;"),
+        ("port.cts", "import fs from 'fs'; fs.existsSync(__dirname); export = { rmsNorm };"),
+        ("port.js", "for await (const line of [import.meta.url]);"),
+    ],
+)
+def test_kind_of_module_is_told_by_its_syntax(name, ending, tmp_path):
+    entry = check(tmp_path, name, RIGHT + ending, import_module=True)
+    assert entry.verdict == "pass", said(entry)
+
+
+def test_package_that_reassigns_an_export_is_not_judged(tmp_path):
+    write(tmp_path, "node_modules/sizes/package.json", '{"type": "module", "main": "index.js"}')
+    write(tmp_path, "node_modules/sizes/index.js", "export let d = 1, set = (n) => { d = n; };")
+    top = f'import {{ d, set }} from "sizes"; const mean = {MEAN_SQUARE};'
+    top += "const meanSquare = (x) => (set(x.length), mean(x) * x.length / d);"
+    entry = check(tmp_path, "port.mjs", top + PORT)
+    assert (entry.verdict, "changed its export d" in said(entry)) == ("error", True), said(entry)
+
+
 def test_types_may_be_imported_and_exported_like_values(tmp_path):
     write(tmp_path, "types.ts", "export interface Row {}\nexport enum Kind { Plain }")
     index = 'export { Row, Kind } from "./types"; import { Row as Old } from "./types";'
@@ -123,7 +146,10 @@ def test_failing_statement_is_passed_over_and_said(name, program, cause, tmp_pat
     [
         ("port.js", "for (;;);"),
         ("port.js", "(async () => { for (;;) await 0; })();"),
-        ("port.mjs", "await new Promise(setImmediate); for (;;);"),
+        (
+            "port.mjs",
+            "const run = async () => { await new Promise(setImmediate); for (;;); }; await run()",
+        ),
         ("port.mjs", "const answer = await new Promise(() => {});"),
     ],
 )

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from ..syntax import descendants, field_text, text
-from .nodes import FUNCTIONS, arguments, callee, enclosing, formals, part, parts, unwrapped
+from .nodes import FUNCTIONS, arguments, callee, dotted, enclosing, formals, part, parts, unwrapped
+from .usage import ARRAY_MEMBERS
 
 Lookup = Callable[[Node], Node]
 """Gives the value of a name, and any other node as it is."""
@@ -40,6 +41,9 @@ def function_behind(value: Node, named: Lookup, depth: int = 0) -> Node | None:
 def may_make_function(value: Node, named: Lookup) -> bool:
     """Whether it is a call that is no import, and is not seen to return mere data."""
     if value.type != "call_expression" or text(callee(value)) in ("require", "import"):
+        return False
+    is_built_in = dotted(callee(value))[:1] in (("Array",), ("JSON",), ("Math",))
+    if is_built_in or field_text(callee(value), "property") in ARRAY_MEMBERS:
         return False
     factory = function_behind(callee(value), named)
     inside = _inside(factory, value, named) if factory else named

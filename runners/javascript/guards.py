@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
 
-from ..syntax import line, text
+from ..syntax import descendants, line, text
 from .edits import Edits
 from .nodes import (
     CLASSES,
@@ -57,6 +57,10 @@ class Guards:
         self._file_name, self._edits, self._hooks = file_name, edits, hooks
 
     def add(self, block: Node) -> None:
+        if block.parent is None and b"await" in (block.text or b"") and awaits(block):
+            for node in (one for one in descendants(block) if one.type == "await_expression"):
+                self._edits.insert(node.children[0].end_byte, " $normcheck.awaited(")
+                self._edits.append(node, ")")
         # Beside text that the grammar cannot read, its statements may not be the real ones.
         is_readable = not any(child.is_error for child in block.children)
         for statement in block.children:
@@ -69,8 +73,8 @@ class Guards:
             ):
                 continue
             self._statement(statement)
-            if block.parent is None and awaits(statement):
-                self._edits.append(statement, ";await $normcheck.resume();")
+            if statement.type == "for_in_statement" and has_token(statement, "await"):
+                self._edits.append(statement, ";await $normcheck.awaited();")
 
     def _statement(self, statement: Node) -> None:
         node, edits = declaration(statement), self._edits

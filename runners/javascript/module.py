@@ -21,7 +21,6 @@ from .scopes import declared
 
 EVERYTHING = "*"
 _TYPED_TWINS = {".js": ".ts", ".jsx": ".tsx", ".mjs": ".mts", ".cjs": ".cts"}
-_LINKING = ("import_statement", "export_statement")
 _SUFFIXES = (*_TYPED_TWINS.values(), *_TYPED_TWINS)
 
 
@@ -70,13 +69,11 @@ class Module:
         suffix = self.source.path.suffix.lower()
         if suffix in (".mjs", ".mts", ".cjs"):
             return suffix != ".cjs"
-        linking = [one for one in self.statements if one.type in _LINKING]
-        if any(has_token(one, "=") for one in linking):
-            return False  # TypeScript's `export =`.
         content = self.source.content
+        nodes = descendants(self.root) if b"import.meta" in content else ()
         return (
-            bool(linking)
-            or b"import.meta" in content
+            any(map(_is_es_link, self.statements))
+            or any(node.type == "meta_property" and text(node) == "import.meta" for node in nodes)
             or (b"await" in content and awaits(self.root))
         )
 
@@ -158,6 +155,12 @@ class Module:
             )
             module._opened, self._opened[path] = self._opened, module
         return self._opened[path]
+
+
+def _is_es_link(statement: Node) -> bool:
+    """TypeScript's `export =` and `import a = require()` are CommonJS."""
+    is_link = statement.type in ("import_statement", "export_statement")
+    return is_link and not has_token(statement, "=", "import_require_clause")
 
 
 def links(statement: Node) -> Iterator[Link]:

@@ -13,6 +13,7 @@ class Clock {
   complaint = `the top level ran for more than ${SECONDS} s (--import-module waits for it)`;
   milliseconds;
   #turn;
+  #isInTurn = false;
 
   constructor(isLimited) {
     this.milliseconds = isLimited ? SECONDS * 1000 : LONGEST_TIMER;
@@ -21,21 +22,21 @@ class Clock {
   /** Awaits `start()`, or throws OutOfTime. */
   run(start) {
     const deadline = Date.now() + this.milliseconds;
-    let timer, settle, isInTurn;
+    let timer, settle;
     return new Promise((resolve, reject) => {
       const end = (action) => {
         settle ??= action;
         // What follows the load must not run inside a turn, where it would be timed too.
-        if (!isInTurn) settle();
+        if (!this.#isInTurn) settle();
       };
       const expire = () => reject(new OutOfTime());
       timer = setTimeout(end, this.milliseconds, expire);
       this.#turn = (task) =>
         setImmediate(() => {
-          isInTurn = true;
+          this.#isInTurn = true;
           // The promises that the task settles are followed up at once, and so within the limit.
           const isDone = within(deadline - Date.now(), () => [task(), process._tickCallback()]);
-          isInTurn = false;
+          this.#isInTurn = false;
           (isDone ? settle : expire)?.();
         });
       this.#turn(() =>
@@ -50,9 +51,10 @@ class Clock {
     });
   }
 
-  /** Awaited after a top-level await, it brings the rest of the file under the limit again. */
-  resume() {
-    return this.#turn && new Promise(this.#turn);
+  /** To await in place of `value`: what follows input or output then comes under the limit too. */
+  awaited(value) {
+    const nextTurn = () => this.#turn && !this.#isInTurn && new Promise(this.#turn);
+    return this.#turn ? Promise.resolve(value).finally(nextTurn) : value;
   }
 }
 

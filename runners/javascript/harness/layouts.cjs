@@ -18,6 +18,7 @@ class Layouts {
     const { slots, x, out } = this.#plan;
     const kept = this.#kept;
     this.#kept = [];
+    if (layout < UNALIGNED) return true;
     slots.forEach((slot, at) => {
       if (slot.kind !== "array" || !values[at]) return;
       const data = slot.layout?.fields.data;

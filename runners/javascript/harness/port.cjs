@@ -47,6 +47,9 @@ class Port {
       ([reason, places]) => `passed over ${abridged(places, "more").join(", ")}: ${reason}`,
     );
     if (mustBeWhole && this.#notes.length) throw new LoadError(this.#notes[0]);
+    if (process.getActiveResourcesInfo().some((kind) => /^(Timeout|FSReq)/.test(kind))) {
+      this.#notes.push("did not wait for the timers and reads that the file started");
+    }
     this.#find(plan, exports, await this.#enter(plan.blocks));
     const needed = passedOver.find(
       ({ file, names }) =>
@@ -108,7 +111,7 @@ class Port {
     const variables = (names) =>
       Object.defineProperties(
         {},
-        Object.fromEntries(names.map((name) => [name, { get: () => evaluate(name) }])),
+        Object.fromEntries(names.map((name) => [name, { get: evaluate(`() => ${name}`) }])),
       );
     const follow = (root, keys) => {
       // A method's keys end in "prototype" and its name.

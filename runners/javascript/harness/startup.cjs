@@ -107,8 +107,8 @@ class Startup {
     this.passedOver.push({ ...step, place, reason, error, origin });
   }
 
-  resume() {
-    return this.clock.resume();
+  awaited(value) {
+    return this.clock.awaited(value);
   }
 
   scope(id, evaluate) {
