@@ -207,3 +207,64 @@ def test_change_outside_the_go_files_is_noticed(kind, tmp_path):
         write(tmp_path, changing, template.format(ddof))
         entry = check_one(tmp_path / "port.go", select=FEW)
         assert entry.verdict == verdict, said(entry)
+
+
+LAYOUTS = [*FEW, "unaligned", "reused", "aliased"]
+BUFFERS = """package norm
+import ("math"; "unsafe")
+var seen *float32
+var first float32
+func aligned(x []float32) bool { return uintptr(unsafe.Pointer(&x[0]))%64 == 0 }
+func rmsNorm(out, x, weight []float32, eps float32) {
+    @FAULT@
+    var squares float64
+    for _, v := range x { squares += float64(v) * float64(v) }
+    root := float32(math.Sqrt(squares/float64(len(x)) + float64(eps)))
+    for j := range x { out[j] = x[j] / root * weight[j] }
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "layout"),
+    [
+        ("", None),
+        ("if !aligned(x) { return }", "unaligned"),
+        ("if seen == &x[0] && first != x[0] { return }; seen, first = &x[0], x[0]", "reused"),
+        ("for j := range out { out[j] = 0 }", "aliased"),
+    ],
+)
+def test_slices_are_laid_out_as_each_case_asks(fault, layout, tmp_path):
+    path = write(tmp_path, "port.go", BUFFERS.replace("@FAULT@", fault))
+    entry = check_one(path, select=LAYOUTS, aliased=True)
+    assert entry.verdict == ("fail" if layout else "pass"), said(entry)
+    assert not layout or f"/{layout}/" in said(entry)
+
+
+GOROUTINES = """package norm
+import ("math"; "sync")
+var calls int
+func rmsNorm(x [][]float64, weight []float64, eps float64) {
+    var rows sync.WaitGroup
+    for _, row := range x {
+        rows.Add(1)
+        go func(row []float64) {
+            defer rows.Done()
+            @FAULT@
+            squares := 0.0
+            for _, v := range row { squares += v * v }
+            root := math.Sqrt(squares/float64(len(row)) + eps)
+            for j := range row { row[j] *= weight[j] / root }
+        }(row)
+    }
+    rows.Wait()
+}
+"""
+
+
+@pytest.mark.parametrize(("fault", "verdict"), [("", "pass"), ("calls++", "fail")])
+def test_race_between_goroutines_is_detected(fault, verdict, tmp_path):
+    path = write(tmp_path, "port.go", GOROUTINES.replace("@FAULT@", fault))
+    entry = check_one(path, select=["rows"], build_timeout=200)
+    assert entry.verdict == verdict, said(entry)
+    assert not fault or entry.diagnosis.kind == "race"

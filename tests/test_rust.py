@@ -209,3 +209,53 @@ def test_branch_for_the_cpu_and_its_fallback_are_both_judged(rustc, tmp_path):
     fallback, fast = normcheck.check(path, select=FEW).candidates
     assert (fallback.verdict, fast.verdict) == ("pass", "fail")
     assert "target-cpu=native" in said(fast)
+
+
+LAYOUTS = [*FEW, "unaligned", "reused", "aliased"]
+POINTERS = """
+unsafe fn rms_norm(out: *mut f32, x: *const f32, weight: *const f32, d: usize, eps: f32) {
+    @FAULT@
+    let squares: f32 = (0..d).map(|j| (*x.add(j)).powi(2)).sum();
+    let root = (squares / d as f32 + eps).sqrt();
+    (0..d).for_each(|j| *out.add(j) = *x.add(j) / root * *weight.add(j));
+}
+"""
+REMEMBERS = """static mut SEEN: (usize, f64) = (0, 0.0);
+    let now = (weight.as_ptr() as usize, weight[0]);
+    let seen = unsafe { std::ptr::addr_of_mut!(SEEN).replace(now) };
+    assert!(seen.0 != now.0 || seen.1 == now.1, "the same array");
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "layout"),
+    [
+        ("", None),
+        ("assert!(x as usize % 64 == 0);", "unaligned"),
+        ("out.write_bytes(0, d);", "aliased"),
+    ],
+)
+def test_pointers_are_misaligned_and_aliased_only_where_a_case_asks(fault, layout, tmp_path):
+    path = write(tmp_path, "port.rs", POINTERS.replace("@FAULT@", fault))
+    entry = check_one(path, select=LAYOUTS, aliased=True)
+    assert entry.verdict == ("fail" if layout else "pass"), said(entry)
+    assert not layout or f"/{layout}/" in said(entry)
+
+
+def test_references_are_not_aliased(tmp_path):
+    port = """fn rms_norm(out: &mut [f64], x: &[f64], weight: &[f64], eps: f64) {
+        out.fill(0.0);
+        let root = (x.iter().map(|v| v * v).sum::<f64>() / x.len() as f64 + eps).sqrt();
+        (0..x.len()).for_each(|j| out[j] += x[j] / root * weight[j]);
+    }"""
+    entry = check_one(write(tmp_path, "port.rs", port), select=LAYOUTS, aliased=True)
+    assert entry.verdict == "pass", said(entry)
+    assert "--aliased was not tried" in said(entry)
+
+
+@pytest.mark.parametrize("weight", ["&[f64]", "&Vec<f64>"])
+def test_reused_arrays_keep_their_places(weight, tmp_path):
+    port = RIGHT.replace("weight: &[f64]", f"weight: {weight}")
+    assert check_one(write(tmp_path, "a.rs", port), select=LAYOUTS).verdict == "pass"
+    remembering = write(tmp_path, "b.rs", port.replace("{\n", "{\n" + REMEMBERS, 1))
+    assert "the same array" in said(check_one(remembering, select=["reused"]))

@@ -66,6 +66,8 @@ def _call(binding: Binding) -> Iterator[str]:
     path, in_object = binding.output.path, binding.output.in_object
     kept = path[0].position if path and not in_object else -1
     yield from declarations
+    if out := binding.find(Role.OUT):
+        yield f"{_CALL}.Alias({out.slot}, {binding.x.slot})"
     yield f"{_CALL}.Begin()"
     yield from _results(callee, f"{target}({', '.join(passed)})", kept)
     if path:

@@ -60,12 +60,30 @@ def _statements(binding: Binding) -> Iterator[str]:
         else:
             yield f"let {local} = {_value(argument)};"
             passed.append(local)
+    yield from _aliasing(binding)
     yield "call.begin();"
     yield f"let result = {callee.path}({', '.join(passed)});"
     yield from _output(binding)
     for place, field in shown:
         if field.slot >= 0 and field.type.kind is Kind.ARRAY:
             yield f"call.show({field.slot}, &{place});"
+
+
+def _aliasing(binding: Binding) -> Iterator[str]:
+    x, out = binding.x, binding.find(Role.OUT)
+    if not out:
+        return
+    pointers = {
+        argument.slot: f"argument{at}"
+        for at, argument in enumerate(binding.arguments)
+        if argument.type.native.spelling.startswith("*")
+    }
+    is_alike = (out.type.element, out.type.depth) == (x.type.element, x.type.depth)
+    if is_alike and out.slot in pointers and x.slot in pointers:
+        own, shared = pointers[out.slot], f"{pointers[x.slot]} as {out.type.native.spelling}"
+        yield f"let {own} = if call.aliases({out.slot}, {x.slot}) {{ {shared} }} else {{ {own} }};"
+    else:
+        yield "call.refuse_aliasing()?;"
 
 
 def _output(binding: Binding) -> Iterator[str]:

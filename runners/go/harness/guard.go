@@ -9,6 +9,7 @@ import (
 const (
 	margin     = 8 // Numbers on each side.
 	largestRun = 8 * margin
+	alignment  = 64 // In bytes.
 )
 
 // By size. They are signalling NaNs, which arithmetic makes quiet, so that a NaN computed from
@@ -26,9 +27,13 @@ type guard struct {
 	filling []byte
 }
 
-func newGuard(slice reflect.Type, length int) guard {
-	all := reflect.MakeSlice(slice, length+2*margin, length+2*margin)
-	g := guard{all, fillings[slice.Elem().Size()]}
+// newGuard puts the first number `shift` places past an aligned address.
+func newGuard(slice reflect.Type, length, shift int) guard {
+	size, total := slice.Elem().Size(), length+2*margin
+	room := total + int(alignment/size) + shift
+	all := reflect.MakeSlice(slice, room, room)
+	start := int(-all.Index(margin).UnsafeAddr()%alignment/size) + shift
+	g := guard{all.Slice(start, start+total), fillings[size]}
 	copy(g.marginAt(0), g.filling)
 	copy(g.marginAt(margin+length), g.filling)
 	return g

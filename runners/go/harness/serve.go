@@ -27,6 +27,12 @@ type Call struct {
 type argument struct {
 	variable reflect.Value
 	guards   []guard
+	// How many numbers past an aligned address each slice starts.
+	shift int
+	// The shape that it was given, if it is kept for the next call.
+	keptShape []int
+	// The guards of the previous call that are still to be used again.
+	spares []guard
 }
 
 // A failure is what the harness itself panics with. Its message goes on from "It".
@@ -58,9 +64,41 @@ func Run(bindings ...Binding) {
 func (call *Call) Fill(slot int, pointer interface{}) {
 	filled := argument{variable: reflect.ValueOf(pointer).Elem()}
 	if value := call.request[slot]; value != nil {
+		switch previous := call.arguments[slot]; call.layout() {
+		case layoutUnaligned:
+			filled.shift = 1 + slot%3
+		case layoutReused:
+			if previous.keptShape != nil && reflect.DeepEqual(previous.keptShape, value.shape) {
+				filled.variable.Set(previous.variable)
+				filled.spares = previous.guards
+			}
+			filled.keptShape = value.shape
+		}
 		filled.fill(filled.variable, *value)
 	}
 	call.arguments[slot] = filled
+}
+
+// Alias makes the argument in slot `out` share the numbers of that in slot `x`, if the request asks.
+func (call *Call) Alias(out, x int) {
+	if call.layout() != layoutAliased {
+		return
+	}
+	output, input := &call.arguments[out], &call.arguments[x]
+	shared, wanted := input.variable, output.variable.Type()
+	isCopied := len(input.guards) == 0 && shared.Kind() != reflect.Ptr
+	if isCopied || shared.Kind() != wanted.Kind() || !shared.Type().ConvertibleTo(wanted) {
+		panic(failure{statusNotSetUp, "has types for x and out that cannot share their numbers"})
+	}
+	if shared.Kind() == reflect.Slice && output.variable.Len() == 0 {
+		shared = shared.Slice(0, 0) // The port appends to it.
+	}
+	output.variable.Set(shared.Convert(wanted))
+	output.guards, *input = input.guards, argument{}
+}
+
+func (call *Call) layout() int {
+	return int(call.request[len(call.Names)+1].numbers[0])
 }
 
 // Allocate points the variable, if it is a pointer, at a zero value.
@@ -133,7 +171,7 @@ func (call *Call) afterwards() []*array {
 				panic(failure{statusOverrun, "wrote " + side + " of " + call.Names[slot]})
 			}
 		}
-		if sent := call.request[slot]; sent != nil && len(sent.shape) > 0 {
+		if sent := call.request[slot]; sent != nil && len(sent.shape) > 0 && argument.variable.IsValid() {
 			arrays[slot] = read(argument.variable).atRank(len(sent.shape))
 		}
 	}

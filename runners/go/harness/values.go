@@ -50,15 +50,24 @@ func (a *argument) fillList(list reflect.Value, value array) {
 func (a *argument) resize(list reflect.Value, length int) {
 	switch {
 	case list.Kind() == reflect.Slice && isNumber(list.Type().Elem()):
-		guard := newGuard(list.Type(), length)
+		guard := a.nextGuard(list.Type(), length)
 		a.guards = append(a.guards, guard)
 		list.Set(guard.inside())
 	case list.Kind() == reflect.Slice:
-		list.Set(reflect.MakeSlice(list.Type(), length, length))
+		if len(a.spares) == 0 || list.Len() != length {
+			list.Set(reflect.MakeSlice(list.Type(), length, length))
+		}
 	case list.Len() != length:
 		text := "takes only %d items. If that is its width, add --max-width %[1]d --width-multiple %[1]d"
 		panic(failure{statusNotSetUp, fmt.Sprintf(text, list.Len())})
 	}
+}
+
+func (a *argument) nextGuard(slice reflect.Type, length int) guard {
+	if at := len(a.guards); at < len(a.spares) && a.spares[at].breach() == "" {
+		return a.spares[at]
+	}
+	return newGuard(slice, length, a.shift)
 }
 
 func (a *argument) fillTensor(target reflect.Value, value array) {

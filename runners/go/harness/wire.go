@@ -19,6 +19,10 @@ const (
 
 	noValue = -1
 	sameAs  = -2
+
+	layoutUnaligned = 4
+	layoutReused    = 5
+	layoutAliased   = 6
 )
 
 // An array is a value of a request or of a reply. A scalar has no shape.

@@ -1,11 +1,16 @@
 //! Makes a parameter of any supported type from a value of the request.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::mem::size_of;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use crate::{Array, Output, Value};
+
+/// In bytes.
+const ALIGNMENT: usize = 64;
 
 /// What a panic carries when a value does not fit its parameter.
 pub(crate) struct Unfit(pub String);
@@ -15,7 +20,7 @@ fn unfit(message: String) -> ! {
 }
 
 pub trait Argument: Output + Sized + 'static {
-    /// Whether the caller still sees it after the call.
+    /// Whether the caller still sees it after the call. If so, it owns nothing.
     const BORROWED: bool = false;
 
     fn make(value: Value, loans: &mut Loans) -> Self;
@@ -50,12 +55,31 @@ trait Loan {
 pub struct Loans {
     loans: Vec<Box<dyn Loan>>,
     borrowed: bool,
+    /// How many numbers past an aligned address each slice starts.
+    shift: usize,
+    /// The argument itself and its shape, if the next call may be given it again.
+    kept: Option<(Box<dyn Any>, Vec<usize>)>,
 }
 
 impl Loans {
-    pub(crate) fn new(borrowed: bool) -> Self {
-        let loans = Vec::new();
-        Self { loans, borrowed }
+    pub(crate) fn new(borrowed: bool, shift: usize) -> Self {
+        Self {
+            borrowed,
+            shift,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn keep(&mut self, argument: Box<dyn Any>, value: Value) {
+        self.kept = Some((argument, value.shape()));
+    }
+
+    /// The argument that was kept, with new numbers in the places of the old.
+    pub(crate) fn refilled(&self, value: Value) -> Option<&dyn Any> {
+        let (argument, shape) = self.kept.as_ref()?;
+        let array = Array::of(self.whole()?, value.shape);
+        let fits = shape == value.shape && array.flaw.is_none() && self.breach().is_none();
+        (fits && unsafe { array.overwrite(value.numbers) }).then(|| &**argument)
     }
 
     pub(crate) fn whole(&self) -> Option<&dyn Output> {
@@ -92,13 +116,13 @@ impl<T> Drop for Boxed<T> {
 /// Numbers between two margins, which unsafe code reads as NaN and cannot write unnoticed.
 struct Guarded<T> {
     all: Vec<T>,
-    margin: usize,
+    inside: std::ops::Range<usize>,
     is_filling: fn(&T) -> bool,
 }
 
 impl<T: Output> Output for Guarded<T> {
     fn write(&self, array: &mut Array, level: usize) {
-        self.all[self.margin..self.all.len() - self.margin].write(array, level);
+        self.all[self.inside.clone()].write(array, level);
     }
 }
 
@@ -109,10 +133,10 @@ impl<T: Output> Loan for Guarded<T> {
 
     fn breach(&self) -> Option<&'static str> {
         let written = |margin: &[T]| !margin.iter().all(self.is_filling);
-        if written(&self.all[self.all.len() - self.margin..]) {
+        if written(&self.all[self.inside.end..]) {
             return Some("past the end");
         }
-        written(&self.all[..self.margin]).then(|| "before the start")
+        written(&self.all[..self.inside.start]).then(|| "before the start")
     }
 }
 
@@ -156,11 +180,15 @@ macro_rules! elements {
 
             fn lend_all(value: Value, loans: &mut Loans) -> &'static mut [Self] {
                 let (count, margin) = (value.count(), value.count().clamp(16, 1024));
-                let mut all = vec![$filling; count + 2 * margin];
-                all[margin..][..count].copy_from_slice(&Self::make_all(value, loans));
-                let start = all[margin..].as_mut_ptr();
+                let slack = ALIGNMENT / size_of::<Self>() + loans.shift;
+                let mut all = vec![$filling; count + 2 * margin + slack];
+                let gap = (all[margin..].as_ptr() as usize).wrapping_neg() % ALIGNMENT;
+                let first = margin + gap / size_of::<Self>() + loans.shift;
+                let inside = first..first + count;
+                all[inside.clone()].copy_from_slice(&Self::make_all(value, loans));
+                let start = all[first..].as_mut_ptr();
                 let is_filling = |one: &Self| one.to_ne_bytes() == $filling.to_ne_bytes();
-                loans.loans.push(Box::new(Guarded { all, margin, is_filling }));
+                loans.loans.push(Box::new(Guarded { all, inside, is_filling }));
                 unsafe { std::slice::from_raw_parts_mut(start, count) }
             }
         }
@@ -171,7 +199,11 @@ macro_rules! elements {
             }
 
             fn write_all(items: &[Self], array: &mut Array, _: usize) {
-                array.note_address(items);
+                array.note_run(items, |address, numbers| {
+                    for (at, &number) in numbers.iter().enumerate() {
+                        unsafe { *(address as *mut Self).add(at) = number as Self };
+                    }
+                });
                 array.numbers.extend(items.iter().map(|&item| item as f64));
             }
         }

@@ -4,6 +4,7 @@ mod arguments;
 mod outputs;
 mod wire;
 
+use std::mem::transmute_copy;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Mutex;
 
@@ -37,13 +38,59 @@ pub struct Call {
 
 impl Call {
     pub fn take<T: Argument>(&mut self, slot: usize) -> T {
-        let (value, loans) = self.open(slot, T::BORROWED);
-        value.map_or_else(T::absent, |value| T::make(value, loans))
+        // A borrowed argument is a mere reference, and only one copy of it is in use at a time.
+        let keeps = T::BORROWED && self.layout() == wire::REUSED;
+        if T::BORROWED {
+            if let Some(kept) = self.refilled(slot).and_then(|any| any.downcast_ref::<T>()) {
+                return unsafe { transmute_copy(kept) };
+            }
+        }
+        let (value, loans) = match self.open(slot, T::BORROWED) {
+            (Some(value), loans) => (value, loans),
+            (None, _) => return T::absent(),
+        };
+        let argument = T::make(value, loans);
+        if keeps {
+            loans.keep(
+                Box::new(unsafe { transmute_copy::<T, T>(&argument) }),
+                value,
+            );
+        }
+        argument
+    }
+
+    fn refilled(&self, slot: usize) -> Option<&dyn std::any::Any> {
+        let reuses = self.layout() == wire::REUSED;
+        self.loans[slot].refilled(self.request.value(slot).filter(|_| reuses)?)
     }
 
     fn open(&mut self, slot: usize, borrowed: bool) -> (Option<Value<'_>>, &mut Loans) {
-        self.loans[slot] = Loans::new(borrowed);
+        let is_unaligned = self.layout() == wire::UNALIGNED;
+        self.loans[slot] = Loans::new(borrowed, if is_unaligned { 1 + slot % 3 } else { 0 });
         (self.request.value(slot), &mut self.loans[slot])
+    }
+
+    fn layout(&self) -> f64 {
+        let layout = self.request.value(self.names.len() + 1);
+        layout.map_or(0.0, |value| value.numbers[0])
+    }
+
+    /// Whether `out` is to be given x's buffer. If so, the reply will show that in out's slot.
+    pub fn aliases(&mut self, out: usize, x: usize) -> bool {
+        let aliases = self.layout() == wire::ALIASED;
+        if aliases {
+            self.loans[out] = std::mem::take(&mut self.loans[x]);
+        }
+        aliases
+    }
+
+    pub fn refuse_aliasing(&self) -> Outcome {
+        if self.layout() == wire::ALIASED {
+            return Err(
+                "cannot be given x as out: only raw pointers of one type may overlap".into(),
+            );
+        }
+        Ok(())
     }
 
     /// Whether the object is to be made afresh.

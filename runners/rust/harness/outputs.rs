@@ -14,7 +14,13 @@ pub struct Array {
     expected: Vec<usize>,
     /// Of the first number.
     address: usize,
+    /// Where the numbers lie, so that they can be replaced in place.
+    runs: Vec<Run>,
 }
+
+/// The address and the count of adjacent numbers, and what writes numbers of their type.
+type Run = (usize, usize, Store);
+type Store = unsafe fn(usize, &[f64]);
 
 impl Array {
     pub(crate) fn of(output: &dyn Output, expected: &[usize]) -> Self {
@@ -57,10 +63,24 @@ impl Array {
         }
     }
 
-    pub(crate) fn note_address<T>(&mut self, numbers: &[T]) {
+    pub(crate) fn note_run<T>(&mut self, numbers: &[T], store: Store) {
+        let address = numbers.as_ptr() as usize;
         if self.numbers.is_empty() && !numbers.is_empty() {
-            self.address = numbers.as_ptr() as usize;
+            self.address = address;
         }
+        self.runs.push((address, numbers.len(), store));
+    }
+
+    /// Writes over what this was read from, unless the count differs. Nothing may be borrowing it.
+    pub(crate) unsafe fn overwrite(&self, mut numbers: &[f64]) -> bool {
+        if self.runs.iter().map(|run| run.1).sum::<usize>() != numbers.len() {
+            return false;
+        }
+        for &(address, count, store) in &self.runs {
+            store(address, &numbers[..count]);
+            numbers = &numbers[count..];
+        }
+        true
     }
 }
 

@@ -8,6 +8,10 @@ use crate::Array;
 const NO_VALUE: f64 = -1.0;
 const SAME_AS: f64 = -2.0;
 
+pub const UNALIGNED: f64 = 4.0;
+pub const REUSED: f64 = 5.0;
+pub const ALIASED: f64 = 6.0;
+
 pub enum Status {
     Ok,
     Raised,
