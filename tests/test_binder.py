@@ -6,7 +6,15 @@ from normcheck.binder.calls import spell
 from normcheck.binder.targets import find_targets
 from normcheck.config.options import Options
 from normcheck.suite.specs import load_specs
-from normcheck.toolkit.signature import Function, Kind, Outline, Parameter, Type
+from normcheck.toolkit.signature import (
+    Constructor,
+    Function,
+    Kind,
+    Outline,
+    Parameter,
+    Structure,
+    Type,
+)
 
 POINTER = Type(Kind.ARRAY, element="float32", sized=False, writable=True)
 TYPES = {
@@ -16,6 +24,7 @@ TYPES = {
     "mat": Type(Kind.ARRAY, depth=2),
     "any": Type(Kind.UNKNOWN, guesses=(Type(Kind.ARRAY),)),
     "int": Type(Kind.INTEGER),
+    "sizes": Type(Kind.SIZES),
     "real": Type(Kind.REAL),
     "bool": Type(Kind.BOOLEAN),
     "void": Type(Kind.NOTHING),
@@ -161,3 +170,62 @@ def test_numbers_and_nulls_stand_as_arguments():
 def test_a_call_that_does_not_fit_is_refused(call):
     (message,) = bound("void f(ptr x, ptr w, int n)", call=call, op="rms_norm")
     assert message.startswith("f ")
+
+
+def binding_of(listed, **options):
+    listed = function(listed) if isinstance(listed, str) else listed
+    (target,) = find_targets(Outline((listed,)), "port", load_specs(), Options(**options))
+    return target.bindings[0]
+
+
+@pytest.mark.parametrize(
+    ("signature", "guesses"),
+    [
+        ("void rmsnorm(ptr o, ptr x, ptr weight, int size)", ()),
+        ("vec layer_norm(vec sample, vec g, vec b, real eps)", ()),
+        ("vec rms_norm(vec residual, vec w)", ()),
+        ("vec layer_norm(vec x, vec p, vec q)", ("p is taken for gamma", "q is taken for beta")),
+        ("vec rms_norm(vec x, vec w, real tiny)", ("tiny is taken for epsilon",)),
+        ("void rms_norm(ptr x, const w, int m, int n)", ("n is taken for d",)),
+    ],
+)
+def test_what_names_do_not_state_is_a_guess_until_a_call_states_it(signature, guesses):
+    binding = binding_of(signature)
+    assert binding.guesses == guesses
+    assert binding_of(signature, call=spell(binding)).guesses == ()
+
+
+def struct(*fields, **notes):
+    members = tuple(Parameter(name, TYPES[kind]) for kind, name in map(str.split, fields))
+    structure = Structure(members, (Constructor(),), **notes)
+    return Type(Kind.RECORD, fields=members, structure=structure)
+
+
+@pytest.mark.parametrize(
+    ("fields", "chosen", "is_guess"),
+    [
+        (("vec mean", "vec rstd", "vec scaled"), "scaled", False),
+        (("vec normalized", "vec output"), "output", False),
+        (("vec x_hat", "vec affine", "vec cache"), "affine", True),
+        (("vec first", "mat second"), "second", True),
+    ],
+)
+def test_the_output_among_the_fields_of_a_result(fields, chosen, is_guess):
+    binding = binding_of(function("vec rms_norm(vec x, vec w)")._replace(returns=struct(*fields)))
+    assert [part.name for part in binding.output.path] == [chosen]
+    assert bool(binding.guesses) == is_guess
+
+
+@pytest.mark.parametrize(
+    ("fields", "depth", "is_guess"),
+    [
+        (("vec data",), 1, False),
+        (("vec m_values", "int rows", "int cols"), 2, True),
+        (("vec data", "sizes shape", "sizes strides"), None, False),
+    ],
+)
+def test_a_struct_of_data_and_sizes_is_an_array(fields, depth, is_guess):
+    parameters = (Parameter("x", struct(*fields, is_whole=True)), Parameter("w", TYPES["vec"]))
+    binding = binding_of(function("vec rms_norm()")._replace(parameters=parameters))
+    assert binding.x.type.tensor
+    assert (binding.x.type.depth, bool(binding.guesses)) == (depth, is_guess)

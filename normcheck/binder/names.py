@@ -48,6 +48,7 @@ _ARRAYS = {
     Role.SCRATCH: _set("tmp temp scratch work workspace xhat"),
 }
 _NOT_FORWARD_ARRAYS = _set("residual skip mask grad dout dy dx")
+RESIDUALS = _set("residual resid residualstream")
 _EPSILON = _set("eps epsilon epsilons epilson epislon epsilion")
 SMALL_NUMBERS = _set("e ep tiny small delta tol")
 NOT_EPSILON = _set("momentum dropout rate prob factor offset mean var variance std scale lr clip")

@@ -22,7 +22,13 @@ def name_all(drafts: list[Draft], spec: Spec, describes_object: bool) -> None:
             continue
         if draft.kind is Kind.UNKNOWN or (draft.kind is Kind.REAL and draft.type.guesses):
             draft.kind = _kind_by_name(draft, siblings, spec, describes_object)
-        if draft.kind is Kind.ARRAY:
+        if (
+            draft.kind is Kind.ARRAY
+            and not describes_object
+            and _is_the_stream(draft, drafts, spec)
+        ):
+            draft.role = Role.X
+        elif draft.kind is Kind.ARRAY:
             _name_array(draft, draft.name, spec)
         elif draft.kind is Kind.REAL and names.is_epsilon(draft.name):
             draft.role = Role.EPSILON
@@ -31,6 +37,13 @@ def name_all(drafts: list[Draft], spec: Spec, describes_object: bool) -> None:
         elif draft.kind is Kind.INTEGER and describes_object:
             _name_object_size(draft)
     split_rows(drafts)
+
+
+def _is_the_stream(draft: Draft, drafts: list[Draft], spec: Spec) -> bool:
+    """A `residual` is the input itself, where it comes first and nothing else is named as one."""
+    roles = (names.array_role(other.name, spec) for other in drafts)
+    is_first = draft is drafts[0] and squashed(draft.name) in names.RESIDUALS
+    return is_first and (Role.X, "") not in roles
 
 
 def split_rows(drafts: list[Draft]) -> None:

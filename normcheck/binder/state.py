@@ -63,6 +63,9 @@ def stale_fields(function: Function, assigned: Collection[str]) -> set[str]:
         # A training step may mix the weights up with other fields, but it is never run.
         prepares = routine in making or not names.SETTERS.isdisjoint(words(routine.name)[:1])
         stale |= origins if prepares else origins - read
+        # A copy of a weight that seems unread may be read in a way that names do not show.
+        for name in fields - ours if routine in making else ():
+            stale |= _origins(name, body, fields, read) - read
         stale |= set(_second_names(body, origins if prepares else set(), state)) - read
     return {name[1:] for name in stale & ours}
 

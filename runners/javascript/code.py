@@ -24,8 +24,13 @@ class ModuleCode(Code):
         owners = dict.fromkeys(owner for one in definitions for owner in one.classes)
         for node in (node for owner in owners for node in _makers(owner)):
             self.of[node] = routine_of("constructor", node, is_implicit=True)
-        running = (_statement(node) for node in statements if not _only_exports(node))
-        super().__init__([*self.of.values(), *running], _blank(root))
+        blank = list(_blank(root))
+        pieces = (
+            piece for node in statements if not _only_exports(node) for piece in _pieces(node)
+        )
+        running = (_statement(piece) for piece in pieces if piece not in blank)
+        names = (field_text(variable, "name") for variable in blank)
+        super().__init__([*self.of.values(), *running], names)
 
     def members(self, classes: tuple[Node, ...]) -> tuple[Routine, ...]:
         """For `Owner.routines`."""
@@ -56,8 +61,13 @@ def _only_exports(node: Node) -> bool:
     return is_list or text(node).startswith(("module.exports", "exports."))
 
 
-def _blank(root: Node) -> Iterator[str]:
-    for node in map(declaration, parts(root)):
-        for variable in parts(node) if node.type in VARIABLES else ():
-            if field_text(variable, "value") in _ZEROS:
-                yield field_text(variable, "name")
+def _pieces(statement: Node) -> list[Node]:
+    """The statement, or each variable that it declares."""
+    inner = declaration(statement)
+    return parts(inner) if inner.type in VARIABLES else [statement]
+
+
+def _blank(root: Node) -> Iterator[Node]:
+    for piece in (piece for statement in parts(root) for piece in _pieces(statement)):
+        if piece.type == "variable_declarator" and field_text(piece, "value") in _ZEROS:
+            yield piece

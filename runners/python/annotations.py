@@ -9,6 +9,7 @@ from normcheck.toolkit.signature import Kind, Type
 
 from .harness.inspection import base_name, last_name
 from .script import mentions
+from .structures import structure_of
 
 _LIST = Type(Kind.ARRAY, "list", generic=True, writable=True, growable=True, native="list")
 ROWS, ROW = _LIST._replace(depth=2), _LIST
@@ -75,7 +76,7 @@ class Annotations:
         guesses: tuple[Type, ...],
         aliases: Mapping[str, ast.expr],
         imports: Mapping[str, str],
-        classes: Collection[str],
+        classes: Mapping[str, ast.ClassDef],
     ) -> None:
         self._guesses = guesses
         self._aliases = aliases
@@ -94,7 +95,8 @@ class Annotations:
             return arrays[0]._replace(text=text, guesses=arrays if len(arrays) > 1 else ())
         if len(kinds) == 1 and (kind := kinds.pop()) is not Kind.UNKNOWN:
             # A weight that is annotated as a float is still given an array.
-            return Type(kind, text, guesses=self._guesses if kind is Kind.REAL else ())
+            guesses = self._guesses if kind is Kind.REAL else ()
+            return Type(kind, text, guesses=guesses, structure=options[0].structure)
         return self.unknown._replace(text=text)
 
     def _options(self, node: ast.expr, depth: int) -> list[Type]:
@@ -137,7 +139,10 @@ class Annotations:
             typed = NUMPY._replace(text=f"ndarray of {declared}", element=declared)
             return typed if declared else NUMPY
         if base_name(node) in self._classes:
-            return Type(Kind.OTHER)
+            own_class = self._classes[base_name(node)]
+            return Type(
+                Kind.OTHER, structure=structure_of(own_class, self._imports, ARRAYS_BY_PACKAGE)
+            )
         if name in _TENSORS:
             foreign = package is not None and "torch" not in self._imports.values()
             return Type(Kind.OTHER) if foreign else TORCH._replace(element=_TENSORS[name])

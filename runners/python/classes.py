@@ -7,7 +7,6 @@ from .harness.inspection import base_name, last_name
 from .script import Script, assignments
 
 _REGISTRARS = ("register_parameter", "register_buffer")
-_CONSTRUCTORS = ("__init__", "__post_init__")
 _MOST_BASES = 16
 _LIBRARY_LAYERS = ("LayerNorm", "RMSNorm")
 # What the harness has to know of those layers in torch.nn.
@@ -107,15 +106,6 @@ def held_fields(body: list[ast.stmt], imports: Mapping[str, str]) -> list[str]:
     return [name for name in names if name.isidentifier() and name not in methods]
 
 
-def copied_fields(body: list[ast.stmt]) -> set[str]:
-    """Those that the constructor copies or derives from, so that setting them comes too late."""
-    constructors = [one for one in body if getattr(one, "name", "") in _CONSTRUCTORS]
-    values = (node.value for node in _walk(constructors) if isinstance(node, ast.Assign))
-    # The harness also replaces an attribute where it is listed, as in `self.params = [self.w]`.
-    listed = ast.List | ast.Tuple | ast.Dict
-    return {name for value in values if not isinstance(value, listed) for name in _sources(value)}
-
-
 def factor_fields(body: list[ast.stmt]) -> set[str]:
     """Those that are named like weights, but hold one number, as `self.scale = d ** -0.5` does."""
     factors = set()
@@ -133,22 +123,6 @@ def _is_root(value: ast.expr) -> bool:
         case ast.BinOp(ast.Constant(), ast.Div(), divisor):
             return _is_root(divisor)
     return isinstance(value, ast.Call) and last_name(value.func) == "sqrt"
-
-
-def _sources(value: ast.AST) -> Iterator[str]:
-    """The fields whose values, and not merely shapes, go into this expression."""
-    match value:
-        case ast.Attribute(attr="shape" | "dtype" | "size" | "device"):
-            pass
-        case ast.Call(callee) if last_name(callee).endswith(("_like", "len")):
-            pass
-        case ast.Subscript(ast.Attribute(ast.Name("self")) as field, ast.Constant(str(key))):
-            yield from (field.attr, key)
-        case ast.Attribute(ast.Name("self"), name):
-            yield name
-        case _:
-            for child in ast.iter_child_nodes(value):
-                yield from _sources(child)
 
 
 def _is_library_layer(node: ast.expr, imports: Mapping[str, str]) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from normcheck.toolkit.binding import Argument, Binding, Role
+from normcheck.toolkit.signature import Tensor
 
 from .signatures import HELD, Passing
 
@@ -23,16 +24,31 @@ def plan_of(binding: Binding) -> dict[str, Any]:
         "slots": [
             {
                 "kind": value.type.kind.value,
-                "container": value.type.native,
+                "container": (value.type.tensor.data if value.type.tensor else value).type.native,
                 "element": value.type.element,
             }
             for value in binding.values()
         ],
+        "tensors": {
+            value.slot: _tensor(value.type.tensor)
+            for value in binding.values()
+            if value.type.tensor
+        },
         "x": binding.x.slot,
         "out": out and out.slot,
         "outputs": function.native.outputs,
         "output_names": binding.output.keys,
         "seeds": instance.constructor.native.seeds if instance else (),
+    }
+
+
+def _tensor(tensor: Tensor) -> dict[str, Any]:
+    assert tensor.constructor
+    names = (parameter.name for parameter in tensor.constructor.parameters)
+    return {
+        "class": tensor.constructor.native,
+        "arguments": dict(zip(names, tensor.arguments, strict=True)),
+        "data": tensor.data.name,
     }
 
 

@@ -49,7 +49,7 @@ def definable(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
     for statement in statements:
         if isinstance(statement, ast.If):
             yield from definable(statement.orelse)
-            yield from definable([] if _is_main_test(statement.test) else statement.body)
+            yield from definable([] if is_main_test(statement.test) else statement.body)
         elif isinstance(statement, ast.Try):
             handled = [inner for handler in statement.handlers for inner in handler.body]
             yield from definable([*handled, *statement.orelse, *statement.body])
@@ -71,12 +71,12 @@ def assignments(statement: ast.AST) -> Iterator[tuple[str, ast.expr]]:
     return ((target.id, value) for target in targets if isinstance(target, ast.Name) and value)
 
 
-def _is_main_test(test: ast.expr) -> bool:
+def is_main_test(test: ast.expr) -> bool:
     match test:
         case ast.Compare(ops=[ast.Eq() | ast.In() | ast.Is()]):
             return "'__main__'" in ast.unparse(test)
         case ast.BoolOp(ast.And(), values):
-            return any(map(_is_main_test, values))
+            return any(map(is_main_test, values))
     return False
 
 

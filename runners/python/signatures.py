@@ -18,7 +18,6 @@ from normcheck.toolkit.signature import (
 
 from .annotations import ARRAYS_BY_PACKAGE, Annotations, guesses_for, numba_types
 from .classes import (
-    copied_fields,
     factor_fields,
     held_fields,
     library_members,
@@ -27,6 +26,7 @@ from .classes import (
     needs_no_state,
     own_fields,
 )
+from .code import ScriptCode
 from .configurations import parameter_type
 from .harness.inspection import base_name, last_name
 from .names import Definition, top_level_names
@@ -77,7 +77,8 @@ class Reader:
                 else:
                     functions += (_unread(one.name, one.lineno, name) for one in methods)
             elif wanted(name, ()):
-                function = _function(name, node, self._annotations([node]), leading)
+                code = ScriptCode(self._script, [node])
+                function = _function(name, node, self._annotations([node]), leading, code)
                 functions.append(_without(function, given)._replace(line=line))
             else:
                 functions.append(_unread(name, line))
@@ -103,7 +104,9 @@ class Reader:
         packages = {self._imports.get(base_name(base)) for one in lineage for base in one.bases}
         fields = _fields(body, self._imports, annotations.unknown)
         constructor = _constructor(node, body, annotations, packages & _DATACLASS_PACKAGES)
-        owner = Owner((constructor,), fields)
+        code = ScriptCode(self._script, body)
+        routines = tuple(code.of[member] for member in body if member in code.of)
+        owner = Owner((constructor,), fields, routines=routines)
         is_autograd = any(last_name(base) == "Function" for base in node.bases)
         for name, method in methods.items():
             decorators = set(map(ast.unparse, method.decorator_list))
@@ -113,7 +116,7 @@ class Reader:
             applied = is_autograd and name == "forward"
             has_context = applied and "setup_context" not in methods
             skip = 1 if has_context or "staticmethod" not in decorators else 0
-            function = _function(name, method, annotations, skip)
+            function = _function(name, method, annotations, skip, code)
             if method not in node.body or scope != node.name:
                 function = function._replace(line=line)
             if "equinox" in packages and not _names_an_axis(method):
@@ -142,7 +145,9 @@ def _for_one_row(function: Function) -> Function:
     return function._replace(parameters=(*first, *function.parameters[1:]))
 
 
-def _function(name: str, node: Definition, annotations: Annotations, skip: int) -> Function:
+def _function(
+    name: str, node: Definition, annotations: Annotations, skip: int, code: ScriptCode
+) -> Function:
     parameters, passing = _parameters(node.args, skip, node, annotations)
     compiled = numba_types(getattr(node, "decorator_list", []))[skip:]
     if len(compiled) == len(parameters):
@@ -156,6 +161,8 @@ def _function(name: str, node: Definition, annotations: Annotations, skip: int) 
         mentions=mentions(node),
         divisors=_divisors(node),
         native=passing._replace(outputs=likely_outputs(node)),
+        routine=code.of[node],
+        code=code,
     )
 
 
@@ -228,7 +235,7 @@ def _fields(
     types = dict.fromkeys(own_fields(body), unknown)
     for name in held_fields(body, imports):
         types.setdefault(name, unknown._replace(native=HELD))
-    unfit = copied_fields(body) | factor_fields(body)
+    unfit = factor_fields(body)
     return tuple(Parameter(name, types[name]) for name in types if name not in unfit)
 
 

@@ -13,6 +13,7 @@ from .compilers import Compilers
 from .failures import Failures, NotLoaded
 from .layers import layer_for
 from .results import Unclear, output_in
+from .tensors import Tensors
 from .wire import NO_VALUE, Malformed, pack, split
 
 OK, RAISED, MALFORMED, NOT_SET_UP = (struct.pack("<d", status) for status in (0, 1, 2, 4))
@@ -33,6 +34,7 @@ class Server:
         self.plan, self.target, self.failures = plan, target, failures
         self.converters = [converter(at, **slot) for at, slot in enumerate(plan["slots"])]
         self.arrays = [at for at, slot in enumerate(plan["slots"]) if slot["container"]]
+        self.tensors = Tensors(plan, target)
         self.compilers = Compilers()
         self.layer = layer_for(target, plan)
         self.function: Any = None
@@ -86,9 +88,11 @@ class Server:
         return values
 
     def call_port(self, values: list[Any], shape: tuple[int, ...]) -> Any:
+        given = self.tensors.wrapped(values)
         with self.compilers.ready_for(shape):
-            result = call(self.function, self.plan["call"], values)
-        return list(result) if isinstance(result, Iterator) else result
+            result = call(self.function, self.plan["call"], given)
+        values[:] = map(self.tensors.opened, given)
+        return list(result) if isinstance(result, Iterator) else self.tensors.opened(result)
 
     def lack(self, error: BaseException) -> bytes:
         """The reply if the error is not the port's fault. Else empty."""
@@ -111,7 +115,7 @@ class Server:
             return {}
         constructor = functools.partial(self.target, **self.layer.supplies())
         self.layer.prepare(
-            call(constructor, self.plan["constructor"], values),
+            call(constructor, self.plan["constructor"], self.tensors.wrapped(values)),
             values[self.plan["x"]],
             lambda function: call(function, self.plan["call"], values),
         )
