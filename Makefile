@@ -1,5 +1,6 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
+WORKERS ?= -n auto
 NORMCHECK = .venv/bin/normcheck
 
 # Without this, an old Python gets as far as pip, and a wall of errors.
@@ -7,7 +8,7 @@ OLD_PYTHON = $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[
 TOO_OLD = normcheck needs Python 3.11 or later, and $(PYTHON) is $(OLD_PYTHON). Name a newer one: make $(MAKECMDGOALS) PYTHON=python3.12
 VENV = $(if $(OLD_PYTHON),$(error $(TOO_OLD)))$(PYTHON) -m venv
 
-.PHONY: demo test lint test-peers benchmark
+.PHONY: demo test lint test-lowest test-peers benchmark
 
 demo: .venv/installed
 	$(NORMCHECK) check examples/layer_norm.py examples/layer_norm.cpp examples/RmsNorm.java
@@ -15,13 +16,22 @@ demo: .venv/installed
 	@echo "The three right ports pass, and the faulty one fails."
 
 test: .venv/installed-dev
-	.venv/bin/pytest -n auto
+	.venv/bin/pytest $(WORKERS)
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/lint-imports --no-logo
 	.venv/bin/mypy --strict normcheck generators runners benchmarks
+
+# Each grammar on the first expectation of each of its fixtures, and a use of each other library.
+LOWEST_TESTS = tests/test_ports.py tests/test_discovery.py tests/test_reference.py \
+	tests/test_settings.py tests/test_reports.py tests/test_terminal.py tests/test_tolerance.py \
+	tests/test_generate.py::test_the_stored_vectors_are_up_to_date_small_and_valid \
+	tests/test_pytest_plugin.py::test_listed_ports_are_items_beside_the_projects_own_tests
+
+test-lowest: .venv-lowest/installed
+	.venv-lowest/bin/pytest $(WORKERS) $(LOWEST_TESTS) -k "not gets_its_verdict or -0]"
 
 test-peers: .venv-peers/installed .venv-onnxruntime-1.20/installed
 	OLD_ONNX_RUNTIME=$(CURDIR)/.venv-onnxruntime-1.20/bin/python .venv-peers/bin/pytest -s tests/peers
@@ -39,6 +49,13 @@ benchmark:
 
 .venv/installed-dev: .venv/installed
 	.venv/bin/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv-lowest/installed: pyproject.toml
+	$(VENV) .venv-lowest
+	.venv-lowest/bin/python .ci/lowest.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/pip install --quiet --constraint .venv-lowest/constraints.txt --editable . \
+		hypothesis mpmath pytest-xdist
 	touch $@
 
 .venv-peers/installed: pyproject.toml

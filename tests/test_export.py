@@ -1,7 +1,7 @@
 import json
 import shutil
 
-import jsonschema
+import jsonschema_rs
 import ml_dtypes
 import numpy as np
 import pytest
@@ -53,7 +53,7 @@ def test_tolerances_pass_right_code_and_fail_wrong_code(tmp_path, dtype):
     assert failing(data) == []
     assert len(failing(data, ddof=1)) > 50
     small = [case for case in data["cases"] if len(case["x"]) < 9]
-    jsonschema.validate({**data, "cases": small}, load_schema("cases"))
+    jsonschema_rs.validate(load_schema("cases"), {**data, "cases": small})
 
 
 def test_epsilon_replaces_that_of_every_case(tmp_path):

@@ -6,7 +6,7 @@ import resource
 import shutil
 import subprocess
 
-import jsonschema
+import jsonschema_rs
 import pytest
 from support import EXAMPLES, NORMCHECK, ROOT, check_one, cli, write
 
@@ -51,7 +51,7 @@ def test_the_stored_vectors_are_up_to_date_small_and_valid():
 
 def test_our_schemas_specs_and_catalogue_are_valid():
     for path in (SPEC_FOLDER / "schemas").iterdir():
-        jsonschema.Draft202012Validator.check_schema(load_schema(path.name.split(".")[0]))
+        jsonschema_rs.meta.validate(load_schema(path.name.split(".")[0]))
     for path in SPEC_FOLDER.glob("*.yaml"):
         schema = "faults" if path.stem == "faults" else "spec"
         read_yaml(path, schema).validate(schema)
@@ -185,7 +185,7 @@ def test_a_full_disk_leaves_the_old_vectors_whole(spec):
         (
             "default_epsilon: 1e-6",
             "default_epsilon: tiny",
-            "default_epsilon: 'tiny' is not of type",
+            'default_epsilon: "tiny" is not of type',
         ),
         ("each: {width", "x: {make: unifrom}, each: {width", "make must be one of"),
         ("each: {width", "x: [1, 2], shape: [3], each: {width", "x has 2 values. Give 3."),

@@ -4,7 +4,7 @@ import json
 import subprocess
 from xml.etree import ElementTree
 
-import jsonschema
+import jsonschema_rs
 import pytest
 from gate_support import project
 from support import cli
@@ -64,7 +64,7 @@ def test_the_rest_is_listed_in_every_report_and_leaves_the_status_alone(tmp_path
     words = ["check", ".", "--select", "example", "--junit", "r.xml", "--html", "r.html"]
     result = cli(*words, "--json", cwd=tmp_path)
     report = json.loads(result.stdout)
-    jsonschema.validate(report, load_schema("report"))
+    jsonschema_rs.validate(load_schema("report"), report)
     assert result.returncode == 0
     assert [tuple(listed.values()) for listed in report["not_checked"]] == [
         ("a.py", 5, "rms_norm_gelu", "fused with other work"),

@@ -111,7 +111,7 @@ def test_a_project_without_settings_loads_next_to_nothing(tmp_path):
 def test_modules():
     ours = {name.partition(".")[2] for name in sys.modules if name.startswith("normcheck.")}
     assert "pytest_plugin" in ours and len(ours) < 7
-    assert not {"numpy", "yaml", "jsonschema"} & set(sys.modules)
+    assert not {"numpy", "yaml", "jsonschema_rs"} & set(sys.modules)
 """
     project(tmp_path, {"pyproject.toml": '[project]\nname = "other"', "test_a.py": test})
     assert results(run("pytest", tmp_path)) == {"test_a.py::test_modules": "PASSED"}

@@ -6,7 +6,7 @@ import tracemalloc
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-import jsonschema
+import jsonschema_rs
 import pytest
 from gate_support import HOSTILE_NAME, QUICK, RIGHT, WRONG, hostile_project, project, samples
 from support import EXAMPLES, check_one, cli, write
@@ -35,7 +35,7 @@ def run(tmp_path_factory):
 
 def test_json_fits_its_schema_and_records_what_the_verdict_rests_on(run):
     data = json.loads(run[1].stdout, parse_constant=pytest.fail)
-    jsonschema.validate(data, load_schema("report"))
+    jsonschema_rs.validate(load_schema("report"), data)
     entries = {entry["file"]: entry for entry in data["candidates"]}
     right = entries["right.py"]
     assert (data["normcheck_version"], data["exit_status"]) == (normcheck.__version__, 2)

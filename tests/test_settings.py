@@ -1,7 +1,7 @@
+import json
 import sys
 from pathlib import Path
 
-import jsonschema
 import pytest
 from gate_support import (
     NO_PORT,
@@ -15,7 +15,7 @@ from gate_support import (
     run,
     samples,
 )
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from support import EXAMPLES, cli, write
 
@@ -23,7 +23,7 @@ from normcheck.cli import main
 from normcheck.common.documents import load_schema
 from normcheck.common.errors import UsageError
 from normcheck.config.options import Options
-from normcheck.config.settings import find_settings, surely_fits
+from normcheck.config.settings import find_settings, read_settings
 from normcheck.pipeline.selection import Selection
 
 SCHEMA = load_schema("settings")
@@ -73,19 +73,17 @@ def test_the_schema_has_every_option_once_for_defaults_and_once_for_ports():
     assert set(port) == options | {"path", "command", "known_failures"}
 
 
-values = st.sampled_from(["", "a", "core", "a\0", 1, 1.5, True, [], ["a"], [""], [1], {}])
-known = st.dictionaries(st.sampled_from(["cases", "reason", "why"]), values)
-keys = st.sampled_from([*SCHEMA["$defs"]["port"]["properties"], "port", "other"])
-ports = st.dictionaries(keys, values, max_size=2) | st.fixed_dictionaries(
-    {"known_failures": st.lists(known, max_size=1)}
-)
+values = st.sampled_from(["", "a", "core", "a\0", 1, 1.5, True, [], ["a"], [""], [1]])
 
 
-@settings(max_examples=400)
-@given(ports | st.fixed_dictionaries({"port": st.lists(ports, max_size=2)}))
-def test_the_quick_check_agrees_with_jsonschema(data):
-    valid = jsonschema.Draft202012Validator(SCHEMA).is_valid(data)
-    assert surely_fits(data, SCHEMA, SCHEMA) == valid
+@given(st.sampled_from(sorted(SCHEMA["$defs"]["port"]["properties"])), values)
+def test_any_value_of_any_key_is_read_or_refused_by_name(tmp_path_factory, key, value):
+    text = "".join(f"{k} = {json.dumps(v)}\n" for k, v in {"path": "a", key: value}.items())
+    file = write(tmp_path_factory.getbasetemp(), "any.toml", f"[[port]]\n{text}")
+    try:
+        assert len(read_settings(file).listings) == 1
+    except UsageError as error:
+        assert str(error).startswith(f"{file}: port[0]") and key in str(error)
 
 
 @pytest.mark.parametrize(
@@ -94,13 +92,14 @@ def test_the_quick_check_agrees_with_jsonschema(data):
         ("epsilom = 1", "epsilom: unknown key. Did you mean epsilon?"),
         ('[[ports]]\npath = "a"', "Did you mean port?"),
         ('[[port]]\npath = "a"\nmax_width = 8', "port[0].max_width: .* Did you mean max-width?"),
-        ('[port]\npath = "a"', "is not of type 'array'"),
+        ('[port]\npath = "a"', 'is not of type "array"'),
         ("[[port]]\nrank = 1", "a path or a command"),
         ('[[port]]\npath = "a"\ncommand = "b"', "a path or a command"),
         ('[[port]]\npath = "a\\u0000"', "port[0].path"),
-        ('[[port]]\npath = "a"\nknown_failures = [{cases = ["b"]}]', "'reason' is a required"),
+        ('[[port]]\npath = "a"\nknown_failures = [{cases = ["b"]}]', '"reason" is a required'),
         ('[[port]]\npath = "a"\ntimeout = nan', "port[0]: --timeout is nan"),
-        ("timeout = true", "is not of type 'number'"),
+        ("timeout = true", 'is not of type "number"'),
+        ("seed = 2026-01-01", "seed: 2026-01-01 is no text"),
         ("rank = 2.0", "a whole number"),
         ('flags = "\'"', "Correct the quoting"),
         ("timeout = ", "line 1"),
@@ -252,7 +251,7 @@ def test_a_passing_gate_imports_nothing_that_is_slow(tmp_path):
     result = run([sys.executable, "-X", "importtime", "-m", "normcheck", "check"], tmp_path)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert result.returncode == 0 and "tomllib" in imported
-    assert imported.isdisjoint({"jsonschema", "rich", "jinja2", "xml"})
+    assert imported.isdisjoint({"rich", "jinja2", "xml"})
 
 
 def test_odd_names_in_the_c_locale(tmp_path):

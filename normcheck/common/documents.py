@@ -3,7 +3,10 @@
 import codecs
 import functools
 import importlib
+import math
+import operator
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -68,24 +71,36 @@ class Document(NamedTuple):
         return UsageError(f"{self.path}{line}: {steps.lstrip('.') or 'the top level'}: {message}")
 
     def validate(self, schema: str) -> None:
-        import jsonschema
+        import jsonschema_rs
 
-        errors = jsonschema.Draft202012Validator(load_schema(schema)).iter_errors(self.data)
-        found = sorted(errors, key=lambda error: error.validator != "additionalProperties")
-        if not found:
-            return
+        rules = load_schema(schema)
+        validator = jsonschema_rs.Draft202012Validator(rules)
+        errors = list(validator.iter_errors(self._as_json(self.data, [])))
         # A misspelt key is also a missing one. The spelling is the one to report.
-        misspelt = found[0].validator == "additionalProperties" and not found[0].context
-        error: Any = found[0] if misspelt else jsonschema.exceptions.best_match(found)
-        place = list(error.absolute_path)
-        if error.validator == "additionalProperties":
-            known = error.schema["properties"]
-            key = next(key for key in error.instance if key not in known)
-            raise self.error([*place, str(key)], f"unknown key. {suggestion(str(key), known)}")
-        message = error.message if len(error.message) < 200 else f"...{error.message[-120:]}"
-        if error.instance is None:
-            message = "it is empty"
-        raise self.error(place, f"{message}. Correct it to fit {schema}.schema.json.")
+        for error in errors:
+            if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.AdditionalProperties):
+                known = functools.reduce(operator.getitem, error.schema_path[:-1], rules)
+                key = error.kind.unexpected[0]
+                cure = suggestion(key, known["properties"])
+                raise self.error([*error.instance_path, key], f"unknown key. {cure}")
+        for error in errors:
+            message = error.message if len(error.message) < 200 else f"...{error.message[-120:]}"
+            if error.instance is None:
+                message = "it is empty"
+            cure = f"Correct it to fit {schema}.schema.json."
+            raise self.error(error.instance_path, f"{message}. {cure}")
+
+    def _as_json(self, value: Any, place: Place) -> Any:
+        """YAML and TOML have more than JSON does: keys that are numbers, infinities and dates."""
+        if isinstance(value, dict):
+            return {str(key): self._as_json(item, [*place, key]) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._as_json(item, [*place, index]) for index, item in enumerate(value)]
+        if isinstance(value, float) and not math.isfinite(value):
+            return math.copysign(sys.float_info.max, value)
+        if isinstance(value, str | int | float | None):
+            return value
+        raise self.error(place, f"{value} is no text, number, list or table. Put it in quotes.")
 
 
 @functools.cache

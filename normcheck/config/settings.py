@@ -1,7 +1,6 @@
 """A repository's settings: `normcheck.toml`, or `[tool.normcheck]` in `pyproject.toml`."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,15 +11,6 @@ from normcheck.config.settings_file import SHARED_FILE, our_table, settings_file
 
 if TYPE_CHECKING:
     from normcheck.common.documents import Document, Place
-
-_JSON_TYPES: dict[str, tuple[type, ...]] = {
-    "object": (dict,),
-    "array": (list,),
-    "string": (str,),
-    "boolean": (bool,),
-    "integer": (int,),
-    "number": (int, float),
-}
 
 
 class Listing(NamedTuple):
@@ -80,48 +70,16 @@ def anchored(changes: Mapping[str, Any], folder: str) -> dict[str, Any]:
 
 
 def _read(file: Path) -> "Document":
-    from normcheck.common.documents import check_depth, load_schema, read_toml
+    from normcheck.common.documents import check_depth, read_toml
 
     document = read_toml(file)
     if file.name == SHARED_FILE:
         document = document._replace(data=our_table(document.data))
         if document.data is None:
             raise UsageError(f"{file} has no [tool.normcheck] table. Add one (docs/ci.md).")
-    schema = load_schema("settings")
-    if not surely_fits(document.data, schema, schema):
-        check_depth(document)
-        document.validate("settings")
+    check_depth(document)
+    document.validate("settings")
     return document
-
-
-def surely_fits(value: Any, rules: Mapping[str, Any], schema: Mapping[str, Any]) -> bool:
-    """Spares right settings the import of jsonschema, which has the last word on all others."""
-
-    def holds(keyword: str, rule: Any) -> bool:
-        match keyword, value:
-            case "$ref", _:
-                _, section, name = rule.split("/")
-                return surely_fits(value, schema[section][name], schema)
-            case "type", _:
-                names = [rule] if isinstance(rule, str) else rule
-                return any(type(value) in _JSON_TYPES[name] for name in names)
-            case "enum", str():
-                return value in rule
-            case "pattern", str():
-                return bool(re.search(rule, value))
-            case ("minLength", str()) | ("minItems", list()):
-                return bool(len(value) >= rule)
-            case "items", list():
-                return all(surely_fits(item, rule, schema) for item in value)
-            case ("items", str()) | ("pattern", list()):
-                return True
-            case "required", dict():
-                return all(key in value for key in rule)
-            case "properties", dict():
-                return all(k in rule and surely_fits(v, rule[k], schema) for k, v in value.items())
-        return keyword in ("$schema", "$defs", "title", "description", "additionalProperties")
-
-    return all(holds(keyword, rule) for keyword, rule in rules.items())
 
 
 def _known_failure(table: Mapping[str, Any]) -> KnownFailure:
