@@ -71,17 +71,16 @@ def test_right_algorithms_stay_well_within_the_tight_bound_on_fresh_values(op):
         assert most_used(op, "float32", model, trials) < 0.7, name
 
 
-def test_roundings_cancel_only_in_sums_of_values_with_all_their_digits():
-    """So a recipe must ask for the tight bound, and 16-bit ports do not get it."""
+def test_roundings_cancel_only_in_sums_of_values_that_differ():
+    """So a recipe must ask for the tight bound."""
     (trial,) = plan("rms_norm", "float32", ("model/d16384",))
-    short = round_to(trial.x, SPECS["rms_norm"].tolerance.precisions["bfloat16"])
 
     def error_of_root(x):
         squares = np.square(x.astype(np.float32))
         return abs(in_order(squares).item() / np.square(x).sum() - 1) / 2 / 2.0**-24
 
     assert error_of_root(trial.x) < 0.5 * np.sqrt(trial.width)
-    assert error_of_root(np.full_like(short, 1.1)) > 6 * np.sqrt(trial.width)
+    assert error_of_root(np.full_like(trial.x, 1.1)) > 6 * np.sqrt(trial.width)
 
 
 def test_a_case_that_is_widened_by_repeats_loses_the_tight_bound():

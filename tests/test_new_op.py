@@ -1,0 +1,123 @@
+"""An op with two inputs and several outputs needs only a spec and its mathematics."""
+
+import numpy as np
+import pytest
+from normcheck.generators.norms import OPERATIONS, Norm
+from support import write
+
+from normcheck.common.documents import SPEC_FOLDER, read_yaml
+from normcheck.common.errors import UsageError
+from normcheck.config.options import Options
+from normcheck.execution.answers import Answer
+from normcheck.execution.judge import judge
+from normcheck.suite.export import exported_files
+from normcheck.suite.generate import canonical_files, write_files
+from normcheck.suite.specs import load_specs
+from normcheck.suite.suites import Suite
+from normcheck.suite.trials import Conditions
+
+HEAD = """schema_version: 1
+op: product
+formula: dx = dy * weight, with the sums of dy * x down each column and along each row
+mathematics: product
+inputs: [{name: dy}, {name: x}]
+outputs:
+  - {name: dx}
+  - {name: columns, per: column}
+  - {name: rows, per: row, optional: true}
+parameters: [{name: scale, neutral: 1}]
+default_epsilon: 1e-6
+defaults:
+  x: &small {make: uniform, low: -4, high: 4, step: 1}
+  dy: *small
+  scale: *small
+families:
+  - {name: small, why: Small., cases: [{name: a, shape: [2, 3, 4]}, {name: b, width: 2, dy: 3}]}
+run_time:
+  - {name: tall, why: Tall., cases: [{name: a, shape: [3, 2], repeat_rows_to: 8, repeat_values: 2}]}
+"""
+
+
+def product(inputs, scale):
+    terms = inputs["dy"] * inputs["x"]
+    columns = terms.reshape(-1, terms.shape[-1]).sum(0, keepdims=True)
+    return {"dx": inputs["dy"] * scale, "columns": columns, "rows": terms.sum(-1, keepdims=True)}
+
+
+class Product(Norm):
+    def __init__(self):
+        super().__init__(centred=False)
+        self.inputs, self.quantities = ("x", "dy"), ("dx", "columns", "rows")
+
+    def reference(self, operands, quantities, portable=True):
+        outputs = product(operands.inputs, operands.weights[0])
+        outputs["rows"] /= operands.x.shape[-1]
+        return {name: outputs[name] for name in quantities}
+
+    def bounds(self, operands, expected, arithmetic):
+        roundoff = arithmetic.stored.roundoff
+        return {name: roundoff * (1 + np.abs(values)) for name, values in expected.items()}
+
+
+@pytest.fixture
+def text(monkeypatch):
+    monkeypatch.setitem(OPERATIONS, "product", Product())
+    ours = (SPEC_FOLDER / "rms_norm.yaml").read_text()
+    return HEAD + ours[ours.index("tiers:") : ours.index("examples:")]
+
+
+def load(folder, text):
+    (spec,) = load_specs(write(folder, "specs/op.yaml", text).parent).values()
+    return spec
+
+
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+@pytest.mark.parametrize("optional", [(), ("rows",)])
+def test_its_cases_are_stored_read_back_and_judged(tmp_path, text, precision, optional):
+    spec = load(tmp_path, text)
+    write_files(tmp_path / "cases", canonical_files({spec.op: spec}))
+    conditions = Conditions(precision, 1e-6, optional_outputs=optional)
+    trials = Suite(spec, tmp_path / "cases").plan(conditions, Options())
+    assert sorted(trial.x.shape for trial in trials) == [(1, 2), (2, 3, 4), (8, 4)]
+    for trial in trials:
+        right = product(trial.inputs, trial.weights[0])
+        right.update(columns=right["columns"].ravel(), rows=right["rows"] / trial.width)
+        assert list(trial.outputs) == ["dx", "columns", *optional]
+        assert not judge(trial, Answer(right)).problem
+        for name, (expectation,) in trial.outputs.items():
+            assert expectation.values.shape == right[name].shape
+            outcome = judge(trial, Answer({**right, name: right[name] + 1}))
+            assert (outcome.problem, outcome.wrong_outputs) == ("wrong", (name,))
+
+
+def test_an_export_has_each_required_output_with_its_tolerance(tmp_path, text):
+    (content,) = exported_files([load(tmp_path, text)], Options()).values()
+    for key in ("dy", "scale", "expected", "tolerance", "expected_columns", "tolerance_columns"):
+        assert content.count(f'"{key}"'.encode()) == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("{name: rows,", "{name: row,", "does not compute row"),
+        ("{name: dx}", "{name: dx, optional: true}", "the first output is the main one"),
+        ("  dy: *small", "  dz: *small", "defaults.dz: unknown key"),
+        ("dy: 3", "dz: 3", "unknown key dz"),
+    ],
+)
+def test_a_wrong_name_is_reported(tmp_path, text, old, new, message):
+    with pytest.raises(UsageError, match=message):
+        Suite(load(tmp_path, text.replace(old, new)), None)
+
+
+def test_a_spec_that_lists_no_inputs_or_outputs_has_x_and_y(tmp_path):
+    ours = (SPEC_FOLDER / "rms_norm.yaml").read_text()
+    spec = load(tmp_path, ours[: ours.index("inputs:")] + ours[ours.index("parameters:") :])
+    assert (spec.input_names, list(spec.outputs)) == (("x",), ["y"])
+    assert len(Suite(spec, None).cases) == len(Suite(load_specs()["rms_norm"], None).cases)
+
+
+@pytest.mark.parametrize("spec", load_specs().values(), ids=lambda spec: spec.op)
+def test_our_specs_read_in_parts_are_the_whole(spec):
+    parts = {name: spec.recipes(name) for name in ("families", "run_time")}
+    assert {**spec.document.data, **parts} == read_yaml(spec.document.path, "spec").data
