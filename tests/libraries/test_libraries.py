@@ -1,0 +1,46 @@
+"""Ports written with Python's array libraries. Each is skipped unless its library is installed."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from support import check_one, said, write
+
+PORTS = sorted(Path(__file__).with_name("ports").glob("*.py"))
+FEW_SHAPES = {"select": ["example", "affine"], "timeout": 120}
+
+
+def need(package):
+    if not find_spec(package):
+        pytest.skip(f"{package} is not installed")
+
+
+@pytest.fixture(params=PORTS, ids=lambda path: path.stem)
+def port(request, monkeypatch):
+    """Its name begins with its library's."""
+    need(request.param.stem.partition("_")[0])
+    monkeypatch.setenv("KERAS_BACKEND", "jax")
+    return request.param
+
+
+def test_a_right_port_passes_at_its_librarys_precision(port):
+    entry = check_one(port, **FEW_SHAPES)
+    assert (entry.verdict, entry.dtype, entry.caveats) == ("pass", "float32", ()), said(entry)
+
+
+def test_a_fault_is_caught(port, tmp_path):
+    faulty = write(tmp_path, "norm.py", port.read_text().replace("eps)", "eps + 0.01)"))
+    entry = check_one(faulty, select="example", timeout=120)
+    assert entry.verdict == "fail", said(entry)
+
+
+def test_a_compiled_port_is_still_compiled_after_many_shapes(tmp_path):
+    need("torch")
+    source = """import torch
+@torch.compile(backend="eager", dynamic=False)
+def rms_norm(x, weight, eps):
+    assert torch.compiler.is_compiling()
+    return weight * x * torch.rsqrt(x.square().mean(-1, keepdim=True) + eps)
+"""
+    entry = check_one(write(tmp_path, "norm.py", source), **FEW_SHAPES)
+    assert entry.verdict == "pass", said(entry)
