@@ -47,18 +47,31 @@ def _judge(
         members.setdefault(port.bindings[index].x.type.promised, []).append(index)
     given = " and as ".join(members)
     for member, guesses in members.items():
-        with contextlib.closing(port.launch(guesses[0])) as started:
-            # Only now, so that NumPy is imported while the port loads.
-            from normcheck.execution.port_run import PortRun
-            from normcheck.pipeline.verdict import conclude
-
-            run = PortRun(port, guesses, resources.suite(target.spec, port.options), started)
-            run.run()
-        judged = conclude(run, named(entry, target))
+        judged = _conclusion(resources, entry, target, port, guesses)
         if judged.verdict != "pass":
             given = member
             break
     return Findings([judged._replace(terms=(*judged.terms, f"x as {given}")) if given else judged])
+
+
+def _conclusion(
+    resources: Resources, entry: Candidate, target: Target, port: Port, indices: Sequence[int]
+) -> Candidate:
+    with contextlib.closing(port.launch(indices[0])) as started:
+        # Only now, so that NumPy is imported while the port loads.
+        from normcheck.execution.port_run import PortRun
+        from normcheck.pipeline.verdict import conclude
+
+        run = PortRun(port, indices, resources.suite(target.spec, port.options), started)
+        run.run()
+    concluded = conclude(run, named(entry, target))
+    if concluded.smallest:
+        from normcheck.pipeline.conviction import require_proof
+
+        require_proof(run, concluded, target.standing)
+    elif run.obstacle:
+        raise run.obstacle
+    return concluded
 
 
 def unjudged(entry: Candidate, target: Target, error: NormcheckError | None) -> Findings:
