@@ -6,9 +6,9 @@ padding), so a harness only converts the value in each argument's slot to that a
 
 from collections.abc import Iterator
 from enum import Enum
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
-from normcheck.toolkit.signature import Constructor, Function, Parameter, Type
+from normcheck.toolkit.signature import C, Constructor, F, Function, Parameter, T, Type
 
 
 class Role(Enum):
@@ -37,15 +37,15 @@ class Role(Enum):
 ARRAY_ROLES = (Role.X, Role.OUT, Role.WEIGHT, Role.ROW_SCRATCH, Role.SCRATCH)
 
 
-class Argument(NamedTuple):
-    parameter: Parameter
+class Argument(NamedTuple, Generic[T]):
+    parameter: Parameter[T]
     role: Role
-    type: Type
+    type: Type[T]
     """The parameter's type, with whatever was UNKNOWN or generic filled in."""
     slot: int = -1
     optional: bool = False
     """Whether its slot may hold no value. The argument is then left out, to take its default."""
-    fields: tuple["Argument", ...] = ()
+    fields: tuple["Argument[T]", ...] = ()
     """For a RECORD, one for each of its type's fields."""
     weight: str = ""
     """For a WEIGHT, its name in the spec. For a ROW_SCRATCH that is judged, its output's name."""
@@ -60,29 +60,29 @@ class Argument(NamedTuple):
         return self.weight or self.role.value
 
 
-class Instance(NamedTuple):
+class Instance(NamedTuple, Generic[T, C]):
     """How the object of a method is made."""
 
-    constructor: Constructor
-    arguments: tuple[Argument, ...]
-    assignments: tuple[Argument, ...]
+    constructor: Constructor[T, C]
+    arguments: tuple[Argument[T], ...]
+    assignments: tuple[Argument[T], ...]
     """Fields to set once it is made."""
 
 
-class Part(NamedTuple):
+class Part(NamedTuple, Generic[T]):
     """One of the fields of a `Structure`."""
 
     position: int
     name: str
-    type: Type
+    type: Type[T]
 
 
-class Output(NamedTuple):
+class Output(NamedTuple, Generic[T]):
     """Where the output is, unless it is in an argument."""
 
-    returned: Type
+    returned: Type[T]
     """What the function returns, as the runner reported it."""
-    path: tuple[Part, ...] = ()
+    path: tuple[Part[T], ...] = ()
     """From there to the array."""
     in_object: bool = False
     """Whether the path starts at the method's own object instead."""
@@ -90,34 +90,34 @@ class Output(NamedTuple):
     """For a result whose fields show only as it runs: the names to look for, best first."""
 
 
-class Binding(NamedTuple):
-    function: Function
-    arguments: tuple[Argument, ...]
+class Binding(NamedTuple, Generic[T, C, F]):
+    function: Function[T, C, F]
+    arguments: tuple[Argument[T], ...]
     """One for each of the function's parameters."""
-    instance: Instance | None
+    instance: Instance[T, C] | None
     precision: str
     """The precision that it is judged at, and the one to instantiate a generic function with."""
-    output: Output
+    output: Output[T]
     guesses: tuple[str, ...] = ()
     """What neither the source's names and types nor `--call` stated, a phrase for each.
 
     They are printed with the verdict, and the port fails only on evidence that they were right.
     """
 
-    def values(self) -> list[Argument]:
+    def values(self) -> list[Argument[T]]:
         """The arguments that have a slot, in the order of the request."""
         made = (*self.instance.arguments, *self.instance.assignments) if self.instance else ()
         return sorted(leaves((*self.arguments, *made)), key=lambda argument: argument.slot)
 
-    def find(self, role: Role) -> Argument | None:
+    def find(self, role: Role) -> Argument[T] | None:
         return next((argument for argument in self.values() if argument.role is role), None)
 
     @property
-    def x(self) -> Argument:
+    def x(self) -> Argument[T]:
         """The input. A returned pointer, which has no length, is read in this one's shape."""
         return next(argument for argument in self.values() if argument.role is Role.X)
 
-    def tensors(self) -> Iterator[Type]:
+    def tensors(self) -> Iterator[Type[T]]:
         """The types of the call that are objects standing for arrays, and those inside them."""
         for type in (self.function.returns, *(value.type for value in self.values())):
             while type.tensor:
@@ -125,7 +125,7 @@ class Binding(NamedTuple):
                 type = type.tensor.data.type
 
     @property
-    def statistics(self) -> dict[str, Argument]:
+    def statistics(self) -> dict[str, Argument[T]]:
         """The buffers for further outputs, such as the mean, by the outputs' names."""
         buffers = (value for value in self.values() if value.role is Role.ROW_SCRATCH)
         return {value.weight: value for value in buffers if value.weight}
@@ -141,7 +141,7 @@ class Binding(NamedTuple):
         return len(self.values())
 
 
-def leaves(arguments: tuple[Argument, ...]) -> Iterator[Argument]:
+def leaves(arguments: tuple[Argument[T], ...]) -> Iterator[Argument[T]]:
     """The arguments that carry a value, with records opened."""
     for argument in arguments:
         if argument.role is Role.RECORD:

@@ -8,7 +8,9 @@ all. Its `runner.py` holds `RUNNER`, a subclass of `Runner`. Its `starter.jinja`
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Generic, NamedTuple
+
+from normcheck.toolkit.signature import C, F, T
 
 if TYPE_CHECKING:
     from normcheck.process.link import Link
@@ -82,7 +84,7 @@ class Program(NamedTuple):
     """Whether the port may work in several threads. Its large cases are then repeated."""
 
 
-class Runner(ABC):
+class Runner(ABC, Generic[T, C, F]):
     """Knows one language, and nothing of norms. One object serves a whole run, from any thread."""
 
     def __init__(self, workspace: "Workspace") -> None:
@@ -93,7 +95,9 @@ class Runner(ABC):
         return [Configuration()]
 
     @abstractmethod
-    def outline(self, source: Source, context: "BuildContext", wanted: NameFilter) -> "Outline":
+    def outline(
+        self, source: Source, context: "BuildContext", wanted: NameFilter
+    ) -> "Outline[T, C, F]":
         """Every function and method that the file defines, found without running anything.
 
         Of one that is not `wanted`, it need give only the name, the line and the scope.
@@ -101,7 +105,7 @@ class Runner(ABC):
 
     @abstractmethod
     def build(
-        self, source: Source, bindings: Sequence["Binding"], context: "BuildContext"
+        self, source: Source, bindings: Sequence["Binding[T, C, F]"], context: "BuildContext"
     ) -> Program:
         """One program that can serve each of the bindings.
 
@@ -109,7 +113,7 @@ class Runner(ABC):
         """
 
     def build_with_race_detector(
-        self, source: Source, bindings: Sequence["Binding"], context: "BuildContext"
+        self, source: Source, bindings: Sequence["Binding[T, C, F]"], context: "BuildContext"
     ) -> Program | None:
         """For a port that starts threads. None if no detector is at hand that is sound for it.
 
@@ -117,7 +121,7 @@ class Runner(ABC):
         """
         return None
 
-    def close(self) -> None:  # noqa: B027 (most runners keep nothing running)
+    def close(self) -> None:
         """End whatever was kept running between builds."""
 
 

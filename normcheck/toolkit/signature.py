@@ -6,9 +6,22 @@ define, and start-up is most of a run.
 
 from collections.abc import Mapping
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from normcheck.toolkit.code import Code, Routine
+
+# A runner keeps notes of its own in each `native`, which the core passes on unread: T is their
+# type for a Type, C for a Constructor and F for a Function. The core leaves these out.
+if TYPE_CHECKING:
+    import typing_extensions
+
+    T = typing_extensions.TypeVar("T", default=Any)
+    C = typing_extensions.TypeVar("C", default=Any)
+    F = typing_extensions.TypeVar("F", default=Any)
+else:
+    T, C, F = map(TypeVar, "TCF")
+
+_NO_NOTES: Any = None
 
 
 class Kind(Enum):
@@ -33,7 +46,7 @@ BITS16 = "bits16"
 """The element type of 16-bit integers that hold floats. They travel as whole numbers."""
 
 
-class Type(NamedTuple):
+class Type(NamedTuple, Generic[T]):
     kind: Kind
     text: str = ""
     """As the source spells it."""
@@ -55,24 +68,23 @@ class Type(NamedTuple):
     """Whether the function can append to it."""
     extents: tuple[str, ...] = ()
     """The size of each level as written, for `double x[rows][d]`; "" where none is given."""
-    fields: tuple["Parameter", ...] = ()
-    guesses: tuple["Type", ...] = ()
+    fields: tuple["Parameter[T]", ...] = ()
+    guesses: tuple["Type[T]", ...] = ()
     """The array types to try, in order, where the source leaves that open."""
     promised: str = ""
     """Which member of a union a guess stands for. The port must conform on every member."""
-    native: Any = None
-    """The runner's own notes. The core passes them on unread, here and below."""
-    structure: "Structure | None" = None
+    native: T = _NO_NOTES
+    structure: "Structure[T] | None" = None
     """Of a struct, a class or a tuple."""
     axes: "Axes | None" = None
     """Of an array of numbers that may as well be a shape."""
-    tensor: "Tensor | None" = None
+    tensor: "Tensor[T] | None" = None
     """Set by the binder, on an ARRAY that it found a `structure` to be."""
 
 
-class Parameter(NamedTuple):
+class Parameter(NamedTuple, Generic[T]):
     name: str
-    type: Type
+    type: Type[T]
     default: str | None = None
     """The source text of its default value, if it may be left out.
 
@@ -80,21 +92,21 @@ class Parameter(NamedTuple):
     """
 
 
-class Constructor(NamedTuple):
+class Constructor(NamedTuple, Generic[T, C]):
     """One way to make an object: a constructor, a factory or a struct literal."""
 
-    parameters: tuple[Parameter, ...] = ()
-    native: Any = None
+    parameters: tuple[Parameter[T], ...] = ()
+    native: C = _NO_NOTES
     last_resort: bool = False
     """Whether to use it only if no other will do, as a literal that bypasses a factory."""
     routine: Routine | None = None
 
 
-class Structure(NamedTuple):
+class Structure(NamedTuple, Generic[T]):
     """What a value consists of. The binder tells whether it is a tensor, or has the output."""
 
-    fields: tuple[Parameter, ...]
-    constructors: tuple[Constructor, ...] = ()
+    fields: tuple[Parameter[T], ...]
+    constructors: tuple[Constructor[T, T], ...] = ()
     """How the runner can make one. One with no parameters makes it blank."""
     is_tuple: bool = False
     is_whole: bool = False
@@ -110,14 +122,14 @@ class Axes(NamedTuple):
     """Whether the last is read, however many there are."""
 
 
-class Tensor(NamedTuple):
+class Tensor(NamedTuple, Generic[T]):
     """How an object stands for an array."""
 
-    data: Parameter
+    data: Parameter[T]
     """The field that holds the numbers."""
-    measures: Mapping[str, Parameter]
+    measures: Mapping[str, Parameter[T]]
     """Its fields for any of: rows, cols, stride, count, rank, shape and strides."""
-    constructor: Constructor | None = None
+    constructor: Constructor[T, T] | None = None
     """None if the object exists already, and only gets new numbers."""
     arguments: tuple[str, ...] = ()
     """What each of the constructor's parameters is given: data, a measure, or "" for nothing.
@@ -126,37 +138,36 @@ class Tensor(NamedTuple):
     """
 
 
-class Owner(NamedTuple):
+class Owner(NamedTuple, Generic[T, C]):
     """The class of a method that needs an object."""
 
-    constructors: tuple[Constructor, ...] = (Constructor(),)
-    fields: tuple[Parameter, ...] = ()
+    constructors: tuple[Constructor[T, C], ...] = (Constructor(),)
+    fields: tuple[Parameter[T], ...] = ()
     """What the runner can assign once the object is made, private fields included."""
-    native: Any = None
     routines: tuple[Routine, ...] = ()
     """Its methods and constructors, inherited ones too."""
     blank: frozenset[str] = frozenset()
     """The fields that are zero or null until some code sets them, spelled as in `Code`."""
-    receiver: Parameter | None = None
+    receiver: Parameter[T] | None = None
     """The object as a first parameter, if the runner can pass it so. It may be the input."""
 
 
-class Function(NamedTuple):
+class Function(NamedTuple, Generic[T, C, F]):
     name: str
     line: int
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[Parameter[T], ...]
     """Without the receiver."""
-    returns: Type
+    returns: Type[T]
     """Without an optional or a result around it. In a Binding, it is the type of the output."""
     scope: tuple[str, ...] = ()
     """The namespaces, modules and classes around it, outermost first."""
-    owner: Owner | None = None
+    owner: Owner[T, C] | None = None
     """None for a free or static function."""
     mentions: frozenset[str] = frozenset()
     """The names in its body, which tell an entry point from its helpers."""
     divisors: frozenset[str] = frozenset()
     """The names that its body divides by, which tell a width from a count of rows."""
-    native: Any = None
+    native: F = _NO_NOTES
     routine: Routine | None = None
     code: Code | None = None
 
@@ -175,8 +186,8 @@ class Uncallable(NamedTuple):
     scope: tuple[str, ...] = ()
 
 
-class Outline(NamedTuple):
-    functions: tuple[Function, ...]
+class Outline(NamedTuple, Generic[T, C, F]):
+    functions: tuple[Function[T, C, F], ...]
     well_formed: bool = True
     """False if the parser stumbled. The compiler is then asked why no function was found."""
     uncallable: tuple[Uncallable, ...] = ()

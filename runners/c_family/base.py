@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from normcheck.common.errors import BuildError
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import (
     RACE_STATUS,
@@ -24,8 +23,10 @@ from .configurations import configurations_of
 from .declarations import Declarations
 from .dialects import C, Dialect
 from .flags import Flags
+from .owners import Making
 from .parts import parts_in
-from .signatures import functions_in
+from .signatures import Callee, FamilyBinding, functions_in
+from .storage import Holding
 from .toolchain import Toolchain
 from .unit import Unit, read_unit
 
@@ -41,7 +42,7 @@ _SANITIZERS = {
 _OPENMP = {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"}
 
 
-class FamilyRunner(Runner):
+class FamilyRunner(Runner[Holding, Making, Callee]):
     @abstractmethod
     def dialect(self, source: Source) -> Dialect: ...
 
@@ -54,13 +55,20 @@ class FamilyRunner(Runner):
 
         return list(configurations_of(source, toolchain, read))
 
-    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
+    def outline(
+        self, source: Source, context: BuildContext, wanted: NameFilter
+    ) -> Outline[Holding, Making, Callee]:
         toolchain = Toolchain(self.dialect(source), context)
         unit, is_c = read_unit(source, toolchain), toolchain.dialect is C
         functions = tuple(functions_in(unit, is_c, wanted))
         return Outline(functions, not unit.root.has_error, tuple(_uncallable(unit, is_c)))
 
-    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+    def build(
+        self,
+        source: Source,
+        bindings: Sequence[FamilyBinding],
+        context: BuildContext,
+    ) -> Program:
         toolchain = Toolchain(self.dialect(source), context)
         if not bindings:
             Build(source, read_unit(source, toolchain), bindings, "", toolchain).check()
@@ -81,7 +89,10 @@ class FamilyRunner(Runner):
         return Program((str(program),), toolchain.version, environment, caveats, has_threads)
 
     def build_with_race_detector(
-        self, source: Source, bindings: Sequence[Binding], context: BuildContext
+        self,
+        source: Source,
+        bindings: Sequence[FamilyBinding],
+        context: BuildContext,
     ) -> Program | None:
         plain, unit = self.build(source, bindings, context), bindings[0].function.native.unit
         flags = Flags(context.options.flags, context.folder)

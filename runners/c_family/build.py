@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from normcheck.common.errors import BuildError, CallBuildError, LoadError
 from normcheck.process.watched import Stopped
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Source
 
@@ -16,6 +15,7 @@ from .. import pruner, syntax
 from . import dialects, includes, messages, missing, parts
 from .compiler import Compiler
 from .linker import Linker
+from .signatures import FamilyBinding
 from .toolchain import Toolchain
 from .unit import Unit
 
@@ -52,7 +52,7 @@ class Build:
         self,
         source: Source,
         unit: Unit,
-        bindings: Sequence[Binding],
+        bindings: Sequence[FamilyBinding],
         glue: str,
         toolchain: Toolchain,
     ) -> None:
@@ -138,7 +138,7 @@ class Build:
         names += (name for part in setters for name in part.names)
         return _Needs(uses.reached_from(names), setters)
 
-    def _names_of(self, binding: Binding) -> list[str]:
+    def _names_of(self, binding: FamilyBinding) -> list[str]:
         """With the words of its line, in case a macro there makes it."""
         function = binding.function
         line = b"".join(self._source.content.split(b"\n")[function.line - 1 : function.line])

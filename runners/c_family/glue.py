@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from normcheck.common.errors import BindError
 from normcheck.config.options import Options
-from normcheck.toolkit.binding import Argument, Binding, Instance, Output, Role
+from normcheck.toolkit.binding import Argument, Instance, Output, Role
 from normcheck.toolkit.signature import Kind
 
 from .native import FIXED_WIDTH, GENERIC, real_named
 from .owners import Making
-from .signatures import Callee
+from .signatures import FamilyBinding
 from .storage import Holding, is_indirect
 from .tensors import HARNESS
 from .values import Values, shares_buffer, shares_object
@@ -19,7 +19,7 @@ from .values import Values, shares_buffer, shares_object
 _RESULT = "NORMCHECK_RESULT"
 
 
-def render(bindings: Sequence[Binding], options: Options) -> str:
+def render(bindings: Sequence[FamilyBinding], options: Options) -> str:
     # Optimising the glue takes a sixth of a C++ build. The port keeps its own level.
     is_cpp = any(not binding.function.native.declarations.is_c for binding in bindings)
     attribute = '__attribute__((optimize("O0"))) ' if is_cpp else ""
@@ -31,8 +31,8 @@ def render(bindings: Sequence[Binding], options: Options) -> str:
     return "\n".join((*lines, "}", ""))
 
 
-def _constants(binding: Binding, body: list[str], options: Options) -> list[str]:
-    callee: Callee = binding.function.native
+def _constants(binding: FamilyBinding, body: list[str], options: Options) -> list[str]:
+    callee = binding.function.native
     lines = [f"using namespace ::{callee.namespace};"] if callee.namespace else []
     if any(GENERIC.name in line for line in body):
         lines.append(f"typedef {real_named(binding.precision)} {GENERIC.name};")
@@ -48,9 +48,9 @@ def _constants(binding: Binding, body: list[str], options: Options) -> list[str]
 
 
 class _Call:
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: FamilyBinding) -> None:
         self._binding = binding
-        self._callee: Callee = binding.function.native
+        self._callee = binding.function.native
         self._is_c = self._callee.declarations.is_c
         self._names = (f"normcheck_{number}" for number in itertools.count())
 
@@ -73,7 +73,9 @@ class _Call:
             lines += [f"{condition}{{", *self._taking_result(f"{callee}({arguments})", values), "}"]
         return [*lines, *values.after]
 
-    def _aliasing(self, out: Argument, values: Values, passed: list[str]) -> tuple[str, list[str]]:
+    def _aliasing(
+        self, out: Argument[Holding], values: Values, passed: list[str]
+    ) -> tuple[str, list[str]]:
         """The line that lets out be x when a request asks for that, and the arguments with it."""
         x, variables, obstacle = self._binding.x, values.variables, ""
         if not shares_buffer(x, out):
@@ -85,9 +87,8 @@ class _Call:
         line = f'int normcheck_aliased = normcheck_alias({out.slot}, {x.slot}, "{obstacle}");'
         return f"{line} (void)normcheck_aliased;", passed
 
-    def _object(self, instance: Instance) -> list[str]:
-        assert self._binding.function.owner
-        owner, making = self._binding.function.owner.native, instance.constructor.native
+    def _object(self, instance: Instance[Holding, Making]) -> list[str]:
+        owner, making = self._callee.owner, instance.constructor.native
         values = self._values(lasting=True)
         given = () if making.sets_fields else instance.arguments
         passed = [values.make(argument) for argument in given]
@@ -130,14 +131,14 @@ class _Call:
         return [*lines, f"if ({' && '.join(conditions)}) {{ {found} }}"]
 
 
-def _way_to(output: Output, place: str) -> tuple[str, list[str]]:
+def _way_to(output: Output[Holding], place: str) -> tuple[str, list[str]]:
     """The expression for the output, and the conditions for it to exist."""
     conditions = ["1"]
     start = () if output.in_object else (None,)
     for part in (*start, *output.path):
         if part:
             place = f"{place}.{part.name}" if part.name else f"::std::get<{part.position}>({place})"
-        notes: Holding = (part.type if part else output.returned).native
+        notes = (part.type if part else output.returned).native
         native = notes.declared
         while is_indirect(native):
             conditions.append(place)
@@ -154,7 +155,7 @@ def _construction(owner: str, making: Making, arguments: str) -> str:
 
 
 def _ways_to_pass(
-    arguments: Sequence[Argument], passed: Sequence[str], is_c: bool = False
+    arguments: Sequence[Argument[Holding]], passed: Sequence[str], is_c: bool = False
 ) -> list[tuple[str, str]]:
     """The list of arguments, and another for when the optional one is left out, each after the
     condition for it. C++ can leave out trailing arguments. Others get their default's text."""

@@ -29,7 +29,9 @@ class Translator:
     def reach(self) -> set[str]:
         return self.resolver.declarations.reach(self.routine)
 
-    def parameter(self, name: str, declared: Native, text: str, siblings: Collection[str]) -> Type:
+    def parameter(
+        self, name: str, declared: Native, text: str, siblings: Collection[str]
+    ) -> Type[Holding]:
         extents = _extents(declared)
         if declared.form is InputForm.ARRAY and not declared.name:
             declared = Native(InputForm.POINTER, "", declared.parts)
@@ -79,7 +81,7 @@ class Translator:
         passing = Passing.MOVED if is_moved or declared.form is InputForm.RVALUE else Passing.PLAIN
         return Holding(declared, value.mutable, passing)
 
-    def held(self, holding: Holding, text: str, depth: int = 0) -> Type:
+    def held(self, holding: Holding, text: str, depth: int = 0) -> Type[Holding]:
         value = holding.variable
         if layout := holding.layout or layout_of(value):
             return array_type(layout, text, holding._replace(layout=layout))
@@ -97,7 +99,7 @@ class Translator:
             return Type(Kind.UNKNOWN, text, generic=True, native=holding)
         return Type(Kind.OTHER, text, native=holding)
 
-    def _record(self, holding: Holding, text: str, depth: int) -> Type:
+    def _record(self, holding: Holding, text: str, depth: int) -> Type[Holding]:
         declared, value = holding.declared, holding.variable
         shared = (
             declared.form in (InputForm.POINTER, InputForm.REFERENCE) and not declared.inner.const
@@ -124,7 +126,7 @@ class Translator:
         notes = holding._replace(making=making)
         return Type(Kind.RECORD, text, fields=structure.fields, native=notes, structure=structure)
 
-    def _constructors(self, record: Native) -> Iterator[Constructor]:
+    def _constructors(self, record: Native) -> Iterator[Constructor[Holding, Holding]]:
         """Those that need only sizes and vectors, without the parameters that have a default."""
         resolver = self.resolver.inside(record)
         for constructor in self.classes.constructors(record):
@@ -140,7 +142,7 @@ class Translator:
             if natives and all(one.form in _SCALARS or one.template == "vector" for one in natives):
                 yield Constructor(tuple(parameters))
 
-    def member(self, field: Field, owner: Native, depth: int = 0) -> Parameter:
+    def member(self, field: Field, owner: Native, depth: int = 0) -> Parameter[Holding]:
         """A field may stay zero only if the function never looks at it."""
         loose = self.may_free(owner) and field.native.form is InputForm.POINTER
         holding = Holding(field.native, field.native, loose=loose)
@@ -161,7 +163,7 @@ class Translator:
         deletes = b"delete" in (self.routine.node.text or b"")
         return has_destructor or deletes or not self.reach.isdisjoint(("free", "realloc"))
 
-    def result(self, native: Native, text: str, depth: int = 0) -> Type:
+    def result(self, native: Native, text: str, depth: int = 0) -> Type[Holding]:
         value = native.referent
         while is_indirect(value):
             value = value.inner

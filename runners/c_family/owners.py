@@ -15,7 +15,7 @@ from .declarations import Routine
 from .native import InputForm, Native
 from .neutral import Translator
 from .parameters import read_parameters, twins
-from .storage import Storage
+from .storage import Holding, Storage
 
 _SET_UP_METHODS = ("init", "initialize", "initialise", "setup", "set_up", "configure")
 _GENERATORS = ("mt19937", "mt19937_64", "default_random_engine")
@@ -40,15 +40,15 @@ class OwnerReader:
         fields = translator.classes.fields(owner)
         self._fields = [field for field in fields if field.native.form is not InputForm.REFERENCE]
 
-    def read(self) -> Owner:
+    def read(self) -> Owner[Holding, Making]:
         fields = tuple(map(self._member, self._fields))
         routines = self._defined(self._translator.classes.methods(self._owner))
-        return Owner(tuple(self._constructors()), fields, self._owner, routines)
+        return Owner(tuple(self._constructors()), fields, routines)
 
     def _defined(self, declared: list[Routine]) -> tuple[code.Routine, ...]:
         return tuple(self._code.of[routine] for routine in declared if routine.body)
 
-    def _constructors(self) -> Iterator[Constructor]:
+    def _constructors(self) -> Iterator[Constructor[Holding, Making]]:
         declared = self._once(self._translator.classes.constructors(self._owner))
         taking = [one for one in declared if one[0].parameters and not self._copies(one[0])]
         for routines in taking:
@@ -71,7 +71,7 @@ class OwnerReader:
 
     def _constructor(
         self, routines: list[Routine], factory: str = "", set_up: str = ""
-    ) -> Constructor:
+    ) -> Constructor[Holding, Making]:
         parameters = tuple(
             _blank_if_idle(self._named_by_field(parameter, routines))
             for parameter in read_parameters(routines, self._translator)
@@ -81,7 +81,9 @@ class OwnerReader:
         making = Making(factory=factory, set_up=set_up)
         return Constructor(parameters, making, routine=next(iter(self._defined(routines)), None))
 
-    def _named_by_field(self, parameter: Parameter, routines: list[Routine]) -> Parameter:
+    def _named_by_field(
+        self, parameter: Parameter[Holding], routines: list[Routine]
+    ) -> Parameter[Holding]:
         """In `Norm(int a, float e) : dim(a), eps(e)`, the fields have the telling names."""
         form = parameter.type.native.variable.form
         alike = {field.name for field in self._fields if field.native.form is form}
@@ -92,7 +94,7 @@ class OwnerReader:
                     return parameter._replace(name=name)
         return parameter
 
-    def _is_ours_to_set(self, field: Parameter, has_constructor: bool) -> bool:
+    def _is_ours_to_set(self, field: Parameter[Holding], has_constructor: bool) -> bool:
         """Containers see to themselves, but a pointer that is read must point somewhere."""
         is_needed, layout = field.default is None, field.type.native.layout
         if has_constructor:
@@ -119,11 +121,11 @@ class OwnerReader:
             self._resolver.declared(routine.node, declarator).definition == self._owner.definition
         )
 
-    def _member(self, field: Field) -> Parameter:
+    def _member(self, field: Field) -> Parameter[Holding]:
         return self._translator.member(field, self._owner)
 
 
-def _blank_if_idle(parameter: Parameter) -> Parameter:
+def _blank_if_idle(parameter: Parameter[Holding]) -> Parameter[Holding]:
     """A layer's name, or a random generator to fill what is then overwritten."""
     notes = parameter.type.native
     type_name = notes.variable.name.rpartition("::")[2]
@@ -133,7 +135,7 @@ def _blank_if_idle(parameter: Parameter) -> Parameter:
     return Parameter(parameter.name, parameter.type._replace(native=notes._replace(idle=True)), "")
 
 
-def _loosened(parameter: Parameter) -> Parameter:
+def _loosened(parameter: Parameter[Holding]) -> Parameter[Holding]:
     notes = parameter.type.native
     loose = notes._replace(loose=notes.variable.form is InputForm.POINTER)
     return parameter._replace(type=parameter.type._replace(native=loose))

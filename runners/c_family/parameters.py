@@ -12,6 +12,7 @@ from .declarations import Routine, declared_name, layers
 from .native import DEDUCED, GENERIC, InputForm, Native, vector_of
 from .neutral import Translator
 from .resolver import Resolver, TemplateParameter
+from .storage import Holding
 
 
 def name_of(parameter: Node) -> str:
@@ -35,7 +36,9 @@ def twins(routine: Routine, resolver: Resolver) -> list[Routine]:
     return [routine, *(other for other in others if types(other) == types(routine))]
 
 
-def read_parameters(declared: Sequence[Routine], translator: Translator) -> tuple[Parameter, ...]:
+def read_parameters(
+    declared: Sequence[Routine], translator: Translator
+) -> tuple[Parameter[Holding], ...]:
     """A name or a default value may stand in only one of the declarations."""
     columns = list(zip(*(routine.parameters for routine in declared), strict=True))
     names = [next(filter(None, map(name_of, nodes)), "") for nodes in columns]

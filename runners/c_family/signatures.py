@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.signature import Function, Kind, Type
 
 from .. import syntax
@@ -10,9 +11,10 @@ from .code import UnitCode
 from .declarations import Declarations, Routine
 from .native import GENERIC, InputForm, Native, with_arguments
 from .neutral import Translator
-from .owners import OwnerReader
+from .owners import Making, OwnerReader
 from .parameters import read_parameters, stand_in, twins
 from .resolver import Resolver, template_parameters
+from .storage import Holding
 from .unit import Unit
 
 
@@ -25,11 +27,15 @@ class Callee(NamedTuple):
     spelling: str
     """With its scope, unless it is called on an object, and with its template arguments."""
     namespace: str
+    owner: Native | None
+
+
+FamilyBinding = Binding[Holding, Making, Callee]
 
 
 def functions_in(
     unit: Unit, is_c: bool, wanted: Callable[[str, tuple[str, ...]], bool]
-) -> Iterator[Function]:
+) -> Iterator[Function[Holding, Making, Callee]]:
     declarations = Declarations(unit.root, is_c)
     code = UnitCode(declarations)
     seen = set()
@@ -48,7 +54,9 @@ def functions_in(
             yield function
 
 
-def _function(routine: Routine, declarations: Declarations, code: UnitCode, unit: Unit) -> Function:
+def _function(
+    routine: Routine, declarations: Declarations, code: UnitCode, unit: Unit
+) -> Function[Holding, Making, Callee]:
     resolver = Resolver(declarations, routine.scope)
     definition = declarations.class_at(routine.scope)
     owner = resolver.instance(definition) if definition else None
@@ -77,7 +85,7 @@ def _function(routine: Routine, declarations: Declarations, code: UnitCode, unit
         OwnerReader(owner, translator, code).read() if owner and is_method else None,
         declarations.mentions(body) if body else frozenset(),
         syntax.divisors(body),
-        Callee(unit, declarations, routine, spelling, "::".join(namespace)),
+        Callee(unit, declarations, routine, spelling, "::".join(namespace), owner),
         code.of[routine],
         code,
     )

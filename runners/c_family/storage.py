@@ -103,7 +103,7 @@ def _c_layout(native: Native) -> Layout | None:
     return None
 
 
-def array_type(layout: Layout, text: str, notes: Holding) -> Type:
+def array_type(layout: Layout, text: str, notes: Holding) -> Type[Holding]:
     return Type(
         Kind.ARRAY,
         text,

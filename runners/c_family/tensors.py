@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from normcheck.toolkit.signature import Kind, Tensor, Type
 
 from .native import InputForm
+from .storage import Holding
 
 HARNESS = "::normcheck_harness"
 
@@ -23,21 +24,21 @@ _SIZES = {
 }
 
 
-def arguments(slot: str, tensor: Tensor) -> str:
+def arguments(slot: str, tensor: Tensor[Holding]) -> str:
     """For its constructor. The data is zeros, which are then replaced."""
     parameters = tensor.constructor.parameters if tensor.constructor else ()
     pairs = zip(tensor.arguments, parameters, strict=True)
     return ", ".join(_argument(slot, given, parameter.type) for given, parameter in pairs)
 
 
-def _argument(slot: str, given: str, type: Type) -> str:
+def _argument(slot: str, given: str, type: Type[Holding]) -> str:
     native = type.native.variable
     if type.kind is Kind.SIZES:
         return f"{HARNESS}::{given}<{native}>({slot})"
     return f"static_cast<{native}>({_SIZES.get(given, _COUNT).format(slot)})"
 
 
-def measure(slot: str, place: str, tensor: Tensor) -> Iterator[str]:
+def measure(slot: str, place: str, tensor: Tensor[Holding]) -> Iterator[str]:
     """Sets the sizes of a blank one."""
     rank = _RANK.format(slot)
     for given, field in tensor.measures.items():
@@ -55,7 +56,7 @@ def measure(slot: str, place: str, tensor: Tensor) -> Iterator[str]:
             yield f"{_each_axis(rank)} *({item} *)&{target}[normcheck_at] = {size};"
 
 
-def put(slot: str, place: str, tensor: Tensor, element: str, is_c: bool) -> str:
+def put(slot: str, place: str, tensor: Tensor[Holding], element: str, is_c: bool) -> str:
     """Replies with its numbers, in the shape that it states."""
     data, shape = f"{place}.{tensor.data.name}", tensor.measures["shape"]
     if shape.type.native.variable.template:

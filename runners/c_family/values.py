@@ -23,7 +23,7 @@ class Values:
         self.variables: dict[int, str] = {}
         """The name of the variable for each slot that is an argument of its own."""
 
-    def make(self, argument: Argument) -> str:
+    def make(self, argument: Argument[Holding]) -> str:
         """The expression to pass, if any. It has the parameter's own type, to pick an overload."""
         holding = _holding(argument)
         declared = holding.declared
@@ -47,7 +47,7 @@ class Values:
             return sign + name
         return f"static_cast<{declared}>({sign}{name})"
 
-    def assign(self, argument: Argument, place: str) -> None:
+    def assign(self, argument: Argument[Holding], place: str) -> None:
         holding = _holding(argument)
         if argument.role is Role.RECORD:
             for field in argument.fields:
@@ -69,18 +69,18 @@ class Values:
             condition = f"if (normcheck_given({argument.slot})) " if argument.optional else ""
             self.before.append(f"{condition}{target} = {value};")
 
-    def put_result(self, slot: str, place: str, result: Type) -> list[str]:
+    def put_result(self, slot: str, place: str, result: Type[Holding]) -> list[str]:
         if result.tensor:
             return [self._put_tensor(slot, place, result.tensor)]
-        layout: Layout = result.native.layout
+        layout = _layout(result)
         is_bare = layout.storage is not Storage.CONTAINER
         return [
             *(self._begin(slot, "the result", layout) if is_bare else ()),
             self._put(slot, place, layout),
         ]
 
-    def _put_tensor(self, slot: str, place: str, tensor: Tensor) -> str:
-        element = self._element(tensor.data.type.native.layout)
+    def _put_tensor(self, slot: str, place: str, tensor: Tensor[Holding]) -> str:
+        element = self._element(_layout(tensor.data.type))
         return tensors.put(slot, place, tensor, element, self._is_c)
 
     def _begin(
@@ -100,7 +100,9 @@ class Values:
         address = f"&{place}" if layout.storage is Storage.INLINE else place
         return f"normcheck_put_array({slot}, {self._element(layout)}, {address});"
 
-    def _load(self, argument: Argument, place: str, holding: Holding, depth: str = "") -> None:
+    def _load(
+        self, argument: Argument[Holding], place: str, holding: Holding, depth: str = ""
+    ) -> None:
         slot, name, layout = str(argument.slot), argument.parameter.name, holding.layout
         assert layout
         if holding.passing is Passing.POINTEE:
@@ -116,7 +118,9 @@ class Values:
         self.before += [*self._begin(slot, name, layout, holding.loose, depth), load]
         self.after.append(self._put(slot, place, layout))
 
-    def _load_tensor(self, argument: Argument, place: str, tensor: Tensor) -> None:
+    def _load_tensor(
+        self, argument: Argument[Holding], place: str, tensor: Tensor[Holding]
+    ) -> None:
         slot, data, holding = (
             str(argument.slot),
             f"{place}.{tensor.data.name}",
@@ -125,7 +129,7 @@ class Values:
         if not tensor.constructor:
             self._load(argument, data, holding)
             return
-        layout = holding.layout
+        layout = _layout(tensor.data.type)
         is_blank = not any(tensor.arguments)
         if is_blank:
             self.before += tensors.measure(slot, place, tensor)
@@ -162,10 +166,10 @@ class Values:
         return f"NORMCHECK_{element.upper()}"
 
 
-def shares_buffer(x: Argument, out: Argument) -> bool:
+def shares_buffer(x: Argument[Holding], out: Argument[Holding]) -> bool:
     """Whether both are pointers or spans that can lead to one buffer of the harness's."""
 
-    def buffer(argument: Argument) -> object:
+    def buffer(argument: Argument[Holding]) -> object:
         holding = _holding(argument)
         layout = holding.layout
         if not layout or holding.loose:
@@ -179,7 +183,7 @@ def shares_buffer(x: Argument, out: Argument) -> bool:
     return buffer(x) is not None and buffer(x) == buffer(out)
 
 
-def shares_object(x: Argument, out: Argument) -> bool:
+def shares_object(x: Argument[Holding], out: Argument[Holding]) -> bool:
     """Whether the variable for out can be passed for x too, as a reference to a vector can."""
     first, second = _holding(x), _holding(out)
     is_alike = (
@@ -188,9 +192,14 @@ def shares_object(x: Argument, out: Argument) -> bool:
     return is_alike and Passing.MOVED not in (first.passing, second.passing)
 
 
-def _holding(argument: Argument) -> Holding:
+def _layout(array: Type[Holding]) -> Layout:
+    assert array.native.layout
+    return array.native.layout
+
+
+def _holding(argument: Argument[Holding]) -> Holding:
     """Where a template leaves the type open, the role decides it."""
-    holding: Holding = argument.parameter.type.native
+    holding = argument.parameter.type.native
     if holding.variable.form is not InputForm.AUTO:
         return holding
     if argument.role in ARRAY_ROLES:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from normcheck.common.errors import BuildError, CallBuildError, LoadError, ToolchainError
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext, Finished
 from normcheck.toolkit.runner import Caveat, Program, Source
 
@@ -17,6 +16,7 @@ from ..syntax import field_text, line
 from . import glue, sources
 from .modules import SHARED_FOLDER, is_beyond_standard, place_of
 from .package import Package, import_name, import_path
+from .signatures import GoBinding
 from .toolchain import Toolchain
 
 _HARNESS = Path(__file__).with_name("harness")
@@ -36,7 +36,7 @@ class Build:
     def __init__(
         self,
         source: Source,
-        bindings: Sequence[Binding],
+        bindings: Sequence[GoBinding],
         context: BuildContext,
         toolchain: Toolchain,
     ) -> None:

@@ -6,12 +6,12 @@ Every name that it declares starts with `normcheck`, as a plain one could hide o
 import json
 from collections.abc import Iterator, Sequence
 
-from normcheck.toolkit.binding import Argument, Binding, Instance, Role
+from normcheck.toolkit.binding import Argument, Instance, Role
 from normcheck.toolkit.runner import Source
 from normcheck.toolkit.signature import Kind
 
-from .signatures import Callee
-from .types import CONTEXT, FLOAT
+from .signatures import Callee, GoBinding
+from .types import CONTEXT, FLOAT, Native
 
 FILE = "normcheck_glue.go"
 _HARNESS = "normcheckHarness"
@@ -19,7 +19,7 @@ _CALL = "normcheckCall"
 _OBJECT = "normcheckObject"
 
 
-def program(source: Source, bindings: Sequence[Binding], harness: str) -> str:
+def program(source: Source, bindings: Sequence[GoBinding], harness: str) -> str:
     """`harness` is the path to import that by."""
     path = str(bindings[0].function.native.package.port.path)
     return f"""//line {FILE}:1
@@ -34,7 +34,7 @@ func main() {{
 """
 
 
-def _binding(binding: Binding) -> str:
+def _binding(binding: GoBinding) -> str:
     lines = []
     for array in binding.tensors():
         assert array.tensor
@@ -54,8 +54,8 @@ def _binding(binding: Binding) -> str:
     return code.replace(FLOAT, "float64" if binding.precision == "float64" else "float32")
 
 
-def _call(binding: Binding) -> Iterator[str]:
-    callee: Callee = binding.function.native
+def _call(binding: GoBinding) -> Iterator[str]:
+    callee = binding.function.native
     declarations, passed = _arguments(binding.arguments)
     target = callee.name + callee.generics
     if binding.instance:
@@ -75,7 +75,7 @@ def _call(binding: Binding) -> Iterator[str]:
         yield f"{_CALL}.Give({', '.join((holder, *(_quoted(field.name) for field in fields)))})"
 
 
-def _object(type: str, instance: Instance) -> Iterator[str]:
+def _object(type: str, instance: Instance[Native, Callee | None]) -> Iterator[str]:
     yield f"if {_CALL}.Renews() || {_OBJECT} == nil {{"
     if factory := instance.constructor.native:
         declarations, passed = _arguments(instance.arguments)
@@ -92,7 +92,7 @@ def _object(type: str, instance: Instance) -> Iterator[str]:
     yield "}"
 
 
-def _arguments(arguments: Sequence[Argument]) -> tuple[list[str], list[str]]:
+def _arguments(arguments: Sequence[Argument[Native]]) -> tuple[list[str], list[str]]:
     """The statements that make them, and what to pass."""
     declarations: list[str] = []
     passed = []
@@ -108,7 +108,7 @@ def _arguments(arguments: Sequence[Argument]) -> tuple[list[str], list[str]]:
     return declarations, passed
 
 
-def _filled(variable: str, argument: Argument) -> Iterator[str]:
+def _filled(variable: str, argument: Argument[Native]) -> Iterator[str]:
     if argument.role is Role.RECORD:
         yield f"{_HARNESS}.Allocate(&{variable})"
         for field in argument.fields:

@@ -3,25 +3,32 @@
 from collections.abc import Sequence
 
 from normcheck.common.errors import BuildError
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import RACE_STATUS, NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 
 from .build import Build
 from .package import File, Package
-from .signatures import Signatures
+from .signatures import Callee, GoBinding, Signatures
 from .sources import as_main
 from .toolchain import Toolchain
+from .types import Native
 
 
-class GoRunner(Runner):
-    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
+class GoRunner(Runner[Native, Callee | None, Callee]):
+    def outline(
+        self, source: Source, context: BuildContext, wanted: NameFilter
+    ) -> Outline[Native, Callee | None, Callee]:
         package = Package(source)
         functions = tuple(Signatures(package).functions(wanted))
         return Outline(functions, not package.port.root.has_error)
 
-    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+    def build(
+        self,
+        source: Source,
+        bindings: Sequence[GoBinding],
+        context: BuildContext,
+    ) -> Program:
         toolchain = Toolchain(context)
         package = bindings[0].function.native.package if bindings else Package(source)
         if package.port.root.has_error or not package.port.package:
@@ -31,7 +38,10 @@ class GoRunner(Runner):
         return Build(source, bindings, context, toolchain).program()
 
     def build_with_race_detector(
-        self, source: Source, bindings: Sequence[Binding], context: BuildContext
+        self,
+        source: Source,
+        bindings: Sequence[GoBinding],
+        context: BuildContext,
     ) -> Program | None:
         options = context.options._replace(flags=("-race", *context.options.flags))
         try:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.code import Code, Routine
 from normcheck.toolkit.runner import NameFilter
 from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
@@ -13,7 +14,7 @@ from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Para
 from ..bodies import routine_of
 from ..syntax import divisors, field_text, line, mentions, text
 from .package import PREDECLARED, Declaration, Package, base_name
-from .types import Reader, returned
+from .types import Native, Reader, returned
 
 
 class Callee(NamedTuple):
@@ -23,9 +24,12 @@ class Callee(NamedTuple):
     name: str
     generics: str
     """As in `[float32]`."""
-    results: tuple[Parameter, ...]
+    results: tuple[Parameter[Native], ...]
     receiver: str
     """The spelling of its type, less any pointer."""
+
+
+GoBinding = Binding[Native, Callee | None, Callee]
 
 
 class Signatures:
@@ -45,14 +49,14 @@ class Signatures:
         self._declared = functools.cache(self._find_type)
         self._concerning = functools.cache(lambda name: list(self._find_concerning(name)))
 
-    def functions(self, wanted: NameFilter) -> Iterator[Function]:
+    def functions(self, wanted: NameFilter) -> Iterator[Function[Native, Callee | None, Callee]]:
         for node, declaration in self._functions.items():
             name = field_text(declaration.node, "name")
             scope = (declaration.receiver,) if declaration.receiver else ()
             unread = Function(name, line(node), (), Type(Kind.UNKNOWN), scope)
             yield self._function(node) if wanted(name, scope) else unread
 
-    def _function(self, node: Node) -> Function:
+    def _function(self, node: Node) -> Function[Native, Callee | None, Callee]:
         declaration = self._functions[node]
         routine = self._routine(declaration)
         reader = Reader(self._declared, functools.cache(lambda: self._code.reads(routine)))
@@ -90,7 +94,9 @@ class Signatures:
         name, generics = field_text(node, "name"), f"[{spellings}]" if spellings else ""
         return reader, Callee(self._package, name, generics, results, receiver.lstrip("*"))
 
-    def _owner(self, reader: Reader, method: Declaration, receiver: Parameter) -> Owner:
+    def _owner(
+        self, reader: Reader, method: Declaration, receiver: Parameter[Native]
+    ) -> Owner[Native, Callee | None]:
         fields = receiver.type.fields
         related = self._concerning(method.receiver)
         factories = []

@@ -38,18 +38,18 @@ class Reader(NamedTuple):
     """The package's type of that name."""
     read: Callable[[], frozenset[str]]
     """The fields that the function reads. The others may stay zero."""
-    bound: Mapping[str, Type] = {}
+    bound: Mapping[str, Type[Native]] = {}
     enclosing: tuple[str, ...] = ()
     """The declared types that are being read, each a part of the one before."""
 
-    def type(self, node: Node | None) -> Type:
+    def type(self, node: Node | None) -> Type[Native]:
         if node is None:
             return _OTHER
         found = self._type(node) or _OTHER
         native = found.native._replace(spelling=self.spelled(node))
         return found._replace(text=" ".join(text(node).split()), native=native)
 
-    def parameters(self, listed: Node | None) -> tuple[Parameter, ...]:
+    def parameters(self, listed: Node | None) -> tuple[Parameter[Native], ...]:
         """Or results. One with no name has an empty one."""
         if listed and listed.type != "parameter_list":
             return (Parameter("", self.type(listed)),)
@@ -77,10 +77,10 @@ class Reader(NamedTuple):
         generic = any(text(one) in self.bound for one in descendants(node) if not one.child_count)
         return "".join(map(self.spelled, node.children)) if generic else text(node)
 
-    def _binding(self, types: Mapping[str, Type]) -> "Reader":
+    def _binding(self, types: Mapping[str, Type[Native]]) -> "Reader":
         return self._replace(bound={**self.bound, **types})
 
-    def _parameter(self, name: str, node: Node) -> Parameter:
+    def _parameter(self, name: str, node: Node) -> Parameter[Native]:
         type = self.type(node.child_by_field_name("type"))
         if node.type == "variadic_parameter_declaration":
             native = Native(f"[]{type.native.spelling}", variadic=True)
@@ -88,7 +88,7 @@ class Reader(NamedTuple):
             return Parameter(name, (type if scalar else _OTHER)._replace(native=native), "nil")
         return Parameter(name, type, "context.Background()" if type.text == CONTEXT else None)
 
-    def _type(self, node: Node) -> Type | None:
+    def _type(self, node: Node) -> Type[Native] | None:
         match node.type:
             case "slice_type" | "array_type":
                 item = self.type(node.child_by_field_name("element"))
@@ -103,7 +103,7 @@ class Reader(NamedTuple):
                 return self.bound.get(text(node)) or self._named(node)
         return None
 
-    def _named(self, node: Node) -> Type | None:
+    def _named(self, node: Node) -> Type[Native] | None:
         name = base_name(node)
         if name in self.enclosing or len(self.enclosing) > _MOST_NESTED:
             return None
@@ -123,9 +123,9 @@ class Reader(NamedTuple):
             return _OTHER._replace(kind=Kind.INTEGER, element=BITS16 if name == "uint16" else "")
         return _OTHER._replace(kind=Kind.BOOLEAN) if name == "bool" else None
 
-    def _struct(self, node: Node) -> Type:
-        fields: list[Parameter] = []
-        promoted: list[Parameter] = []
+    def _struct(self, node: Node) -> Type[Native]:
+        fields: list[Parameter[Native]] = []
+        promoted: list[Parameter[Native]] = []
         for name, member in _members(node.named_children[0]):
             type = self.type(member.child_by_field_name("type"))
             if name not in ("", "_"):
@@ -140,7 +140,7 @@ class Reader(NamedTuple):
         structure = Structure(tuple(fields), (Constructor(),), is_whole=True)
         return _OTHER._replace(kind=Kind.RECORD, fields=structure.fields, structure=structure)
 
-    def _satisfying(self, constraint: Node) -> Type:
+    def _satisfying(self, constraint: Node) -> Type[Native]:
         choices = [self.type(one) for one in self._choices(constraint)]
         floats = {choice.element for choice in choices if choice.kind is Kind.REAL}
         if len(floats) == 1 or (choices and not floats):
@@ -162,7 +162,7 @@ class Reader(NamedTuple):
             yield constraint
 
 
-def returned(results: tuple[Parameter, ...]) -> Type:
+def returned(results: tuple[Parameter[Native], ...]) -> Type[Native]:
     """A tuple, even of one. Its kind is that of the first."""
     first = results[0].type if results else _OTHER
     kind = Kind.NOTHING if not results or first.text == "error" else first.kind
@@ -176,7 +176,7 @@ def _members(listed: Node | None) -> Iterator[tuple[str, Node]]:
         yield from ((name, node) for name in names or [""] if node.type != "comment")
 
 
-def _listed(item: Type, is_slice: bool) -> Type | None:
+def _listed(item: Type[Native], is_slice: bool) -> Type[Native] | None:
     if item.kind is Kind.REAL or (item.kind is Kind.INTEGER and item.element == BITS16):
         return item._replace(kind=Kind.ARRAY, writable=is_slice)
     if item.kind is Kind.ARRAY and item.depth:
@@ -184,7 +184,7 @@ def _listed(item: Type, is_slice: bool) -> Type | None:
     return _OTHER._replace(kind=Kind.SIZES) if item.kind is Kind.INTEGER and is_slice else None
 
 
-def _pointed_to(type: Type) -> Type:
+def _pointed_to(type: Type[Native]) -> Type[Native]:
     if type.kind not in (Kind.ARRAY, Kind.RECORD):
         return _OTHER
     is_slice = type.kind is Kind.ARRAY and type.writable

@@ -42,7 +42,7 @@ class Notes(NamedTuple):
     field: str = ""
     """Of an array that is given to an object, the field where it can be seen after the call."""
     creation: Creation = Creation()
-    """Of a RECORD, whose first fields are its parameters. The rest are assigned."""
+    """Of a RECORD, whose first fields are its parameters, or of a tensor's constructor."""
     members: tuple[Member, ...] = ()
     """The declarations that the harness uses, to make or to read it."""
 
@@ -53,7 +53,7 @@ def creation_of(member: Member) -> Creation:
     return Creation(name, signature(member), (member,))
 
 
-def plain_type(levels: tuple[str, ...]) -> Type:
+def plain_type(levels: tuple[str, ...]) -> Type[Notes]:
     depth, last, notes = len(levels) - 1, levels[-1], Notes(levels)
     if depth and last in _ELEMENTS:
         array = Type(Kind.ARRAY, element=_ELEMENTS[last], depth=depth, writable=True, native=notes)

@@ -2,23 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 
-from normcheck.toolkit.binding import Binding
-
 from .. import syntax
 from ..pruner import Declaration, spaces
 from .declarations import File, Member, children, supertype_names
 from .reach import Reach
+from .signatures import JavaBinding
 
 _STUB = b"throw new LinkageError();"
 _ROOM = b" " * len(_STUB)
 
 
-def reach_of(file: File, bindings: Sequence[Binding]) -> Reach:
+def reach_of(file: File, bindings: Sequence[JavaBinding]) -> Reach:
     roots = [member for binding in bindings for member in _roots(binding) if member.file is file]
     return Reach(file, roots).with_initialisers()
 
 
-def _roots(binding: Binding) -> Iterator[Member]:
+def _roots(binding: JavaBinding) -> Iterator[Member]:
     """What the harness calls or reaches into."""
     function, instance = binding.function, binding.instance
     yield from (function.native.method, function.native.declared)
@@ -32,7 +31,7 @@ def _roots(binding: Binding) -> Iterator[Member]:
         waiting += (field.type for field in type.fields)
         yield from type.native.members
         if type.tensor and type.tensor.constructor:
-            yield from type.tensor.constructor.native.members
+            yield from type.tensor.constructor.native.creation.members
 
 
 def declarations(reach: Reach) -> Iterator[Declaration]:

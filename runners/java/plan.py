@@ -17,14 +17,14 @@ if there is no `out`. The last argument is the object of an instance method.
 
 from collections.abc import Sequence
 
-from normcheck.toolkit.binding import Argument, Binding, Instance, Role
+from normcheck.toolkit.binding import Argument, Instance, Role
 from normcheck.toolkit.signature import Kind, Tensor
 
-from .notes import Creation, signature
-from .signatures import ENUM_CONSTANT
+from .notes import Creation, Notes, signature
+from .signatures import ENUM_CONSTANT, JavaBinding
 
 
-def plan_of(binding: Binding, shown_name: str) -> bytes:
+def plan_of(binding: JavaBinding, shown_name: str) -> bytes:
     method, declared = binding.function.native
     file, out = method.file, binding.find(Role.OUT)
     words = [
@@ -42,20 +42,22 @@ def plan_of(binding: Binding, shown_name: str) -> bytes:
     return "\0".join(words).encode(errors="replace")
 
 
-def _result(binding: Binding) -> list[str]:
+def _result(binding: JavaBinding) -> list[str]:
     output, returns = binding.output, binding.function.returns
     readable = returns.kind in (Kind.ARRAY, Kind.UNKNOWN, Kind.REAL, Kind.INTEGER)
     source = "receiver" if output.in_object else "returned" if readable else "nothing"
     return [source, *_keeper(returns.tensor, *(part.name for part in output.path))]
 
 
-def _instance(instance: Instance) -> list[str]:
+def _instance(instance: Instance[Notes, Creation]) -> list[str]:
     if instance.constructor.native is ENUM_CONSTANT:
         return ["constant"]
     return _object(instance.constructor.native, instance.arguments, instance.assignments)
 
 
-def _object(creation: Creation, given: Sequence[Argument], fields: Sequence[Argument]) -> list[str]:
+def _object(
+    creation: Creation, given: Sequence[Argument[Notes]], fields: Sequence[Argument[Notes]]
+) -> list[str]:
     assigned = [field for field in fields if field.role is not Role.DEFAULT]
     literals = dict(creation.literals)
     return [
@@ -68,11 +70,11 @@ def _object(creation: Creation, given: Sequence[Argument], fields: Sequence[Argu
     ]
 
 
-def _arguments(arguments: Sequence[Argument]) -> list[str]:
+def _arguments(arguments: Sequence[Argument[Notes]]) -> list[str]:
     return [word for argument in arguments for word in _argument(argument)]
 
 
-def _argument(argument: Argument) -> list[str]:
+def _argument(argument: Argument[Notes]) -> list[str]:
     notes = argument.parameter.type.native
     match argument.role:
         case Role.DEFAULT:
@@ -87,7 +89,7 @@ def _argument(argument: Argument) -> list[str]:
     keeper = _keeper(tensor) if tensor else [notes.field, ""]
     slot = [str(argument.slot), argument.parameter.name, *_list(levels), *keeper]
     if tensor and tensor.constructor:
-        return ["tensor", *slot, *_creator(tensor.constructor.native)]
+        return ["tensor", *slot, *_creator(tensor.constructor.native.creation)]
     return ["refill" if tensor else "slot", *slot]
 
 
@@ -95,7 +97,7 @@ def _creator(creation: Creation) -> list[str]:
     return [creation.name, *_list(creation.signature)]
 
 
-def _keeper(tensor: Tensor | None, *path: str) -> list[str]:
+def _keeper(tensor: Tensor[Notes] | None, *path: str) -> list[str]:
     data = (*path, tensor.data.name) if tensor else path
     shape = (*path, tensor.measures["shape"].name) if tensor and tensor.measures else ()
     return [".".join(data), ".".join(shape)]

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Configuration, NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
@@ -17,11 +16,11 @@ from .compiler import Compilers
 from .declarations import File
 from .flags import Flags, joined, read_flags
 from .jdk import ENVIRONMENT, OPTION_VARIABLES, QUICK_JIT, build_kit, find_jdk
-from .notes import BLANK
+from .notes import BLANK, Creation, Notes
 from .parts import reach_of
 from .plan import plan_of
 from .shapes import Shapes
-from .signatures import functions
+from .signatures import Callee, JavaBinding, functions
 from .startup import refuse_initialisers
 
 _WITH_VECTORS = f"--add-modules={VECTOR_MODULE}"
@@ -35,7 +34,7 @@ _PLAIN_REFLECTION = (
 )
 
 
-class JavaRunner(Runner):
+class JavaRunner(Runner[Notes, Creation, Callee]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._compilers = Compilers()
@@ -47,12 +46,19 @@ class JavaRunner(Runner):
         without = Caveat(f"run without the module {VECTOR_MODULE}")
         return [Configuration(), Configuration((f"-J{_WITHOUT_VECTORS}",), (without,))]
 
-    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
+    def outline(
+        self, source: Source, context: BuildContext, wanted: NameFilter
+    ) -> Outline[Notes, Creation, Callee]:
         file = File(source.path, source.content)
         found = functions(file, Shapes(context.options.max_source), wanted)
         return Outline(tuple(found), file.well_formed)
 
-    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+    def build(
+        self,
+        source: Source,
+        bindings: Sequence[JavaBinding],
+        context: BuildContext,
+    ) -> Program:
         file = (
             bindings[0].function.native.method.file
             if bindings
@@ -112,7 +118,7 @@ def _project_caveats(file: File, flags: Flags) -> Iterator[Caveat]:
         yield Caveat(f"class path from the project's build: {listed(names)}", is_guess)
 
 
-def _blank_objects(bindings: Sequence[Binding]) -> Iterator[Caveat]:
+def _blank_objects(bindings: Sequence[JavaBinding]) -> Iterator[Caveat]:
     for binding in bindings:
         if binding.instance and binding.instance.constructor.native.name == BLANK:
             name = binding.function.native.declared.name

@@ -23,15 +23,17 @@ class Shapes:
     def __init__(self, max_source: float) -> None:
         self._max_source = max_source
         self._siblings: dict[Path, File | None] = {}
-        self._records: dict[tuple[Member, int], Type] = {}
+        self._records: dict[tuple[Member, int], Type[Notes]] = {}
 
-    def parameters(self, member: Member, nesting: int = _MOST_NESTING) -> tuple[Parameter, ...]:
+    def parameters(
+        self, member: Member, nesting: int = _MOST_NESTING
+    ) -> tuple[Parameter[Notes], ...]:
         return tuple(
             Parameter(one.name, self._type(one, member, nesting), "" if _is_idle(one) else None)
             for one in member.variables
         )
 
-    def fields(self, declared: Member, nesting: int = 0) -> list[Parameter]:
+    def fields(self, declared: Member, nesting: int = 0) -> list[Parameter[Notes]]:
         """Those of its objects that can be assigned, with their initial values as defaults."""
         return [
             Parameter(one.name, self._type(one, field, nesting), syntax.text(one.value))
@@ -39,7 +41,7 @@ class Shapes:
             for one in field.variables
         ]
 
-    def result_of(self, method: Member) -> Type:
+    def result_of(self, method: Member) -> Type[Notes]:
         result = method.result
         name, arguments = simple_name(result.type), type_arguments(result.type)
         if name in ("Optional", "Stream") and arguments:
@@ -53,7 +55,7 @@ class Shapes:
             return type._replace(kind=Kind.NOTHING, structure=None)
         return type
 
-    def _type(self, variable: Variable, place: Member, nesting: int) -> Type:
+    def _type(self, variable: Variable, place: Member, nesting: int) -> Type[Notes]:
         type = plain_type(levels_of(variable, place))
         declared = self._declaration(type, place) if nesting else None
         if declared:
@@ -64,7 +66,7 @@ class Shapes:
             text=" ".join(syntax.text(variable.type).split()) + "[]" * variable.brackets
         )
 
-    def _declaration(self, type: Type, place: Member) -> Member | None:
+    def _declaration(self, type: Type[Notes], place: Member) -> Member | None:
         """Of a class in the same file or in a sibling."""
         name, *inner = type.native.levels
         if type.kind is not Kind.OTHER or inner or not name.isidentifier():
@@ -81,23 +83,22 @@ class Shapes:
         sibling = self._siblings[path]
         return sibling.types.get(name) if sibling else None
 
-    def _object(self, declared: Member, unopened: Type, nesting: int) -> Type:
+    def _object(self, declared: Member, unopened: Type[Notes], nesting: int) -> Type[Notes]:
         # A record's components are the parameters of its canonical constructor.
         contents = (*self.parameters(declared, nesting), *self.fields(declared, nesting))
         creators = (declared, *declared.all("constructor")) if declared.is_concrete else ()
         # The harness makes a tensor from a shape, and perhaps from flat data too.
-        ways = (Constructor(self.parameters(one, 0), creation_of(one)) for one in creators)
-        flat = (way for way in ways if way.parameters and all(map(_is_flat, way.parameters)))
-        made = self._record(declared, nesting) if declared.is_concrete else None
-        members = (
-            declared,
-            *(made.native.creation.members if made else ()),
-            *_instance_fields(declared),
+        ways = (
+            Constructor(self.parameters(one, 0), Notes(creation=creation_of(one)))
+            for one in creators
         )
-        structure = Structure(contents, tuple(flat))
-        return _noted((made or unopened)._replace(structure=structure), members=members)
+        flat = (way for way in ways if way.parameters and all(map(_is_flat, way.parameters)))
+        made = (self._record(declared, nesting) if declared.is_concrete else None) or unopened
+        members = (declared, *made.native.creation.members, *_instance_fields(declared))
+        notes = made.native._replace(members=members)
+        return made._replace(structure=Structure(contents, tuple(flat)), native=notes)
 
-    def _record(self, declared: Member, nesting: int) -> Type | None:
+    def _record(self, declared: Member, nesting: int) -> Type[Notes] | None:
         """Made by the constructor that takes its arrays, or else by the simplest one."""
 
         def rank(constructor: Member) -> tuple[bool, bool, int]:
@@ -119,7 +120,7 @@ class Shapes:
         return Type(Kind.RECORD, fields=fields, native=Notes(creation=creation))
 
 
-def _is_flat(parameter: Parameter) -> bool:
+def _is_flat(parameter: Parameter[Notes]) -> bool:
     is_list = parameter.type.kind in (Kind.ARRAY, Kind.SIZES)
     return is_list and parameter.type.native.levels[:-1] == ("[]",)
 
@@ -130,17 +131,15 @@ def _is_idle(parameter: Variable) -> bool:
     return type == "Random" or (type == "String" and "name" in words(parameter.name))
 
 
-def _with_keeper(part: Parameter, fields: Sequence[Parameter]) -> Parameter:
+def _with_keeper(part: Parameter[Notes], fields: Sequence[Parameter[Notes]]) -> Parameter[Notes]:
     """With a note of the field where an array can be seen after the call."""
     alike = [field.name for field in fields if field.type.native.levels == part.type.native.levels]
     keepers = [name for name in alike if name == part.name] or alike
     if part.type.kind is not Kind.ARRAY or len(keepers) != 1:
         return part
-    return part._replace(type=_noted(part.type, field=keepers[0]))
-
-
-def _noted(type: Type, **notes: object) -> Type:
-    return type._replace(native=type.native._replace(**notes))
+    return part._replace(
+        type=part.type._replace(native=part.type.native._replace(field=keepers[0]))
+    )
 
 
 def _instance_fields(declared: Member) -> tuple[Member, ...]:

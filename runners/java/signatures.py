@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from .. import syntax
 from .code import FileCode, blank_fields
 from .declarations import File, Member, children, simple_name
-from .notes import BLANK, Creation, creation_of, signature
+from .notes import BLANK, Creation, Notes, creation_of, signature
 from .reach import Reach
 from .shapes import Shapes
 
@@ -25,9 +26,12 @@ class Callee(NamedTuple):
     """The class that declares or inherits it."""
 
 
+JavaBinding = Binding[Notes, Creation, Callee]
+
+
 def functions(
     file: File, shapes: Shapes, wanted: Callable[[str, tuple[str, ...]], bool]
-) -> Iterator[Function]:
+) -> Iterator[Function[Notes, Creation, Callee]]:
     code = FileCode(file)
     for declared in (one for one in file.top.walk() if one.sort == "type"):
         scope = tuple(one.name for one in declared.enclosing if one.holder or file.is_compact)[::-1]
@@ -54,7 +58,9 @@ def _inherited(declared: Member) -> Iterator[Member]:
                 yield method
 
 
-def _typed(function: Function, callee: Callee, shapes: Shapes, code: FileCode) -> Function:
+def _typed(
+    function: Function[Notes, Creation, Callee], callee: Callee, shapes: Shapes, code: FileCode
+) -> Function[Notes, Creation, Callee]:
     method = callee.method
     parameters, returns = shapes.parameters(method), shapes.result_of(method)
     if returns.kind is Kind.OTHER and not returns.structure:
@@ -73,7 +79,7 @@ def _typed(function: Function, callee: Callee, shapes: Shapes, code: FileCode) -
     )
 
 
-def _read_only(parameters: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
+def _read_only(parameters: tuple[Parameter[Notes], ...]) -> tuple[Parameter[Notes], ...]:
     return tuple(
         one._replace(type=one.type._replace(writable=False, fields=_read_only(one.type.fields)))
         for one in parameters
@@ -81,8 +87,8 @@ def _read_only(parameters: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
 
 
 def _with_unread_fields_optional(
-    parameters: tuple[Parameter, ...], member: Member
-) -> tuple[Parameter, ...]:
+    parameters: tuple[Parameter[Notes], ...], member: Member
+) -> tuple[Parameter[Notes], ...]:
     """Of a configuration, what neither the code nor a method that it calls reads may stay zero."""
     if not any(parameter.type.fields for parameter in parameters):
         return parameters
@@ -90,11 +96,11 @@ def _with_unread_fields_optional(
     code = (member, *(one for one in called if one.sort == "method"))
     read = {name.lower().removeprefix("get") for one in code for name in one.uses.names}
 
-    def eased(field: Parameter) -> Parameter:
+    def eased(field: Parameter[Notes]) -> Parameter[Notes]:
         unread = field.default is None and field.name.lower() not in read
         return field._replace(default="") if unread else field
 
-    def opened(parameter: Parameter) -> Parameter:
+    def opened(parameter: Parameter[Notes]) -> Parameter[Notes]:
         fields = parameter.type.fields
         if any(field.type.kind is Kind.ARRAY for field in fields):
             return parameter
@@ -103,7 +109,7 @@ def _with_unread_fields_optional(
     return tuple(map(opened, parameters))
 
 
-def _owner(callee: Callee, shapes: Shapes, code: FileCode) -> Owner:
+def _owner(callee: Callee, shapes: Shapes, code: FileCode) -> Owner[Notes, Creation]:
     declared = callee.declared
     if len(children(declared.body, "enum_constant")) == 1:
         return Owner((Constructor(native=ENUM_CONSTANT),))

@@ -52,7 +52,9 @@ _DECLARATIONS = CLASSES | {"interface_declaration", "type_alias_declaration"}
 
 
 class Annotations:
-    def __init__(self, module: Module, known: dict[Node, list[Type]] | None = None) -> None:
+    def __init__(
+        self, module: Module, known: dict[Node, list[Type[Container]]] | None = None
+    ) -> None:
         self._module = module
         self._known = {} if known is None else known
         """What each declaration has been found to be, in any module."""
@@ -60,13 +62,13 @@ class Annotations:
         self._declarations = functools.cache(lambda block: dict(_declarations(block)))
 
     def options(
-        self, node: Node | None, given: Mapping[str, list[Type]] = {}, depth: int = 0
-    ) -> list[Type]:
+        self, node: Node | None, given: Mapping[str, list[Type[Container]]] = {}, depth: int = 0
+    ) -> list[Type[Container]]:
         """The members of a union, less null. `given` has the values of type parameters."""
         if node is None or depth > _DEEPEST:
             return [UNKNOWN]
 
-        def read(inner: Node | None) -> list[Type]:
+        def read(inner: Node | None) -> list[Type[Container]]:
             return self.options(inner, given, depth + 1)
 
         kind, inside = node.type, parts(node)
@@ -93,7 +95,9 @@ class Annotations:
         is_name = kind.endswith("identifier") or kind in ("predefined_type", "literal_type")
         return self._named(text(node), [], node, depth) if is_name else [OTHER]
 
-    def _named(self, name: str, values: list[list[Type]], place: Node, depth: int) -> list[Type]:
+    def _named(
+        self, name: str, values: list[list[Type[Container]]], place: Node, depth: int
+    ) -> list[Type[Container]]:
         first = values[0] if values else [UNKNOWN]
         if name in _BUILT_IN:
             return _BUILT_IN[name]
@@ -108,7 +112,9 @@ class Annotations:
             return [OTHER]
         return self._declared((outer, *inner)[-1], values, place, depth) or [OTHER]
 
-    def _declared(self, name: str, values: list[list[Type]], place: Node, depth: int) -> list[Type]:
+    def _declared(
+        self, name: str, values: list[list[Type[Container]]], place: Node, depth: int
+    ) -> list[Type[Container]]:
         for scope in (place, *ancestors(place)):
             for parameter in parts(scope.child_by_field_name("type_parameters")):
                 if key(parameter) == name:
@@ -130,7 +136,7 @@ class Annotations:
                     return found
         return []
 
-    def _once(self, node: Node) -> list[Type]:
+    def _once(self, node: Node) -> list[Type[Container]]:
         if node not in self._known:
             # An alias that names itself is unrolled once, which gives a row and a matrix.
             self._known[node] = [OTHER]
@@ -138,7 +144,9 @@ class Annotations:
                 self._known[node] = self._defined(node, [], 0)
         return self._known[node]
 
-    def _defined(self, node: Node, values: list[list[Type]], depth: int) -> list[Type]:
+    def _defined(
+        self, node: Node, values: list[list[Type[Container]]], depth: int
+    ) -> list[Type[Container]]:
         names = map(key, parts(node.child_by_field_name("type_parameters")))
         given = dict(zip(names, values, strict=False))
         if node.type == "type_alias_declaration":
@@ -160,7 +168,7 @@ class Annotations:
             for one in _intersection(pieces)
         ]
 
-    def classes(self, mentions: frozenset[str]) -> Iterator[tuple[str, Type]]:
+    def classes(self, mentions: frozenset[str]) -> Iterator[tuple[str, Type[Container]]]:
         """The classes that the top level has a name for, those that are mentioned first."""
         module = self._module
         own = self._declarations(module.root)
@@ -204,13 +212,13 @@ def _strings(type: Node) -> list[str]:
     return [text(one) for one in descendants(type) if one.type == "string_fragment"]
 
 
-def _one(options: list[Type]) -> Type:
+def _one(options: list[Type[Container]]) -> Type[Container]:
     """A field keeps its options as guesses, until its use is known."""
     return UNKNOWN._replace(guesses=tuple(options))
 
 
-def _arrays_of(elements: list[Type]) -> list[Type]:
-    def array(element: Type) -> Type:
+def _arrays_of(elements: list[Type[Container]]) -> list[Type[Container]]:
+    def array(element: Type[Container]) -> Type[Container]:
         if element.kind is Kind.ARRAY:
             return element._replace(depth=(element.depth or 1) + 1)
         return {Kind.REAL: PLAIN, Kind.UNKNOWN: UNKNOWN}.get(element.kind, OTHER)
@@ -218,7 +226,7 @@ def _arrays_of(elements: list[Type]) -> list[Type]:
     return list(map(array, elements))
 
 
-def _intersection(pieces: list[Type]) -> list[Type]:
+def _intersection(pieces: list[Type[Container]]) -> list[Type[Container]]:
     """Records are merged. Beside an array or a number, a record is only a brand."""
     if plain := [one for one in pieces if one.kind in (Kind.ARRAY, Kind.REAL)]:
         return plain
@@ -226,5 +234,5 @@ def _intersection(pieces: list[Type]) -> list[Type]:
     return [RECORD._replace(fields=tuple(fields.values()))]
 
 
-def _partial(record: Type) -> Type:
+def _partial(record: Type[Container]) -> Type[Container]:
     return record._replace(fields=tuple(field._replace(default="") for field in record.fields))

@@ -12,6 +12,8 @@ class Container(NamedTuple):
     """Whether the innermost level is a typed array."""
     declaration: Node | None = None
     """Of a record that is an instance of a class."""
+    maker: str = ""
+    """Of a tensor's constructor: the variable that holds its class, or "" for a literal."""
 
 
 PLAIN = Type(Kind.ARRAY, "number[]", writable=True, native=Container())

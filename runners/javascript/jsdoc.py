@@ -6,12 +6,13 @@ from normcheck.toolkit.signature import Kind, Parameter, Type
 
 from ..syntax import text
 from .annotations import Annotations
+from .containers import Container
 from .module import parse_typescript
 from .nodes import part, parts
 from .parameters import EACH_DEPTH
 
 
-def documented_types(statement: Node, annotations: Annotations) -> dict[str, list[Type]]:
+def documented_types(statement: Node, annotations: Annotations) -> dict[str, list[Type[Container]]]:
     """From each `@param {type} name` in the comment above it."""
     comment = statement.prev_sibling
     tags = text(comment).split("@param")[1:] if comment and comment.type == "comment" else []
@@ -25,7 +26,7 @@ def documented_types(statement: Node, annotations: Annotations) -> dict[str, lis
     return found
 
 
-def reconciled(inferred: Parameter, documented: Type) -> Parameter:
+def reconciled(inferred: Parameter[Container], documented: Type[Container]) -> Parameter[Container]:
     """Nothing checks a comment, so it counts only where the code agrees with it."""
     used = inferred.type
     if used.kind is Kind.UNKNOWN:

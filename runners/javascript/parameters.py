@@ -8,7 +8,7 @@ from normcheck.config.options import PRECISIONS, Options
 from normcheck.toolkit.signature import Axes, Kind, Parameter, Structure, Type
 
 from .annotations import Annotations
-from .containers import OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN
+from .containers import OTHER, PLAIN, RECORD, SINGLE, TYPED, UNKNOWN, Container
 from .nodes import ancestors, is_store
 from .structures import origin_of
 from .tracing import Tracer
@@ -36,11 +36,11 @@ class Typer:
     def parameter(
         self,
         name: str,
-        declared: Sequence[Type],
+        declared: Sequence[Type[Container]],
         sources: Sequence[Node],
         default: str | None,
         nesting: int = 0,
-    ) -> Parameter:
+    ) -> Parameter[Container]:
         """`declared` has the members of its union, and `sources` are where its value is used."""
         usage = self._tracer.trace(sources)
         default = default or usage.default or default
@@ -56,8 +56,8 @@ class Typer:
         return Parameter(name, found, default)
 
     def _declared(
-        self, options: Sequence[Type], usage: Usage, default: str, nesting: int
-    ) -> Type | None:
+        self, options: Sequence[Type[Container]], usage: Usage, default: str, nesting: int
+    ) -> Type[Container] | None:
         kinds = {option.kind: option for option in options}
         if arrays := [option for option in options if option.kind is Kind.ARRAY]:
             return self._declared_array(arrays, usage)
@@ -72,7 +72,7 @@ class Typer:
             return None
         return kinds.get(Kind.BOOLEAN, OTHER)
 
-    def _declared_array(self, arrays: list[Type], usage: Usage) -> Type:
+    def _declared_array(self, arrays: list[Type[Container]], usage: Usage) -> Type[Container]:
         # Where a union leaves the precision open, it is the widest, unless the body names another.
         named = [one.element for one in arrays if one.text in self._mentions]
         wanted = self._options.dtype or min(named, key=PRECISIONS.index, default="float64")
@@ -84,7 +84,7 @@ class Typer:
             return by_depth.popitem()[1]
         return _each_depth([by_depth[depth] for depth in sorted(by_depth, reverse=True)])
 
-    def _inferred(self, usage: Usage, default: str, nesting: int) -> Type:
+    def _inferred(self, usage: Usage, default: str, nesting: int) -> Type[Container]:
         is_object = usage.fields or usage.called or usage.foreign
         if not is_object or "Array" in usage.classes:
             return self._plain(usage, default)
@@ -94,7 +94,7 @@ class Typer:
             found = OTHER if usage.depth else self._record(RECORD, usage, nesting)
         return found._replace(structure=self._structure(RECORD, usage, nesting))
 
-    def _plain(self, usage: Usage, default: str) -> Type:
+    def _plain(self, usage: Usage, default: str) -> Type[Container]:
         is_array = usage.depth > 0
         if not is_array and (usage.counts or (0 in usage.numbers and _is_number(default))):
             return _number(default)
@@ -115,7 +115,7 @@ class Typer:
         guesses = _guesses(containers, depths)
         return guesses[0]._replace(guesses=guesses if usage.depth == 1 else ())
 
-    def _containers(self, usage: Usage) -> list[Type]:
+    def _containers(self, usage: Usage) -> list[Type[Container]]:
         plain = PLAIN._replace(generic=True, growable="push" in self._mentions)
         typed = TYPED._replace(generic=True)
         if usage.methods & PLAIN_ONLY:
@@ -131,7 +131,7 @@ class Typer:
         # A typed array turns what is stored in it into numbers, so it is never a second try.
         return [typed, plain] if self._options.dtype == "float32" else [plain]
 
-    def _record(self, record: Type, usage: Usage, nesting: int) -> Type:
+    def _record(self, record: Type[Container], usage: Usage, nesting: int) -> Type[Container]:
         declared = {field.name: field for field in record.fields}
         needs_its_class = usage.escapes or not usage.fields.keys() <= declared.keys()
         if usage.called or nesting >= _DEEPEST_RECORD:
@@ -150,7 +150,9 @@ class Typer:
             )
         return record._replace(fields=tuple(fields.values()))
 
-    def _structure(self, record: Type, usage: Usage, nesting: int) -> Structure | None:
+    def _structure(
+        self, record: Type[Container], usage: Usage, nesting: int
+    ) -> Structure[Container] | None:
         origin = origin_of(record, usage, self._mentions, self._annotations, self._tracer)
         if origin is None or nesting >= _DEEPEST_RECORD:
             return None
@@ -163,13 +165,15 @@ class Typer:
             # If it is a shape, it must have as many sizes as the code reads.
             extents = (str(self._options.rank or max(2, here.length)),)
             # A class sees to its own fields.
-            may_lack = origin.constructor.native or not uses or (here.guarded and not here.depth)
+            may_lack = (
+                origin.constructor.native.maker or not uses or (here.guarded and not here.depth)
+            )
             fields.append(
                 Parameter(name, found._replace(extents=extents), "" if may_lack else None)
             )
         return Structure(tuple(fields), (origin.constructor,), is_whole=True)
 
-    def _numbers(self, declared: Sequence[Type], sources: list[Node]) -> Type:
+    def _numbers(self, declared: Sequence[Type[Container]], sources: list[Node]) -> Type[Container]:
         """UNKNOWN unless the field holds a row of numbers, or rows."""
         found = self.parameter("", declared, sources, None, _DEEPEST_RECORD).type
         # In a class, methods that take other things leave the depth unsure.
@@ -179,7 +183,7 @@ class Typer:
         return next((one for one in arrays if one.depth == depth and depth in (1, 2)), UNKNOWN)
 
 
-def _guesses(containers: list[Type], depths: list[int]) -> tuple[Type, ...]:
+def _guesses(containers: list[Type[Container]], depths: list[int]) -> tuple[Type[Container], ...]:
     """The rows of a matrix are plain arrays, if they may be."""
     for_rows = [min(containers, key=lambda one: one.native.typed)]
     return tuple(
@@ -189,7 +193,7 @@ def _guesses(containers: list[Type], depths: list[int]) -> tuple[Type, ...]:
     )
 
 
-def _each_depth(arrays: list[Type]) -> Type:
+def _each_depth(arrays: list[Type[Container]]) -> Type[Container]:
     return arrays[-1]._replace(guesses=tuple(arrays), text=EACH_DEPTH)
 
 
@@ -197,7 +201,7 @@ def _is_number(source: str) -> bool:
     return source.lstrip("-.")[:1].isdigit()
 
 
-def _number(default: str) -> Type:
+def _number(default: str) -> Type[Container]:
     if _is_number(default) and not default.lstrip("-").isdecimal():
         return Type(Kind.REAL, "number")
     return Type(Kind.NUMBER, "number")

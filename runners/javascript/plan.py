@@ -6,13 +6,16 @@ from normcheck.toolkit.binding import Argument, Binding, Role
 from normcheck.toolkit.signature import Kind, Tensor, Type
 
 from ..syntax import text
-from .definitions import exported_path
+from .containers import Container
+from .definitions import Definition, exported_path
 from .edits import Edits
 from .preparation import way_in
 from .scopes import free_variables
 
+ScriptBinding = Binding[Container, None, Definition]
 
-def plan_of(binding: Binding, edits: Edits) -> dict[str, Any]:
+
+def plan_of(binding: ScriptBinding, edits: Edits) -> dict[str, Any]:
     instance, definition, output = binding.instance, binding.function.native, binding.output
     return {
         "path": definition.path,
@@ -37,13 +40,15 @@ def plan_of(binding: Binding, edits: Edits) -> dict[str, Any]:
     }
 
 
-def _classes_of(binding: Binding) -> set[str]:
+def _classes_of(binding: ScriptBinding) -> set[str]:
     """The variables that hold the classes of its arguments."""
     tensors = (value.type.tensor for value in binding.values())
-    return {tensor.constructor.native for tensor in tensors if tensor and tensor.constructor} - {""}
+    return {
+        tensor.constructor.native.maker for tensor in tensors if tensor and tensor.constructor
+    } - {""}
 
 
-def _given(argument: Argument) -> dict[str, Any]:
+def _given(argument: Argument[Container]) -> dict[str, Any]:
     """A slot, a constant value or the fields of a record. With none of them, it is left out."""
     if argument.role is Role.RECORD:
         fields = {field.parameter.name: _given(field) for field in argument.fields}
@@ -57,7 +62,7 @@ def _given(argument: Argument) -> dict[str, Any]:
     return {} if argument.role is Role.DEFAULT else {"slot": argument.slot}
 
 
-def _slot(argument: Argument) -> dict[str, Any]:
+def _slot(argument: Argument[Container]) -> dict[str, Any]:
     tensor = argument.type.tensor
     container = (tensor.data.type if tensor else argument.type).native
     return {
@@ -69,17 +74,17 @@ def _slot(argument: Argument) -> dict[str, Any]:
     }
 
 
-def _layout(tensor: Tensor) -> dict[str, Any]:
+def _layout(tensor: Tensor[Container]) -> dict[str, Any]:
     assert tensor.constructor
     parts = {"data": tensor.data, **tensor.measures}
     return {
         "fields": {part: field.name for part, field in parts.items()},
         "nested": tensor.data.type.depth == 2,
-        "maker": tensor.constructor.native,
+        "maker": tensor.constructor.native.maker,
         "arguments": tensor.arguments,
     }
 
 
-def _axes(type: Type) -> int:
+def _axes(type: Type[Container]) -> int:
     """If it is a shape, its length. The sizes that are given are its last, and the rest are 1."""
     return type.axes.least if type.axes and type.kind is not Kind.ARRAY else 0

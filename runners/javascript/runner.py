@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from normcheck.common.errors import BuildError, ToolchainError
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 from normcheck.toolkit.workspace import Workspace
 
-from .definitions import find_uncallable
+from .containers import Container
+from .definitions import Definition, find_uncallable
 from .module import Module
-from .plan import plan_of
+from .plan import ScriptBinding, plan_of
 from .preparation import edited, file_entry, prepared_files
 from .signatures import Reader
 
@@ -25,17 +25,24 @@ _FLAGS = ("--experimental-vm-modules", "--no-warnings")
 _CURE = f"Install Node.js {_OLDEST_NODE} or later: apt install nodejs, or brew install node."
 
 
-class NodeRunner(Runner):
+class NodeRunner(Runner[Container, None, Definition]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._versions: dict[str, str] = {}
 
-    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
+    def outline(
+        self, source: Source, context: BuildContext, wanted: NameFilter
+    ) -> Outline[Container, None, Definition]:
         module = Module(source, context.options)
         functions = tuple(Reader(module, context.options).functions(wanted))
         return Outline(functions, not module.root.has_error, tuple(find_uncallable(module)))
 
-    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+    def build(
+        self,
+        source: Source,
+        bindings: Sequence[ScriptBinding],
+        context: BuildContext,
+    ) -> Program:
         node = context.tool(["node", "nodejs"], _CURE)
         toolchain = f"Node.js {self._version(node, context)}"
         flags = [*_FLAGS, *(_anchored(flag, context.folder) for flag in context.options.flags)]

@@ -20,7 +20,7 @@ from ..syntax import descendants, divisors, field_text, mentions, text
 from .annotations import Annotations
 from .callees import Callees
 from .code import ModuleCode
-from .containers import OTHER, UNKNOWN
+from .containers import OTHER, UNKNOWN, Container
 from .definitions import Definition
 from .jsdoc import documented_types, reconciled
 from .module import Module
@@ -61,7 +61,7 @@ class Reader:
 
     def functions(
         self, may_be_target: Callable[[str, tuple[str, ...]], bool]
-    ) -> Iterator[Function]:
+    ) -> Iterator[Function[Container, None, Definition]]:
         for definition in self._definitions:
             if not may_be_target(definition.name, definition.scope):
                 yield Function(definition.name, definition.line, (), UNKNOWN, definition.scope)
@@ -70,7 +70,9 @@ class Reader:
             for signature in [typed_as] if typed_as else _overloads(definition.function):
                 yield from self._for_each_depth(self._function(definition, signature))
 
-    def _function(self, definition: Definition, signature: Node) -> Function:
+    def _function(
+        self, definition: Definition, signature: Node
+    ) -> Function[Container, None, Definition]:
         body = part(definition.function, "body")
         named = mentions(body)
         # A model's constructor may load weights that a method without `this` has no use for.
@@ -91,7 +93,9 @@ class Reader:
             self._code,
         )
 
-    def _for_each_depth(self, function: Function) -> list[Function]:
+    def _for_each_depth(
+        self, function: Function[Container, None, Definition]
+    ) -> list[Function[Container, None, Definition]]:
         """Code for a row and code for a matrix in one function are both checked, as overloads."""
         for position, parameter in enumerate(function.parameters):
             if parameter.type.text == EACH_DEPTH:
@@ -106,7 +110,7 @@ class Reader:
 
     def _parameters(
         self, function: Node, signature: Node, named: frozenset[str]
-    ) -> tuple[Parameter, ...]:
+    ) -> tuple[Parameter[Container], ...]:
         typer = Typer(self._tracer, self._annotations, self._options, function, named)
         is_typed, annotations = self._module.is_typed, self._annotations
         documented = {} if is_typed else documented_types(_member(function), annotations)
@@ -134,7 +138,7 @@ class Reader:
         as_field = self._tracer.own_fields(owner)[text(formal.pattern)] if owner else []
         return [*self._tracer.receivers(formal.pattern), *as_field]
 
-    def _returns(self, signature: Node, body: Node) -> Type:
+    def _returns(self, signature: Node, body: Node) -> Type[Container]:
         statements = (node for node in descendants(body) if node.type == "return_statement")
         own = (node for node in statements if enclosing(node, FUNCTIONS) == body.parent)
         values = [value for node in own for value in parts(node)]
@@ -150,7 +154,7 @@ class Reader:
                 found = arrays[0]
         return found._replace(structure=_parts_of(unwrapped(values[-1]), found) if values else None)
 
-    def _owner_of(self, classes: tuple[Node, ...]) -> Owner:
+    def _owner_of(self, classes: tuple[Node, ...]) -> Owner[Container, None]:
         members = [
             one for owner in classes if owner.type in CLASSES for one in parts(part(owner, "body"))
         ]
@@ -183,7 +187,7 @@ class Reader:
         return Owner(ways or (Constructor(),), tuple(fields), routines=self._code.members(classes))
 
 
-def _parts_of(result: Node, array: Type) -> Structure | None:
+def _parts_of(result: Node, array: Type[Container]) -> Structure[Container] | None:
     """Of `[out, cache]` or `{out, mean}`. Any that is no literal may be the array."""
     members = parts(result)
     if result.type not in ("array", "object") or len(members) < 2:
@@ -226,13 +230,13 @@ def _default(formal: Formal, own: Formal) -> str | None:
     return text(own.default) or ("undefined" if formal.optional else None)
 
 
-def _spelled(parameter: Parameter, spelled: str) -> Parameter:
+def _spelled(parameter: Parameter[Container], spelled: str) -> Parameter[Container]:
     if parameter.type.text == EACH_DEPTH:
         return parameter
     return parameter._replace(type=parameter.type._replace(text=" ".join(spelled.split())))
 
 
-def _with_defaults(parameter: Parameter, default: Node | None) -> Parameter:
+def _with_defaults(parameter: Parameter[Container], default: Node | None) -> Parameter[Container]:
     """In `options = {eps: 1e-5}`, the field has a default as well."""
     pairs = parts(default) if default and default.type == "object" else []
     values = {key(pair): field_text(pair, "value") for pair in pairs}

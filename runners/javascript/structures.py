@@ -8,7 +8,7 @@ from normcheck.toolkit.signature import Constructor, Parameter, Type
 
 from ..syntax import text
 from .annotations import Annotations
-from .containers import UNKNOWN
+from .containers import UNKNOWN, Container
 from .nodes import formals, key, part, parts
 from .tracing import Tracer
 from .usage import Usage
@@ -17,15 +17,18 @@ from .usage import Usage
 class Origin(NamedTuple):
     """A class that the object may be of, or an object literal."""
 
-    declared: Type
-    constructor: Constructor
-    """Its `native` is the variable that holds the class, or "" for a literal."""
+    declared: Type[Container]
+    constructor: Constructor[Container, Container]
     uses: dict[str, list[Node]]
     """Each field, and where the class itself uses it."""
 
 
 def origin_of(
-    record: Type, usage: Usage, mentions: frozenset[str], annotations: Annotations, tracer: Tracer
+    record: Type[Container],
+    usage: Usage,
+    mentions: frozenset[str],
+    annotations: Annotations,
+    tracer: Tracer,
 ) -> Origin | None:
     """With no declared type, its class is the first that has all the members used."""
     declaration = record.native.declaration
@@ -35,6 +38,7 @@ def origin_of(
         annotations.classes(mentions) if declaration or not record.fields else ()
     ):
         node = candidate.native.declaration
+        assert node
         members = {key(member): member for member in parts(part(node, "body"))}
         methods = {name for name, member in members.items() if member.type == "method_definition"}
         own = tracer.own_fields(node)
@@ -46,8 +50,8 @@ def origin_of(
                 Parameter(text(one.pattern), UNKNOWN, "" if one.default or one.optional else None)
                 for one in taken
             )
-            return Origin(candidate, Constructor(parameters, name), uses)
+            return Origin(candidate, Constructor(parameters, Container(maker=name)), uses)
     if declaration or usage.called or usage.classes:
         return None
     known = (*(field.name for field in record.fields), *usage.fields)
-    return Origin(record, Constructor(native=""), {name: [] for name in known})
+    return Origin(record, Constructor(native=Container()), {name: [] for name in known})

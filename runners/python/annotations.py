@@ -61,7 +61,7 @@ _ARRAY_ATTRIBUTES = {
 
 def guesses_for(
     imported: Collection[str], used: Collection[str], attributes: Collection[str]
-) -> tuple[Type, ...]:
+) -> tuple[Type[str], ...]:
     """What an unannotated input may be, from the packages that the file and the function use."""
     likely = [array for name, array in ARRAYS_BY_PACKAGE.items() if name in used]
     possible = [array for name, array in ARRAYS_BY_PACKAGE.items() if name in imported]
@@ -73,7 +73,7 @@ def guesses_for(
 class Annotations:
     def __init__(
         self,
-        guesses: tuple[Type, ...],
+        guesses: tuple[Type[str], ...],
         aliases: Mapping[str, ast.expr],
         imports: Mapping[str, str],
         classes: Mapping[str, ast.ClassDef],
@@ -84,7 +84,7 @@ class Annotations:
         self._classes = classes
         self.unknown = Type(Kind.UNKNOWN, guesses=guesses, writable=True)
 
-    def type_of(self, annotation: ast.expr | None) -> Type:
+    def type_of(self, annotation: ast.expr | None) -> Type[str]:
         options = self._options(annotation, 0) if annotation else []
         text = ast.unparse(annotation) if annotation else ""
         arrays = tuple(dict.fromkeys(one for one in options if one.kind is Kind.ARRAY))
@@ -99,7 +99,7 @@ class Annotations:
             return Type(kind, text, guesses=guesses, structure=options[0].structure)
         return self.unknown._replace(text=text)
 
-    def _options(self, node: ast.expr, depth: int) -> list[Type]:
+    def _options(self, node: ast.expr, depth: int) -> list[Type[str]]:
         """The members of a union, less None."""
         if depth > _DEEPEST:
             return [self.unknown]
@@ -126,7 +126,7 @@ class Annotations:
         named = self._named(name, node)
         return [named, named._replace(depth=1)] if named.native == "numpy" else [named]
 
-    def _named(self, name: str, node: ast.expr) -> Type:
+    def _named(self, name: str, node: ast.expr) -> Type[str]:
         package = self._imports.get(base_name(node))
         if package == "array":
             return _TYPED_ROW
@@ -148,7 +148,7 @@ class Annotations:
             return Type(Kind.OTHER) if foreign else TORCH._replace(element=_TENSORS[name])
         return Type(_SCALARS[name]) if name in _SCALARS else self.unknown
 
-    def _sequences(self, elements: list[Type]) -> list[Type]:
+    def _sequences(self, elements: list[Type[str]]) -> list[Type[str]]:
         if [element.kind for element in elements] == [Kind.INTEGER]:
             return [self.unknown]  # A shape.
         depths = [
@@ -160,7 +160,7 @@ class Annotations:
         return lists or [ROWS, ROW]
 
 
-def numba_types(decorators: list[ast.expr]) -> list[Type]:
+def numba_types(decorators: list[ast.expr]) -> list[Type[str]]:
     """Of each parameter, from the first signature that a decorator gives: `f4[:](f4[:], f4)`."""
     for decorator in decorators:
         match decorator:
@@ -173,7 +173,7 @@ def numba_types(decorators: list[ast.expr]) -> list[Type]:
     return []
 
 
-def _numba_type(name: str, axes: str) -> Type:
+def _numba_type(name: str, axes: str) -> Type[str]:
     element = _NUMBA_REALS.get(name)
     if axes and element:
         return NUMPY._replace(element=element, generic=False, depth=axes.count(",") + 1)

@@ -11,7 +11,7 @@ _SUFFIXES = ("config", "cfg", "conf", "args", "params", "param", "options", "opt
 
 def parameter_type(
     name: str, annotation: ast.expr | None, readers: ast.AST, annotations: Annotations
-) -> Type:
+) -> Type[str]:
     """A record, if `readers` treat it as one; else what the annotation says."""
     declared = annotations.type_of(annotation)
     if declared.kind not in (Kind.UNKNOWN, Kind.OTHER):

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from normcheck.common.errors import LoadError, UsageError
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.runner import Adopted
 from normcheck.toolkit.signature import Function, Kind, Parameter, Type
 
@@ -18,7 +17,7 @@ from .configurations import parameter_type
 from .harness.failures import Failures
 from .harness.server import Server
 from .live_classes import annotation_text, class_source, namespace_of
-from .plan import plan_of
+from .plan import PythonBinding, plan_of
 from .returns import likely_outputs
 from .script import Script
 from .signatures import Passing, Reader
@@ -31,7 +30,7 @@ class Direct:
     refusals = ()
     is_mid_frame = False
 
-    def __init__(self, binding: Binding, target: Any, file: str) -> None:
+    def __init__(self, binding: PythonBinding, target: Any, file: str) -> None:
         try:
             self._server = Server(plan_of(binding), target, Failures(file, file, ""))
         except ImportError as error:
@@ -98,7 +97,7 @@ def _packages(namespace: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _methods(target: type) -> list[Function]:
+def _methods(target: type) -> list[Function[str, Passing, Passing]]:
     lineage = [base for base in reversed(target.__mro__) if base.__module__ == target.__module__]
     source = "\n".join(class_source(base) for base in lineage)
     script = Script(ast.parse(source))
@@ -110,7 +109,7 @@ def _methods(target: type) -> list[Function]:
     return [one._replace(line=first_line) for one in methods if one.scope == (target.__name__,)]
 
 
-def _function(target: Callable[..., Any], inner: Any, name: str) -> Function:
+def _function(target: Callable[..., Any], inner: Any, name: str) -> Function[str, Passing, Passing]:
     code = getattr(inner, "__code__", None)
     mentioned = set(code.co_names) | set(code.co_freevars) if code else set()
     nearby = inspect.getclosurevars(inner).nonlocals if code else {}

@@ -8,8 +8,10 @@ from normcheck.toolkit.signature import Tensor
 
 from .signatures import HELD, Passing
 
+PythonBinding = Binding[str, Passing, Passing]
 
-def plan_of(binding: Binding) -> dict[str, Any]:
+
+def plan_of(binding: PythonBinding) -> dict[str, Any]:
     function, instance = binding.function, binding.instance
     assignments = instance.assignments if instance else ()
     out = binding.find(Role.OUT)
@@ -42,7 +44,7 @@ def plan_of(binding: Binding) -> dict[str, Any]:
     }
 
 
-def _tensor(tensor: Tensor) -> dict[str, Any]:
+def _tensor(tensor: Tensor[str]) -> dict[str, Any]:
     assert tensor.constructor
     names = (parameter.name for parameter in tensor.constructor.parameters)
     return {
@@ -52,15 +54,15 @@ def _tensor(tensor: Tensor) -> dict[str, Any]:
     }
 
 
-def _call(arguments: Sequence[Argument], passing: Passing) -> dict[str, Any]:
+def _call(arguments: Sequence[Argument[str]], passing: Passing) -> dict[str, Any]:
     return {"arguments": _given(arguments), "positional": passing.positional}
 
 
-def _given(arguments: Sequence[Argument]) -> dict[str, Any]:
+def _given(arguments: Sequence[Argument[str]]) -> dict[str, Any]:
     return {one.parameter.name: _source(one) for one in arguments if one.role is not Role.DEFAULT}
 
 
-def _source(argument: Argument) -> dict[str, Any] | int | None:
+def _source(argument: Argument[str]) -> dict[str, Any] | int | None:
     """The fields of a record, None for None, or a slot."""
     if argument.role is Role.RECORD:
         return _given(argument.fields)

@@ -11,16 +11,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from normcheck.common.errors import BuildError, ToolchainError
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 
 from .caches import cache_variables
 from .harness.inspection import changed_names
-from .plan import plan_of
+from .plan import PythonBinding, plan_of
 from .script import Script
-from .signatures import Reader
+from .signatures import Passing, Reader
 
 _HARNESS = Path(__file__).with_name("harness")
 _THREADS = re.compile(
@@ -29,11 +28,18 @@ _THREADS = re.compile(
 )
 
 
-class PythonRunner(Runner):
-    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
+class PythonRunner(Runner[str, Passing, Passing]):
+    def outline(
+        self, source: Source, context: BuildContext, wanted: NameFilter
+    ) -> Outline[str, Passing, Passing]:
         return Reader(_script(source)).outline(wanted)
 
-    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+    def build(
+        self,
+        source: Source,
+        bindings: Sequence[PythonBinding],
+        context: BuildContext,
+    ) -> Program:
         script = _script(source)
         names = sorted(
             {name for statement in script.statements for name in changed_names(statement)[0]}

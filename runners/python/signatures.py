@@ -63,8 +63,8 @@ class Reader:
         self._helpers = {one.name: one for one in statements if isinstance(one, ast.FunctionDef)}
         self._values = {name: value for one in statements for name, value in assignments(one)}
 
-    def outline(self, wanted: NameFilter) -> Outline:
-        functions: list[Function] = []
+    def outline(self, wanted: NameFilter) -> Outline[str, Passing, Passing]:
+        functions: list[Function[str, Passing, Passing]] = []
         defined, uncallable = top_level_names(self._script)
         for name, (node, line, leading, given) in defined.items():
             if isinstance(node, ast.ClassDef):
@@ -95,7 +95,9 @@ class Reader:
         guesses = guesses_for(set(self._imports.values()), used, attributes)
         return Annotations(guesses, self._values, self._imports, self._script.classes)
 
-    def _methods(self, scope: str, node: ast.ClassDef, line: int) -> Iterator[Function]:
+    def _methods(
+        self, scope: str, node: ast.ClassDef, line: int
+    ) -> Iterator[Function[str, Passing, Passing]]:
         lineage = lineage_of(node, self._script, self._imports)
         body = library_members(lineage, self._imports)
         body += [one for member in lineage for one in member.body]
@@ -130,7 +132,7 @@ class Reader:
             yield function._replace(scope=(scope,), owner=None if static else made)
 
 
-def _unread(name: str, line: int, *scope: str) -> Function:
+def _unread(name: str, line: int, *scope: str) -> Function[str, Passing, Passing]:
     return Function(name, line, (), Type(Kind.UNKNOWN), scope)
 
 
@@ -138,7 +140,7 @@ def _names_an_axis(method: ast.FunctionDef) -> bool:
     return any(word in ast.unparse(method) for word in ("axis", "-1"))
 
 
-def _for_one_row(function: Function) -> Function:
+def _for_one_row(function: Function[str, Passing, Passing]) -> Function[str, Passing, Passing]:
     """An Equinox layer is written for one example, and its callers map it over a batch."""
     row = ARRAYS_BY_PACKAGE["equinox"]._replace(depth=1, promised="one row")
     first = [parameter._replace(type=row) for parameter in function.parameters[:1]]
@@ -147,7 +149,7 @@ def _for_one_row(function: Function) -> Function:
 
 def _function(
     name: str, node: Definition, annotations: Annotations, skip: int, code: ScriptCode
-) -> Function:
+) -> Function[str, Passing, Passing]:
     parameters, passing = _parameters(node.args, skip, node, annotations)
     compiled = numba_types(getattr(node, "decorator_list", []))[skip:]
     if len(compiled) == len(parameters):
@@ -178,14 +180,16 @@ def _divisors(function: Definition) -> frozenset[str]:
     return frozenset(names)
 
 
-def _without(function: Function, given: frozenset[str | None]) -> Function:
+def _without(
+    function: Function[str, Passing, Passing], given: frozenset[str | None]
+) -> Function[str, Passing, Passing]:
     kept = tuple(one for one in function.parameters if one.name not in given)
     return function._replace(parameters=kept)
 
 
 def _parameters(
     arguments: ast.arguments, skip: int, readers: ast.AST, annotations: Annotations
-) -> tuple[tuple[Parameter, ...], Passing]:
+) -> tuple[tuple[Parameter[str], ...], Passing]:
     """`readers` is the code that may read the fields of a configuration."""
     positional = [*arguments.posonlyargs, *arguments.args]
     padding = [None] * (len(positional) - len(arguments.defaults))
@@ -201,7 +205,7 @@ def _parameters(
 
 def _constructor(
     node: ast.ClassDef, body: list[ast.stmt], annotations: Annotations, jax_bases: set[Any]
-) -> Constructor:
+) -> Constructor[str, Passing]:
     """`jax_bases` is the libraries of its bases that make a class a dataclass, or seed it."""
     inits = [one for one in body if isinstance(one, ast.FunctionDef) and one.name == "__init__"]
     while len(inits) > 1 and _only_passes_on(inits[-1].args):
@@ -228,8 +232,8 @@ def _only_passes_on(arguments: ast.arguments) -> bool:
 
 
 def _fields(
-    body: list[ast.stmt], imports: Mapping[str, str], unknown: Type
-) -> tuple[Parameter, ...]:
+    body: list[ast.stmt], imports: Mapping[str, str], unknown: Type[str]
+) -> tuple[Parameter[str], ...]:
     if weights := linen_weights(body):
         return tuple(Parameter(name, unknown) for name in weights)
     types = dict.fromkeys(own_fields(body), unknown)

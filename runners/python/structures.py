@@ -10,8 +10,8 @@ from .script import mentions
 
 
 def structure_of(
-    node: ast.ClassDef, imports: Mapping[str, str], arrays: Mapping[str, Type]
-) -> Structure | None:
+    node: ast.ClassDef, imports: Mapping[str, str], arrays: Mapping[str, Type[str]]
+) -> Structure[str] | None:
     """Any of its attributes may hold the array. `arrays` has that of each package."""
     used = {imports.get(name) for name in mentions(node)}
     array = next((arrays[package] for package in arrays if package in used), None)

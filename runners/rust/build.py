@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from normcheck.common.errors import BuildError, CallBuildError, NormcheckError, ToolchainError
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Program, Source
 
@@ -21,6 +20,7 @@ from .conditions import tree_of
 from .crate import Crate, Module
 from .definitions import prunable
 from .manifest import Manifest
+from .signatures import RustBinding
 from .toolchain import Toolchain
 
 _CRATE_CURE = (
@@ -54,7 +54,7 @@ class Build:
         self,
         source: Source,
         crate: Crate,
-        bindings: Sequence[Binding],
+        bindings: Sequence[RustBinding],
         setup: Setup,
         context: BuildContext,
     ) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from normcheck.toolkit.binding import Argument, Binding, Instance, Role
+from normcheck.toolkit.binding import Argument, Instance, Role
 from normcheck.toolkit.signature import Kind, Type
 
 from .crate import Module
-from .natives import FLOAT, Native, Struct
+from .natives import FLOAT, Native
+from .signatures import Callee, RustBinding
 
 HARNESS = "normcheck_harness"
 _DEFAULT = "::std::default::Default::default()"
@@ -19,7 +20,7 @@ class Snippet(NamedTuple):
     code: str
 
 
-def snippets(root: Module, bindings: Sequence[Binding]) -> list[Snippet]:
+def snippets(root: Module, bindings: Sequence[RustBinding]) -> list[Snippet]:
     servers = (f"<NormcheckPort as {HARNESS}::Binding<{at}>>::serve" for at in range(len(bindings)))
     main = f"struct NormcheckPort;\nfn main() {{ {HARNESS}::run(&[{', '.join(servers)}]) }}\n"
     found = {main: root}
@@ -30,7 +31,7 @@ def snippets(root: Module, bindings: Sequence[Binding]) -> list[Snippet]:
     return [Snippet(module, code) for code, module in found.items()]
 
 
-def _server(index: int, binding: Binding) -> str:
+def _server(index: int, binding: RustBinding) -> str:
     names = ", ".join(f'r#"{value.parameter.name}"#' for value in binding.values())
     body = "\n            ".join(_statements(binding))
     return f"""impl {HARNESS}::Binding<{index}> for crate::NormcheckPort {{
@@ -45,7 +46,7 @@ def _server(index: int, binding: Binding) -> str:
 """
 
 
-def _statements(binding: Binding) -> Iterator[str]:
+def _statements(binding: RustBinding) -> Iterator[str]:
     callee = binding.function.native
     passed, shown = [], []
     if binding.instance:
@@ -54,7 +55,7 @@ def _statements(binding: Binding) -> Iterator[str]:
     for at, argument in enumerate(binding.arguments):
         local, wrappers = f"argument{at}", argument.type.native.wrappers
         if argument.role is Role.RECORD and {"&", "&mut"} & {*wrappers[-1:]}:
-            yield f"let mut {local} = {_literal(argument.type.native.struct, argument.fields)};"
+            yield f"let mut {local} = {_literal(argument.type, argument.fields)};"
             shown += [(f"{local}.{one.parameter.name}", one) for one in argument.fields]
             passed.append(_wrap(local, wrappers))
         else:
@@ -69,7 +70,7 @@ def _statements(binding: Binding) -> Iterator[str]:
             yield f"call.show({field.slot}, &{place});"
 
 
-def _aliasing(binding: Binding) -> Iterator[str]:
+def _aliasing(binding: RustBinding) -> Iterator[str]:
     x, out = binding.x, binding.find(Role.OUT)
     if not out:
         return
@@ -86,7 +87,7 @@ def _aliasing(binding: Binding) -> Iterator[str]:
         yield "call.refuse_aliasing()?;"
 
 
-def _output(binding: Binding) -> Iterator[str]:
+def _output(binding: RustBinding) -> Iterator[str]:
     output, is_array = binding.output, binding.function.returns.kind is Kind.ARRAY
     steps = list(output.returned.native.wrappers)
     for part in output.path:
@@ -106,15 +107,15 @@ def _output(binding: Binding) -> Iterator[str]:
         yield f"call.give(&result, {binding.x.slot});"
 
 
-def _object(binding: Binding, instance: Instance) -> Iterator[str]:
-    assert binding.function.owner
+def _object(binding: RustBinding, instance: Instance[Native, Callee | None]) -> Iterator[str]:
+    assert binding.function.owner and binding.function.owner.receiver
     if factory := instance.constructor.native:
         made = f"{factory.path}({', '.join(map(_value, instance.arguments))})"
         for wrapper in factory.returns.native.wrappers:
             made += '.ok_or("None")' if wrapper == "Option" else ""
             made = f"{HARNESS}::succeeded!({made})"
     else:
-        made = _literal(binding.function.owner.native, instance.arguments)
+        made = _literal(binding.function.owner.receiver.type, instance.arguments)
     yield "if call.renews() || object.is_none() {"
     yield "    object = None;"
     yield f"    let mut made = {made};"
@@ -124,8 +125,8 @@ def _object(binding: Binding, instance: Instance) -> Iterator[str]:
     yield "}"
 
 
-def _value(argument: Argument) -> str:
-    native: Native = argument.type.native
+def _value(argument: Argument[Native]) -> str:
+    native = argument.type.native
     if argument.role in (Role.DEFAULT, Role.NULL):
         if native.spelling.startswith("*"):
             return "::std::ptr::null_mut()"
@@ -133,7 +134,7 @@ def _value(argument: Argument) -> str:
     if argument.role is Role.RECORD and native.struct:
         # An object may keep a reference to it, so one that is borrowed lives on.
         leaking = [("Box::leak", "Box") if "&" in one else (one,) for one in native.wrappers]
-        return _wrap(_literal(native.struct, argument.fields), sum(leaking, ()))
+        return _wrap(_literal(argument.type, argument.fields), sum(leaking, ()))
     return f"call.take::<{native.spelling}>({argument.slot})"
 
 
@@ -144,14 +145,16 @@ def _wrap(value: str, wrappers: Sequence[str]) -> str:
     return value
 
 
-def _literal(struct: Struct, fields: Sequence[Argument]) -> str:
+def _literal(record: Type[Native], fields: Sequence[Argument[Native]]) -> str:
+    struct = record.native.struct
+    assert struct
     given = (one for one in fields if one.role is not Role.DEFAULT or not struct.has_default)
     parts = [f"{field.parameter.name}: {_value(field)}" for field in given]
     parts += [f"..{_DEFAULT}"] if struct.has_default else []
     return f"{struct.path}{struct.arguments} {{ {', '.join(parts)} }}"
 
 
-def _tensor(array: Type) -> Snippet:
+def _tensor(array: Type[Native]) -> Snippet:
     """Teaches the harness to make and to read a struct that is an array."""
     struct, tensor = array.native.struct, array.tensor
     assert struct and tensor

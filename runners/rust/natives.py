@@ -17,7 +17,7 @@ class Struct(NamedTuple):
     """As it is written where it is used."""
     arguments: str
     """Its generic arguments, as in `::<f32>`."""
-    fields: tuple[Parameter, ...]
+    fields: "tuple[Parameter[Native], ...]"
     has_default: bool
     """Whether it has an `impl Default` of its own."""
 
@@ -30,13 +30,13 @@ class Native(NamedTuple):
     struct: Struct | None = None
 
 
-def wrapped(type: Type, form: str, *wrappers: str) -> Type:
-    native: Native = type.native
+def wrapped(type: Type[Native], form: str, *wrappers: str) -> Type[Native]:
+    native = type.native
     spelling, wrappers = form.replace("{}", native.spelling), (*wrappers, *native.wrappers)
     return type._replace(native=native._replace(spelling=spelling, wrappers=wrappers))
 
 
-def borrowed(type: Type, mutable: bool) -> Type:
+def borrowed(type: Type[Native], mutable: bool) -> Type[Native]:
     if not mutable:
         return wrapped(type, "&{}", "&")._replace(growable=False)
     if type.kind in (Kind.REAL, Kind.INTEGER, Kind.BOOLEAN):
@@ -45,11 +45,11 @@ def borrowed(type: Type, mutable: bool) -> Type:
     return _writable(wrapped(type, "&mut {}", "&mut"))._replace(fields=fields)
 
 
-def _writable(type: Type) -> Type:
+def _writable(type: Type[Native]) -> Type[Native]:
     return type._replace(writable=True, declared_mutable=True)
 
 
-def listed(item: Type, form: str) -> Type:
+def listed(item: Type[Native], form: str) -> Type[Native]:
     native = Native(form.replace("{}", item.native.spelling))
     if item.kind is Kind.REAL:
         return item._replace(kind=Kind.ARRAY, native=native)

@@ -5,7 +5,6 @@ import re
 import threading
 from collections.abc import Sequence
 
-from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Configuration, NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Function, Kind, Outline, Type, Uncallable
@@ -17,14 +16,15 @@ from .conditions import active_tree, tree_of
 from .crate import Crate, crate_of, normal
 from .definitions import Definition, definitions
 from .manifest import manifest_of
-from .signatures import Signatures
+from .natives import Native
+from .signatures import Callee, RustBinding, Signatures
 from .toolchain import find_toolchain
 
 _NATIVE = "-Ctarget-cpu=native"
 _CPU_FEATURE = re.compile(rb'target_feature\s*=\s*"([\w.-]+)"')
 
 
-class RustRunner(Runner):
+class RustRunner(Runner[Native, Callee | None, Callee]):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._recipes: dict[object, Recipe] = {}
@@ -48,7 +48,9 @@ class RustRunner(Runner):
         has_fallback = any(definitions(active_tree(source.content, usual.__contains__)))
         return [fallback, native] if has_fallback else [native]
 
-    def outline(self, source: Source, context: BuildContext, wanted: NameFilter) -> Outline:
+    def outline(
+        self, source: Source, context: BuildContext, wanted: NameFilter
+    ) -> Outline[Native, Callee | None, Callee]:
         well_formed = not tree_of(source.content).has_error
         written = list(definitions(active_tree(source.content, None)))
         chosen = [found for found in written if wanted(found.name, found.scope)]
@@ -71,7 +73,12 @@ class RustRunner(Runner):
         functions.sort(key=lambda function: function.line)
         return Outline(tuple(functions), well_formed, tuple(uncallable))
 
-    def build(self, source: Source, bindings: Sequence[Binding], context: BuildContext) -> Program:
+    def build(
+        self,
+        source: Source,
+        bindings: Sequence[RustBinding],
+        context: BuildContext,
+    ) -> Program:
         crate = bindings[0].function.native.crate if bindings else self._crate(source, context)
         return Build(source, crate, bindings, self._setup(source, context), context).program()
 
@@ -106,7 +113,7 @@ class RustRunner(Runner):
         return Setup(toolchain, manifest, recipe, flags)
 
 
-def _unread(found: Definition) -> Function:
+def _unread(found: Definition) -> Function[Native, Callee | None, Callee]:
     return Function(found.name, found.line, (), Type(Kind.UNKNOWN), found.scope)
 
 

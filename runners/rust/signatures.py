@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.code import Code
 from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
@@ -26,9 +27,12 @@ class Callee(NamedTuple):
     crate: Crate
     module: Module
     path: str
-    returns: Type
+    returns: Type[Native]
     receiver: str = ""
     """How it takes its object: `&`, `&mut`, or by value."""
+
+
+RustBinding = Binding[Native, Callee | None, Callee]
 
 
 class Method(NamedTuple):
@@ -50,14 +54,16 @@ class Signatures:
         self._routines = {node: routine_of(field_text(node, "name"), node) for node in everywhere}
         self._code = Code(list(self._routines.values()), _blank_statics(crate))
 
-    def functions(self, lines: Container[int]) -> Iterator[Function]:
+    def functions(self, lines: Container[int]) -> Iterator[Function[Native, Callee | None, Callee]]:
         """Those whose names stand on these lines of the port's file."""
         for module in self._crate.modules:
             for block, node in _functions_in(module) if module.file == self._crate.port else ():
                 if line(node.child_by_field_name("name") or node) in lines:
                     yield self._function(module, block, node)
 
-    def _function(self, module: Module, block: Node | None, node: Node) -> Function:
+    def _function(
+        self, module: Module, block: Node | None, node: Node
+    ) -> Function[Native, Callee | None, Callee]:
         read = functools.cache(lambda: self._code.reads(self._routines[node]))
         reader = _reader(Reader(self._crate, module, read), block, node)
         callee, parameters = _callee(reader, block, node), _parameters(reader, node)
@@ -83,7 +89,7 @@ class Signatures:
             self._code,
         )
 
-    def _owner(self, reader: Reader, name: str) -> Owner:
+    def _owner(self, reader: Reader, name: str) -> Owner[Native, Callee | None]:
         own = reader.bound["Self"]
         if not own.native.struct:
             return Owner(())
@@ -99,7 +105,7 @@ class Signatures:
         # A literal skips whatever a factory works out.
         literal = Constructor(own.fields, last_resort=True)
         routines = tuple(self._routines[method.node] for method in self._methods[name])
-        return Owner((*factories, literal), own.fields, own.native.struct, routines)
+        return Owner((*factories, literal), own.fields, routines)
 
 
 def _makes(returned: Native, struct: Struct) -> bool:
@@ -160,7 +166,7 @@ def _receiver(function: Node) -> str:
     return "self" if "&" not in tokens else "&mut" if "mutable_specifier" in tokens else "&"
 
 
-def _parameters(reader: Reader, function: Node) -> tuple[Parameter, ...]:
+def _parameters(reader: Reader, function: Node) -> tuple[Parameter[Native], ...]:
     listed = list(declarations(function.child_by_field_name("parameters")))
     return tuple(
         reader.parameter(field_text(one.node, "pattern"), one.node.child_by_field_name("type"))

@@ -37,31 +37,31 @@ class Reader(NamedTuple):
     module: Module
     read: Callable[[], frozenset[str]]
     """The fields that the function reads. The others may stay zero."""
-    bound: Mapping[str, Type] = {}
+    bound: Mapping[str, Type[Native]] = {}
     """Generic parameters, `Self` and its associated types."""
     enclosing: tuple[str, ...] = ()
     """The declared types that are being read, each a part of the one before."""
 
-    def type(self, node: Node | None) -> Type:
+    def type(self, node: Node | None) -> Type[Native]:
         if node is None:
             return Type(Kind.NOTHING, native=Native("()"))
         return (self._type(node) or _OTHER)._replace(text=" ".join(text(node).split()))
 
-    def parameter(self, name: str, node: Node | None) -> Parameter:
+    def parameter(self, name: str, node: Node | None) -> Parameter[Native]:
         type = self.type(node)
         return Parameter(name, type, "None" if type.native.wrappers[:1] == ("Option",) else None)
 
-    def result(self, node: Node | None) -> Type:
+    def result(self, node: Node | None) -> Type[Native]:
         if node and (items := self._iterated(node)):
             return wrapped(items, "{}", ".collect::<::std::vec::Vec<_>>()")
         return self.type(node)
 
-    def receiver(self, manner: str) -> Type:
+    def receiver(self, manner: str) -> Type[Native]:
         """`Self`, as a method takes it."""
         own = self.bound["Self"]
         return own if manner == "self" else borrowed(own, mutable=manner == "&mut")
 
-    def binding(self, **types: Type) -> "Reader":
+    def binding(self, **types: Type[Native]) -> "Reader":
         return self._replace(bound={**self.bound, **types})
 
     def with_generics(self, item: Node) -> "Reader":
@@ -82,7 +82,7 @@ class Reader(NamedTuple):
             return str(self.bound[text(node)].native.spelling)
         return " ".join(map(self.spelled, node.children)) or text(node)
 
-    def _type(self, node: Node) -> Type | None:
+    def _type(self, node: Node) -> Type[Native] | None:
         mutable = any(child.type == "mutable_specifier" for child in node.children)
         inner = node.child_by_field_name("type")
         match node.type:
@@ -107,7 +107,7 @@ class Reader(NamedTuple):
                 return self.type(None)
         return self.bound.get(text(node)) or self._named(node)
 
-    def _named(self, node: Node) -> Type | None:
+    def _named(self, node: Node) -> Type[Native] | None:
         name = base_name(node)
         arguments = [self.type(one) for one in _arguments(node)]
         types = (one for one in self.crate.named.get(name, ()) if one[1].node.type in _DECLARING)
@@ -128,8 +128,8 @@ class Reader(NamedTuple):
         return wrapped(arguments[0], "Option<{}>", "Option") if name == "Option" else None
 
     def _declared(
-        self, module: Module, declaration: Declaration, use: Node, arguments: list[Type]
-    ) -> Type | None:
+        self, module: Module, declaration: Declaration, use: Node, arguments: list[Type[Native]]
+    ) -> Type[Native] | None:
         node = declaration.node
         if declaration.name in self.enclosing or len(self.enclosing) == _MOST_NESTED:
             return None
@@ -159,12 +159,12 @@ class Reader(NamedTuple):
         native = Native(path + generics, (), struct)
         return Type(Kind.RECORD, fields=fields, native=native, structure=structure)
 
-    def _field(self, name: str, node: Node, has_default: bool) -> Parameter:
+    def _field(self, name: str, node: Node, has_default: bool) -> Parameter[Native]:
         field = self.parameter(name, node)
         may_stay = has_default or field.default or not (name.isdigit() or f".{name}" in self.read())
         return field._replace(default="" if may_stay else None)
 
-    def _float(self, traits: list[Node]) -> Type:
+    def _float(self, traits: list[Node]) -> Type[Native]:
         """f64, unless a trait of the crate's own is implemented for f32 alone."""
         names = set(map(base_name, traits))
         implementors = {
@@ -175,14 +175,14 @@ class Reader(NamedTuple):
         element = "float32" if implementors == {"f32"} else "float64"
         return Type(Kind.REAL, element=element, generic=True, native=Native(FLOAT))
 
-    def _iterated(self, node: Node) -> Type | None:
+    def _iterated(self, node: Node) -> Type[Native] | None:
         """A list of what `impl Iterator<Item = f32>` gives."""
         if not text(node).startswith("impl Iterator"):
             return None
         items = (one for one in descendants(node) if one.type == "type_binding")
         return next((listed(self.type(one.children[-1]), "_") for one in items), None)
 
-    def _satisfying(self, trait: Node) -> Type | None:
+    def _satisfying(self, trait: Node) -> Type[Native] | None:
         """A type that has the trait, such as `AsRef<[f32]>` or `Into<f64>`."""
         if trait.type != "generic_type" or not (arguments := _arguments(trait)):
             return None
