@@ -207,7 +207,8 @@ def struct(*fields, **notes):
         (("vec mean", "vec rstd", "vec scaled"), "scaled", False),
         (("vec normalized", "vec output"), "output", False),
         (("vec x_hat", "vec affine", "vec cache"), "affine", True),
-        (("vec first", "mat second"), "second", True),
+        (("vec first", "mat second"), "second", False),
+        (("vec first", "vec second"), "first", True),
     ],
 )
 def test_the_output_among_the_fields_of_a_result(fields, chosen, is_guess):

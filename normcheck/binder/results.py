@@ -10,6 +10,8 @@ from normcheck.toolkit.naming import words
 from normcheck.toolkit.signature import Function, Kind, Parameter, Type
 
 _RANKED = (names.OUTPUTS, names.NORMALIZED, names.TENSOR_DATA)
+_ANY_DEPTH = 3
+"""What an array that carries its own shape counts as."""
 
 
 class Found(NamedTuple):
@@ -55,17 +57,19 @@ def _search(result: Type, spec: Spec) -> Found | None:
 def _among(fields: tuple[Parameter, ...], spec: Spec) -> Found | None:
     """The best named, then the most deeply nested, then the first."""
     candidates = [
-        (rank, Part(position, field.name, field.type), found)
+        ((rank, -(found.array.depth or _ANY_DEPTH)), Part(position, field.name, field.type), found)
         for position, field in enumerate(fields)
         if (rank := _rank(field.name, spec)) is not None and (found := _search(field.type, spec))
     ]
     if not candidates:
         return None
-    rank, part, found = min(candidates, key=lambda one: (one[0], -(one[2].array.depth or 3)))
-    ranks = [candidate[0] for candidate in candidates]
-    is_stated = len(ranks) == 1 or (ranks.count(rank) == 1 and _is_telling(rank))
+    candidates.sort(key=lambda candidate: candidate[0])
+    ((rank, nesting), part, found), *rivals = candidates
+    # Statistics have an axis fewer than the output.
+    is_deepest = all(nesting < other for (_, other), _, _ in rivals)
+    is_named = _is_telling(rank) and all(rank < other for (other, _), _, _ in rivals)
     named = part.name or f"part {part.position + 1}"
-    guess = found.guess if is_stated else f"the output is {named} of the result"
+    guess = found.guess if is_deepest or is_named else f"the output is {named} of the result"
     return Found(found.array, (part, *found.path), guess)
 
 

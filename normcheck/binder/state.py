@@ -46,51 +46,45 @@ def stale_fields(function: Function, assigned: Collection[str]) -> set[str]:
         return set()
     ours = {f".{name}" for name in assigned}
     fields = {f".{field.name}" for field in owner.fields}
-    each_call = code.reach([method])
-    read = code.reads(method)
+    each_call, read = code.reach([method]), code.reads(method)
     tested = {name for routine in each_call for name in routine.body.tests}
-    state = {name for name in read | tested if name in fields or name[0] != "."}
-    makers = [way.routine for way in owner.constructors if way.routine]
-    making = code.reach([*makers, *(one for one in owner.routines if one.is_implicit)])
+    state = {name for name in read | tested if name in fields or not name.startswith(".")}
+    makers = {way.routine for way in owner.constructors if way.routine}
+    making = code.reach([*makers, *(routine for routine in owner.routines if routine.is_implicit)])
     stale: set[str] = set()
-    for routine in {*owner.routines, *makers}:
+    for routine in set(owner.routines) - making:
+        if state & routine.body.switches_on:
+            stale |= routine.body.assigns  # As in `bias = given; has_bias = true;`.
+    for routine in set(owner.routines) - each_call | makers:
         body = routine.body
-        if routine not in making and state & body.switches_on:
-            stale |= body.assigns  # As in `bias = given; has_bias = true;`.
-        if routine in each_call and routine not in makers:
-            continue
-        origins = {origin for name in state - ours for origin in _origins(name, body, fields, read)}
-        # A training step may mix the weights up with other fields, but it is never run.
-        prepares = routine in making or not names.SETTERS.isdisjoint(words(routine.name)[:1])
-        stale |= origins if prepares else origins - read
-        # A copy of a weight that seems unread may be read in a way that names do not show.
-        for name in fields - ours if routine in making else ():
-            stale |= _origins(name, body, fields, read) - read
-        stale |= set(_second_names(body, origins if prepares else set(), state)) - read
+        origins = _origins(state - ours, body, fields, read)
+        if routine in making or not names.SETTERS.isdisjoint(words(routine.name)[:1]):
+            stale |= origins
+            # If a weight seems unread, its copy may be read in a way that names do not show.
+            unread = _origins(fields - ours, body, fields, read)
+            stale |= unread.union(_second_names(body, origins | state)) - read
+        else:
+            stale |= origins - read  # A training step may mix the weights up, but is never run.
     return {name[1:] for name in stale & ours}
 
 
-def _origins(name: str, body: Body, fields: set[str], read: Collection[str]) -> set[str]:
-    """The names whose contents go into a field or a global, followed through local variables."""
-    if name not in body.reads and name not in body.assigns:
-        return set()
+def _origins(targets: set[str], body: Body, fields: set[str], read: frozenset[str]) -> set[str]:
+    """The names whose contents go into these fields or globals, through local variables too."""
+    targets = targets & (body.reads | body.assigns)
     flows = [
-        (next((part for part in step.target if part in fields), step.target[0]), step.sources)
+        (next((name for name in step.target if name in fields), step.target[0]), step.sources)
         for step in body.steps
     ]
-    if name in fields:
-        flows += [(name, group.difference(read)) for group in body.shared if name in group]
-    found = {name}
-    while more := {one for target, sources in flows if target in found for one in sources} - found:
+    flows += ((name, group - read) for group in body.shared for name in group & targets & fields)
+    found = set(targets)
+    while more := {name for end, sources in flows if end in found for name in sources} - found:
         found |= more
-    return found - {name}
+    return found - targets
 
 
-def _second_names(body: Body, origins: set[str], state: set[str]) -> Iterator[str]:
+def _second_names(body: Body, used: set[str]) -> Iterator[str]:
     """The fields that merely keep a variable which is put to use in another way."""
-    for step in body.steps:
-        if step.is_copy and not step.sources.isdisjoint(origins | state):
-            yield step.target[-1]
+    return (step.target[-1] for step in body.steps if step.is_copy and step.sources & used)
 
 
 def unset_variables(

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from normcheck.toolkit.signature import BITS16, Constructor, Kind, Parameter, Structure, Type
 
-from ..syntax import descendants, text
+from ..syntax import descendants, field_text, text
 from .package import base_name
 
 FLOAT = "$float"
@@ -92,7 +92,7 @@ class Reader(NamedTuple):
         match node.type:
             case "slice_type" | "array_type":
                 item = self.type(node.child_by_field_name("element"))
-                return _listed(item, is_slice=node.type == "slice_type")
+                return _listed(item, field_text(node, "length"))
             case "pointer_type":
                 return _pointed_to(self.type(node.named_children[0]))
             case "parenthesized_type" | "negated_type" | "type_elem":
@@ -176,12 +176,14 @@ def _members(listed: Node | None) -> Iterator[tuple[str, Node]]:
         yield from ((name, node) for name in names or [""] if node.type != "comment")
 
 
-def _listed(item: Type[Native], is_slice: bool) -> Type[Native] | None:
+def _listed(item: Type[Native], length: str) -> Type[Native] | None:
+    is_slice = not length
     if item.kind is Kind.REAL or (item.kind is Kind.INTEGER and item.element == BITS16):
         return item._replace(kind=Kind.ARRAY, writable=is_slice)
     if item.kind is Kind.ARRAY and item.depth:
         return item._replace(depth=item.depth + 1, writable=is_slice or item.writable)
-    return _OTHER._replace(kind=Kind.SIZES) if item.kind is Kind.INTEGER and is_slice else None
+    is_sizes = item.kind is Kind.INTEGER and (is_slice or length.isdecimal())
+    return _OTHER._replace(kind=Kind.SIZES, extents=(length,)) if is_sizes else None
 
 
 def _pointed_to(type: Type[Native]) -> Type[Native]:

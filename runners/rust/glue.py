@@ -163,10 +163,20 @@ def _tensor(array: Type[Native]) -> Snippet:
     for measure, field in tensor.measures.items():
         size = "shape().len()" if measure == "rank" else f"{measure}()"
         values[field.name] = f"value.{size}{' as _' if field.type.kind is Kind.INTEGER else ''}"
+        if field.type.extents:
+            copy = f"for (size, given) in sizes.iter_mut().zip(value.{size}) {{ *size = given }}"
+            values[field.name] = (
+                f"{{ let mut sizes = [1; {field.type.extents[0]}]; {copy}; sizes }}"
+            )
     own = {measure: f"self.{field.name}" for measure, field in tensor.measures.items()}
     reshape = ""
-    if array.depth is None and "shape" in own:
-        reshape = f"array.reshape(&{own['shape']});"
+    if "shape" in own and tensor.data.type.depth == 1:
+        in_use = (
+            f"{own['rank']} as usize"
+            if "rank" in own and tensor.measures["shape"].type.extents
+            else ""
+        )
+        reshape = f"array.reshape(&{own['shape']}[..{in_use}]);"
     elif array.depth != tensor.data.type.depth:
         cols = f"{own['cols']} as usize"
         rows = own.get("rows", f"(self.{tensor.data.name}.len() / ({cols}).max(1))")

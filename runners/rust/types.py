@@ -95,9 +95,9 @@ class Reader(NamedTuple):
                 length = field_text(node, "length")
                 form = f"[{{}}; {length}]" if length else "[{}]"
                 array = listed(self.type(node.child_by_field_name("element")), form)
-                return (
-                    None if length in self.bound or (length and array.kind is Kind.SIZES) else array
-                )
+                if array.kind is Kind.SIZES and length:
+                    return array._replace(extents=(length,)) if length.isdecimal() else None
+                return None if length in self.bound else array
             case "abstract_type" | "bounded_type":
                 return next(filter(None, map(self._satisfying, descendants(node))), None)
             case "tuple_type":

@@ -93,11 +93,12 @@ func (a *argument) fillTensor(target reflect.Value, value array) {
 }
 
 func setSizes(target reflect.Value, sizes []int) {
-	if target.Kind() != reflect.Slice {
+	if target.Kind() == reflect.Slice {
+		target.Set(reflect.MakeSlice(target.Type(), len(sizes), len(sizes)))
+	} else if target.Kind() != reflect.Array {
 		setNumber(target, float64(sizes[0]))
 		return
 	}
-	target.Set(reflect.MakeSlice(target.Type(), len(sizes), len(sizes)))
 	for axis, size := range sizes {
 		setNumber(target.Index(axis), float64(size))
 	}
@@ -152,6 +153,10 @@ func (a *array) appendTensor(source reflect.Value) {
 		a.shape = nil
 		for _, length := range read(field(source, tensor.Shape)).numbers {
 			a.shape = append(a.shape, int(length))
+		}
+		// An array of sizes may have room for more than there are.
+		if tensor.Rank != "" && 0 < size(tensor.Rank) && size(tensor.Rank) < len(a.shape) {
+			a.shape = a.shape[:size(tensor.Rank)]
 		}
 	case tensor.Cols != "" && tensor.Rows != "":
 		a.shape = []int{size(tensor.Rows), size(tensor.Cols)}

@@ -1,5 +1,6 @@
 // expect: pass with --op rms_norm --function twoArrays --tier core
 // expect: pass with --op rms_norm --function Keeper.Forward --tier core
+// expect: pass with --op rms_norm --function fixedShape --tier core
 package results
 
 import "math"
@@ -18,6 +19,19 @@ func twoArrays(x, weight []float64, eps float64) Stages {
 		stages.Output = append(stages.Output, unit*weight[j])
 	}
 	return stages
+}
+
+type Grid struct {
+	Data  []float64
+	Shape [2]int
+}
+
+func fixedShape(x Grid, weight []float64, eps float64) Grid {
+	out := Grid{Shape: x.Shape}
+	for row, d := 0, x.Shape[1]; row < x.Shape[0]; row++ {
+		out.Data = append(out.Data, twoArrays(x.Data[row*d:][:d], weight, eps).Output...)
+	}
+	return out
 }
 
 type Keeper struct {
