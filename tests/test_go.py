@@ -7,6 +7,8 @@ import shutil
 import pytest
 from support import EXAMPLES, PORTS, check_one, cli, said, write
 
+import normcheck
+
 FEW = ["example"]
 RIGHT = (EXAMPLES / "layer_norm.go").read_text()
 USES_SIBLING = RIGHT.replace("(value - mean) * (value - mean)", "square(value - mean)")
@@ -268,3 +270,9 @@ def test_race_between_goroutines_is_detected(fault, verdict, tmp_path):
     entry = check_one(path, select=["rows"], build_timeout=200)
     assert entry.verdict == verdict, said(entry)
     assert not fault or entry.diagnosis.kind == "race"
+
+
+def test_variable_that_holds_a_function_is_listed(tmp_path):
+    port = RIGHT + "var layerNormFast = LayerNorm\nvar layerNormEpsilon = 1e-5\n"
+    report = normcheck.check(write(tmp_path, "port.go", port), select=FEW)
+    assert [skipped.function for skipped in report.not_checked] == ["layerNormFast"]

@@ -259,3 +259,19 @@ def test_reused_arrays_keep_their_places(weight, tmp_path):
     assert check_one(write(tmp_path, "a.rs", port), select=LAYOUTS).verdict == "pass"
     remembering = write(tmp_path, "b.rs", port.replace("{\n", "{\n" + REMEMBERS, 1))
     assert "the same array" in said(check_one(remembering, select=["reused"]))
+
+
+def test_module_behind_a_feature_is_off_until_a_flag_turns_it_on(tmp_path):
+    package(tmp_path, SQUARE + under('feature = "fast"', "mod fast;"), "[features]\nfast = []")
+    path = write(tmp_path, "src/fast.rs", port_using("crate::square"))
+    assert "under a cfg that is off" in check_one(path).error.message
+    entry = check_one(path, select=FEW, flags="--cfg 'feature=\"fast\"'")
+    assert entry.verdict == "pass", said(entry)
+
+
+def test_bad_manifest_matters_only_to_a_port(tmp_path):
+    path = package(tmp_path / "template", "// Calls rms_norm.\n", "edition = {{edition}}")
+    write(tmp_path, "port.rs", RIGHT)
+    assert check_one(tmp_path, select=FEW).verdict == "pass"
+    path.write_text(RIGHT)
+    assert "Cargo.toml cannot be read" in check_one(path).error.message

@@ -50,6 +50,18 @@ class File:
         self.keys = {key for declaration in self.declarations for key in declaration.keys}
 
 
+def function_variables(file: File) -> Iterator[Node]:
+    """The names of variables that hold a function which is defined elsewhere, or made by one."""
+    functions = {item.names[0]: item.node for item in file.declarations if item.names}
+    for node in (item.node for item in file.declarations if item.node.type == "var_spec"):
+        name, bracket, _ = field_text(node, "value").partition("(")
+        source = functions.get(name)
+        is_function = source is not None and source.type == "function_declaration"
+        made = field_text(source, "result") if source and bracket else ""
+        if (is_function and not bracket) or "func" in (made[:4], field_text(node, "type")[:4]):
+            yield from node.children_by_field_name("name")[:1] if name != "func" else ()
+
+
 class Package:
     def __init__(self, source: Source) -> None:
         self.port = File(Path(os.path.normpath(source.path)), source.content)

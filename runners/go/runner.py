@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from normcheck.common.errors import BuildError
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import RACE_STATUS, NameFilter, Program, Runner, Source
-from normcheck.toolkit.signature import Outline
+from normcheck.toolkit.signature import Outline, Uncallable
 
+from ..syntax import line, text
 from .build import Build
-from .package import File, Package
+from .package import File, Package, function_variables
 from .signatures import Callee, GoBinding, Signatures
 from .sources import as_main
 from .toolchain import Toolchain
@@ -21,7 +22,11 @@ class GoRunner(Runner[Native, Callee | None, Callee]):
     ) -> Outline[Native, Callee | None, Callee]:
         package = Package(source)
         functions = tuple(Signatures(package).functions(wanted))
-        return Outline(functions, not package.port.root.has_error)
+        held = (
+            Uncallable(text(name), line(name), "a variable that holds a function")
+            for name in function_variables(package.port)
+        )
+        return Outline(functions, not package.port.root.has_error, tuple(held))
 
     def build(
         self,

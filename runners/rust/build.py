@@ -8,7 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from normcheck.common.errors import BuildError, CallBuildError, NormcheckError, ToolchainError
+from normcheck.common.errors import (
+    BuildError,
+    CallBuildError,
+    LoadError,
+    NormcheckError,
+    ToolchainError,
+)
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Program, Source
 
@@ -30,7 +36,7 @@ _CRATE_CURE = (
 _ERROR = re.compile(r"^error(?!: aborting).*(?:\n(?!error|warning).+)*", re.MULTILINE)
 _PLACE = re.compile(r"\n *--> (.+):(\d+):(\d+)$", re.MULTILINE)
 _UNRESOLVED = re.compile(r"E04(32|33|63)")
-_USES_ITS_CRATE = re.compile(r"\b(crate|super)::|\bmod \w+;")
+_STARTUP_CODE = re.compile(r"\.init_array|\.ctors|__mod_init_func")
 _THREADS = re.compile(r"thread::|::thread|rayon|crossbeam|par_(iter|chunks)|spawn\(")
 _ASKS_THE_CPU = re.compile(r"is_\w+_feature_detected!")
 
@@ -66,13 +72,18 @@ class Build:
         self._names[crate.port] = source.name
 
     def program(self) -> Program:
+        code = "\n".join(text(module.body) for module in self._crate.modules)
+        if _STARTUP_CODE.search(code) and not self._context.may_run_startup_code:
+            raise LoadError(
+                "it has code that runs as the program starts, and this system cannot confine it. "
+                "If that code is safe to run, add --no-sandbox."
+            )
         cache, key = self._context.workspace.cache, list(self._key())
         folder = cache.entry(key, self._compile)
         # Only a build tells which variables the crate reads.
         read = json.loads((folder / "variables.json").read_bytes())
         if (now := {name: self._environment.get(name) for name in read}) != read:
             folder = cache.entry([*key, repr(now)], self._compile)
-        code = "\n".join(text(module.body) for module in self._crate.modules)
         caveats = (*self._caveats(code), *stored_caveats(folder))
         version, threads = self._setup.toolchain.version, bool(_THREADS.search(code))
         return Program((str(folder / "port"),), version, caveats=caveats, starts_threads=threads)
@@ -110,7 +121,7 @@ class Build:
         yield _Attempt(root, usual)
         for edition in others:
             yield _Attempt(root, edition, (Caveat(f"built as edition {edition}"),))
-        if port is not root and not _USES_ITS_CRATE.search(text(port.body)):
+        if port is not root and self._crate.port_stands_alone:
             caveat = Caveat("built without the rest of its crate, which does not compile")
             yield _Attempt(port, usual, (caveat,))
 

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -54,6 +55,11 @@ class Crate:
     @functools.cached_property
     def port_module(self) -> Module:
         return next(module for module in self.modules if module.file == self.port)
+
+    @property
+    def port_stands_alone(self) -> bool:
+        """Whether the port's file means the same as the root of a crate."""
+        return not re.search(r"\b(crate|super)::|\bmod \w+;", text(self.port_module.body))
 
     @functools.cached_property
     def named(self) -> dict[str, list[tuple[Module, Declaration]]]:

@@ -1,10 +1,12 @@
 """Reads a Rust port as its own build would see it."""
 
+import contextlib
 import functools
 import re
 import threading
 from collections.abc import Sequence
 
+from normcheck.common.errors import NormcheckError
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Configuration, NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Function, Kind, Outline, Type, Uncallable
@@ -15,7 +17,7 @@ from .cargo import Recipe, recipe_of
 from .conditions import active_tree, tree_of
 from .crate import Crate, crate_of, normal
 from .definitions import Definition, definitions
-from .manifest import manifest_of
+from .manifest import Manifest, manifest_of
 from .natives import Native
 from .signatures import Callee, RustBinding, Signatures
 from .toolchain import find_toolchain
@@ -29,19 +31,25 @@ class RustRunner(Runner[Native, Callee | None, Callee]):
         super().__init__(workspace)
         self._recipes: dict[object, Recipe] = {}
         self._cargo = threading.Lock()
+        self._home = functools.lru_cache(maxsize=32)(_home)
 
     def configurations(self, source: Source, context: BuildContext) -> Sequence[Configuration]:
-        """Two, if the crate has a branch for something that this CPU has, and rustc leaves off."""
-        crate = crate_of(source, manifest_of(normal(source.path)))
+        with contextlib.suppress(NormcheckError):  # It comes again if the file holds a port.
+            return self._cpu_branches(source, context) or [Configuration()]
+        return [Configuration()]
+
+    def _cpu_branches(self, source: Source, context: BuildContext) -> list[Configuration]:
+        """Of a crate with a branch for something that this CPU has, and that rustc leaves off."""
+        _, crate = self._home(source)
         tested = {name for text in crate.contents.values() for name in _CPU_FEATURE.findall(text)}
         if not tested or re.search("target-(cpu|feature)", " ".join(context.options.flags)):
-            return [Configuration()]
+            return []
         setup = self._setup(source, context)
         usual = setup.toolchain.options_set(setup.flags, context)
         gained = setup.toolchain.options_set((*setup.flags, _NATIVE), context) - usual
         names = sorted(n.decode() for n in tested if f'target_feature="{n.decode()}"' in gained)
         if not names:
-            return [Configuration()]
+            return []
         listed = ", ".join(names)
         native = Configuration((_NATIVE,), (Caveat(f"built with {_NATIVE}, for {listed}"),))
         fallback = Configuration((), (Caveat(f"built without {listed}, as rustc does by default"),))
@@ -58,8 +66,10 @@ class RustRunner(Runner[Native, Callee | None, Callee]):
         if not chosen:
             return Outline(tuple(others), well_formed)
         crate = self._crate(source, context)
-        active = set(definitions(crate.port_module.body))
-        lines = {found.line for found in chosen}
+        # A module that its crate leaves out can still be checked if it stands alone.
+        is_off = crate.root != self._home(source)[1].root and not crate.port_stands_alone
+        active = set() if is_off else set(definitions(crate.port_module.body))
+        lines = {found.line for found in chosen if found in active}
         functions = list(Signatures(crate).functions(lines))
         functions += (function for function in others if function.line not in lines)
         names = {found.name for found in active if not found.in_macro}
@@ -89,28 +99,27 @@ class RustRunner(Runner[Native, Callee | None, Callee]):
             return setup.toolchain.options_set(setup.flags, context)
 
         port = normal(source.path)
-        roots = (crate_of(source, manifest_of(port)).root, port)
+        roots = (self._home(source)[1].root, port)
         crates = (Crate(source, root, lambda option: option in options_set()) for root in roots)
         return next(crate for crate in crates if crate.has(port))
 
     def _setup(self, source: Source, context: BuildContext) -> Setup:
-        toolchain, recipe = find_toolchain(context), Recipe()
-        if manifest := manifest_of(normal(source.path)):
-            root = crate_of(source, manifest).root
-            key = (
-                manifest.folder,
-                root,
-                toolchain,
-                context.options.env,
-                context.options.no_sandbox,
-            )
+        toolchain, recipe, options = find_toolchain(context), Recipe(), context.options
+        manifest, crate = self._home(source)
+        if manifest:
+            key = (manifest.targets.get(crate.root), manifest.folder, toolchain, options.env)
             with self._cargo:
                 if key not in self._recipes:
-                    self._recipes[key] = recipe_of(manifest, root, toolchain, context)
+                    self._recipes[key] = recipe_of(manifest, crate.root, toolchain, context)
             recipe = self._recipes[key]
-        given = (*recipe.flags, *context.options.flags)
+        given = (*recipe.flags, *options.flags)
         flags = given if "-O" in given else ("-Copt-level=3", *given)
         return Setup(toolchain, manifest, recipe, flags)
+
+
+def _home(source: Source) -> tuple[Manifest | None, Crate]:
+    manifest = manifest_of(normal(source.path))
+    return manifest, crate_of(source, manifest)
 
 
 def _unread(found: Definition) -> Function[Native, Callee | None, Callee]:
