@@ -96,6 +96,6 @@ function autograd(x, weight) {
 exports.lastAxis = (x, shape, weight, eps) => {
   const d = shape[shape.length - 1];
   const y = [];
-  for (let at = 0; at < x.length; at += d) y.push(...plain(x.slice(at, at + d), weight, eps));
-  return y;
+  for (let at = 0; at < x.length; at += d) y.push(plain(x.slice(at, at + d), weight, eps));
+  return y.flat();
 };
