@@ -145,8 +145,8 @@ class Build:
         except CannotPrune as failure:
             # A missing crate, or whatever else was left out first, may be behind these errors.
             origins = [problem for problem in problems if _UNRESOLVED.search(problem.message)]
-            origins += problems if set(problems).isdisjoint(failure.problems) else []
-            raise self._error(list(dict.fromkeys([*failure.problems, *origins[:1]]))) from None
+            origins += problems[:1] if set(problems).isdisjoint(failure.problems) else []
+            raise self._error(list(dict.fromkeys([*failure.problems, *origins[:3]]))) from None
         store_caveats(folder, (*attempt.caveats, *pruned.caveats))
         return self._inputs(folder)
 
