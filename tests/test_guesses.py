@@ -81,3 +81,29 @@ def rms_norm(x, weight, eps, fast=False):
     assert report.conforms and report.not_checked[0].function == "rms_norm_blocked"
     faulty = source.replace("-1, 8)", "-1, 1)").format("sum")
     assert normcheck.check(write(tmp_path, "a.py", faulty), tier="core").exit_status == 1
+
+
+MATRICES = """#include <cmath>
+#include <stdexcept>
+#include <vector>
+struct Tensor { std::vector<int> shape; std::vector<float> data; };
+namespace rms_norm {
+Tensor rms_norm(Tensor x, const Tensor& weight, float eps) {
+  if (x.shape.size() != 2 || weight.shape.size() != 2) throw std::invalid_argument("not 2-D");
+  const int d = weight.shape[1];
+  for (int start = 0; start < x.shape[0] * d; start += d) {
+    float sum = 0;
+    for (int i = 0; i < d; i++) sum += x.data[start + i] * x.data[start + i];
+    for (int i = 0; i < d; i++) x.data[start + i] *= weight.data[i] / std::sqrt(MEAN + eps);
+  }
+  return x;
+}
+}
+"""
+
+
+@pytest.mark.parametrize(("mean", "verdict"), [("sum / d", "pass"), ("sum", "fail")])
+def test_weights_are_passed_as_matrices_to_a_tensor_port_that_needs_them(tmp_path, mean, verdict):
+    """The function also has its namespace's name, which does not make it a constructor."""
+    entry = check_one(write(tmp_path, "port.cpp", MATRICES.replace("MEAN", mean)), select=FEW)
+    assert entry.verdict == verdict and "(1, d)" in entry.caveats[-1], said(entry)

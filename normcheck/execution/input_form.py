@@ -26,6 +26,8 @@ class InputForm(NamedTuple):
     """Whether its name or the user says that it works in place."""
     width_axis: int = -1
     """Where the normalised axis stands: 0 for tokens in columns, 1 for channels first."""
+    weight_rank: int = 1
+    """Of a weight whose type leaves that open."""
 
     def conditions(self, spec: Spec, options: Options) -> Conditions:
         binding = self.binding

@@ -75,7 +75,8 @@ class Marshaller:
                 if argument.weight in trial.case.staging.omit_weight:
                     return protocol.NO_VALUE
                 weight = trial.weights[self._weight_names.index(argument.weight)]
-                return self._array(argument, weight[(None,) * ((argument.type.depth or 1) - 1)])
+                rank = argument.type.depth or self.form.weight_rank
+                return self._array(argument, weight[(None,) * (rank - 1)])
             case Role.EPSILON:
                 return protocol.NO_VALUE if trial.own_epsilon else protocol.scalar(trial.epsilon)
             case Role.OUT | Role.SCRATCH:

@@ -23,11 +23,6 @@ from normcheck.toolkit.runner import Caveat
 _FLAT_PROBE_SECONDS = 2.0
 # Writing 1e-5f for 1e-5 moves no output further than this.
 _ROUNDED_EPSILON_ERROR = 1e-3
-_TRANSPOSED: dict[int | None, str] = {
-    2: "x was passed with a token in each column, as (d, rows)",
-    3: "x was passed channels first, as (batch, d, steps)",
-    4: "x was passed channels first, as (batch, d, height, width)",
-}
 _ROW_CAVEATS = {
     probing.Rows.PERHAPS_ONE: (
         Caveat("called with one row at a time; if x may hold many, add --rank 2"),
@@ -145,7 +140,9 @@ class PortRun:
             probes = worker.run(self.form, self._probes(self.form))
             fatal = any(outcome.problem in FATAL for outcome in (*self.outcomes, *probes))
             fitness = probing.fitness(probes)
-            if not fatal and not self._try_transposed(worker, probes) and fitness < needed:
+            if not fatal and (accepted := self._try_other_shapes(worker, probes)):
+                probes = accepted
+            elif not fatal and fitness < needed:
                 return fitness
             if worker.stopped:
                 self.outcomes += [outcome for outcome in probes if outcome.problem][-1:]
@@ -164,15 +161,17 @@ class PortRun:
             caveats.append(Caveat(limits.restarted(worker.restarts)))
         self.caveats = (*self.port.caveats, *caveats)
 
-    def _try_transposed(self, worker: Worker, probes: Sequence[Outcome]) -> bool:
+    def _try_other_shapes(self, worker: Worker, probes: Sequence[Outcome]) -> list[Outcome]:
+        """Returns the probes of the form that it takes instead, if there is one."""
         if any(outcome.got is not None for outcome in probes):
-            return False
-        for form in probing.transposed_forms(self.form):
-            if any(map(probing.is_whole, worker.run(form, self._probes(form)))):
+            return []
+        for form, phrase in probing.other_shapes(self.form):
+            outcomes = worker.run(form, self._probes(form))
+            if any(map(probing.is_whole, outcomes)):
                 self.form, self.outcomes = form, []
-                self.form_caveats = (Caveat(_TRANSPOSED[form.rank], is_guess=True),)
-                return True
-        return False
+                self.form_caveats = (Caveat(phrase, is_guess=True),)
+                return outcomes
+        return []
 
     def _try_flat(self, worker: Worker) -> None:
         """This comes last, as a port for one row may not survive it."""

@@ -24,6 +24,11 @@ from normcheck.toolkit.naming import squashed
 WHOLE = 4
 """The best `fitness`."""
 _WIDTH = 5
+_TRANSPOSED = (
+    (4, 1, "channels first, as (batch, d, height, width)"),
+    (3, 1, "channels first, as (batch, d, steps)"),
+    (2, 0, "with a token in each column, as (d, rows)"),
+)
 
 
 def probe_cases(spec: Spec, form: InputForm, options: Options) -> list[Case]:
@@ -83,11 +88,14 @@ def narrowed(form: InputForm, outcomes: Sequence[Outcome]) -> InputForm:
     return form
 
 
-def transposed_forms(form: InputForm) -> Iterator[InputForm]:
-    """For an array port that takes no rank with the width last."""
+def other_shapes(form: InputForm) -> Iterator[tuple[InputForm, str]]:
+    """For an array port that refuses the usual shapes. Each comes with a phrase for the verdict."""
+    weight = form.binding.find(Role.WEIGHT)
+    if weight and weight.type.tensor and weight.type.depth is None:
+        yield form._replace(weight_rank=2), "each weight was passed as a matrix, (1, d)"
     if form.rank is None and not form.binding.find(Role.OUT):
-        for rank, axis in ((4, 1), (3, 1), (2, 0)):
-            yield form._replace(rank=rank, width_axis=axis)
+        for rank, axis, shape in _TRANSPOSED:
+            yield form._replace(rank=rank, width_axis=axis), f"x was passed {shape}"
 
 
 def is_whole(outcome: Outcome) -> bool:

@@ -25,5 +25,5 @@ def _neutral(routine: Routine, declarations: Declarations) -> code.Routine:
     attributes = (one for one in routine.node.children if one.type == "attribute_specifier")
     is_early = any("constructor" in syntax.text(attribute) for attribute in attributes)
     fields = declarations.field_names if declarations.class_at(routine.scope) else ()
-    is_implicit = is_early or routine.scope[-1:] == (routine.name,)
+    is_implicit = is_early or declarations.is_special(routine)
     return routine_of(routine.name, routine.node, scope=Scope(fields), is_implicit=is_implicit)

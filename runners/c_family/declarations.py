@@ -153,6 +153,11 @@ class Declarations:
         found = self.types.get(path)
         return found if isinstance(found, Class) else None
 
+    def is_special(self, routine: Routine) -> bool:
+        """Whether it is a constructor or a destructor. A function may share a namespace's name."""
+        is_namesake = routine.name.lstrip("~") in routine.scope[-1:]
+        return is_namesake and routine.scope not in self.namespaces
+
     def mentions(self, node: Node | None) -> frozenset[str]:
         if node not in self._mentions:
             self._mentions[node] = syntax.mentions(node)
@@ -172,7 +177,7 @@ class Declarations:
     def _mentioned_by(self, name: str) -> frozenset[str]:
         """By any function of that name."""
         if name not in self._by_name:
-            called = (one for one in self._named.get(name, ()) if one.scope[-1:] != (name,))
+            called = (one for one in self._named.get(name, ()) if not self.is_special(one))
             self._by_name[name] = frozenset().union(*(self.mentions(one.body) for one in called))
         return self._by_name[name]
 

@@ -40,9 +40,8 @@ def functions_in(
     code = UnitCode(declarations)
     seen = set()
     for routine in declarations.routines:
-        is_special = routine.name.lstrip("~") in routine.scope[-1:]
         line = routine.body and unit.line_of(routine.declarator)
-        if not line or is_special:
+        if not line or declarations.is_special(routine):
             continue
         function = Function(routine.name, line, (), Type(Kind.UNKNOWN), routine.scope)
         if wanted(routine.name, routine.scope):
