@@ -6,6 +6,7 @@ from .. import syntax
 from ..bodies import Scope, routine_of
 from .declarations import Declarations, Routine
 
+_OPERATORS = ("operator()", "operator[]")
 _ZEROS = ("", "0", "0.0", "0.0f", "NULL", "nullptr", "((void*)0)", "__null")
 
 
@@ -19,6 +20,11 @@ class UnitCode(code.Code):
         )
         blank = (name for name in values if "".join(syntax.text(values[name]).split()) in _ZEROS)
         super().__init__([*self.of.values(), *starting], blank)
+
+    def reads(self, start: code.Routine) -> frozenset[str]:
+        """An operator is called with no name."""
+        operators = (routine for routine in self.routines if routine.name in _OPERATORS)
+        return frozenset().union(*map(super().reads, (start, *operators)))
 
 
 def _neutral(routine: Routine, declarations: Declarations) -> code.Routine:

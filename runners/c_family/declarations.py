@@ -126,19 +126,15 @@ class Declarations:
         self.variables: dict[str, Node | None] = {}
         """The global ones, with their initial values."""
         self.field_names: set[str] = set()
-        self._mentions: dict[Node | None, frozenset[str]] = {}
-        self._by_name: dict[str, frozenset[str]] = {}
         self._read_all(root.named_children, ())
         self._type_paths: dict[str, list[Scope]] = defaultdict(list)
         for path in self.types:
             self._type_paths[path[-1]].append(path)
         self.routines = [self._in_its_class(routine) for routine in self.routines]
-        self._named: dict[str, list[Routine]] = defaultdict(list)
         self.members: dict[Scope, list[Routine]] = defaultdict(list)
         self.overloads: dict[Scope, list[Routine]] = defaultdict(list)
         for routine in self.routines:
             self.overloads[(*routine.scope, routine.name)].append(routine)
-            self._named[routine.name].append(routine)
             self.members[routine.scope].append(routine)
 
     def find(self, path: Scope, scope: Scope) -> Class | Alias | None:
@@ -157,29 +153,6 @@ class Declarations:
         """Whether it is a constructor or a destructor. A function may share a namespace's name."""
         is_namesake = routine.name.lstrip("~") in routine.scope[-1:]
         return is_namesake and routine.scope not in self.namespaces
-
-    def mentions(self, node: Node | None) -> frozenset[str]:
-        if node not in self._mentions:
-            self._mentions[node] = syntax.mentions(node)
-        return self._mentions[node]
-
-    def reach(self, routine: Routine) -> set[str]:
-        """The names in its body, and in those of all that it may call but constructors."""
-        return self.reach_from({"operator()", "operator[]", *self.mentions(routine.body)})
-
-    def reach_from(self, waiting: set[str]) -> set[str]:
-        names: set[str] = set()
-        while waiting:
-            names |= waiting
-            waiting = set().union(*map(self._mentioned_by, waiting)) - names
-        return names
-
-    def _mentioned_by(self, name: str) -> frozenset[str]:
-        """By any function of that name."""
-        if name not in self._by_name:
-            called = (one for one in self._named.get(name, ()) if not self.is_special(one))
-            self._by_name[name] = frozenset().union(*(self.mentions(one.body) for one in called))
-        return self._by_name[name]
 
     def _in_its_class(self, routine: Routine) -> Routine:
         """After `using namespace`, a definition need not name its class in full."""

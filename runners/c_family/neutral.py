@@ -7,6 +7,7 @@ from normcheck.toolkit.signature import Constructor, Kind, Parameter, Structure,
 
 from . import usage
 from .classes import Classes, Field
+from .code import UnitCode
 from .declarations import Routine, declared_name
 from .native import GENERIC, InputForm, Native
 from .resolver import Resolver
@@ -21,13 +22,13 @@ _DEEPEST_RECORD = 2
 
 
 class Translator:
-    def __init__(self, resolver: Resolver, routine: Routine) -> None:
-        self.resolver, self.routine = resolver, routine
+    def __init__(self, resolver: Resolver, routine: Routine, code: UnitCode) -> None:
+        self.resolver, self.routine, self.code = resolver, routine, code
         self.classes = Classes(resolver)
 
     @functools.cached_property
-    def reach(self) -> set[str]:
-        return self.resolver.declarations.reach(self.routine)
+    def reads(self) -> frozenset[str]:
+        return self.code.reads(self.code.of[self.routine])
 
     def parameter(
         self, name: str, declared: Native, text: str, siblings: Collection[str]
@@ -151,7 +152,7 @@ class Translator:
         if points_to_record:
             holding = Holding(field.native, field.native.inner.mutable, Passing.ADDRESS)
         found = self.held(holding, field.text, depth)
-        unread = None if field.name in self.reach else ""
+        unread = None if f".{field.name}" in self.reads else ""
         has_own_value = field.initializer and found.kind is not Kind.ARRAY
         is_zero = (field.initializer or "").strip("{}0.f") == "" and found.kind is not Kind.BOOLEAN
         default = field.initializer if has_own_value and not is_zero else unread
@@ -161,7 +162,7 @@ class Translator:
         methods = self.classes.methods(owner)
         has_destructor = any(one.name.startswith("~") and one.body for one in methods)
         deletes = b"delete" in (self.routine.node.text or b"")
-        return has_destructor or deletes or not self.reach.isdisjoint(("free", "realloc"))
+        return has_destructor or deletes or not self.reads.isdisjoint(("free", "realloc"))
 
     def result(self, native: Native, text: str, depth: int = 0) -> Type[Holding]:
         value = native.referent

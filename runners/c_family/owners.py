@@ -10,7 +10,6 @@ from normcheck.toolkit.signature import Constructor, Kind, Owner, Parameter
 from .. import syntax
 from . import usage
 from .classes import Field
-from .code import UnitCode
 from .declarations import Routine
 from .native import InputForm, Native
 from .neutral import Translator
@@ -33,9 +32,8 @@ class Making(NamedTuple):
 
 
 class OwnerReader:
-    def __init__(self, owner: Native, translator: Translator, unit_code: UnitCode) -> None:
+    def __init__(self, owner: Native, translator: Translator) -> None:
         self._owner, self._translator = owner, translator
-        self._code = unit_code
         self._resolver = translator.resolver
         fields = translator.classes.fields(owner)
         self._fields = [field for field in fields if field.native.form is not InputForm.REFERENCE]
@@ -46,7 +44,7 @@ class OwnerReader:
         return Owner(tuple(self._constructors()), fields, routines)
 
     def _defined(self, declared: list[Routine]) -> tuple[code.Routine, ...]:
-        return tuple(self._code.of[routine] for routine in declared if routine.body)
+        return tuple(self._translator.code.of[routine] for routine in declared if routine.body)
 
     def _constructors(self) -> Iterator[Constructor[Holding, Making]]:
         declared = self._once(self._translator.classes.constructors(self._owner))
@@ -63,7 +61,7 @@ class OwnerReader:
             elif any(one.has("static") for one in routines) and self._returns_owner(routine):
                 yield self._constructor(routines, factory=routine.name)
         # Beside a constructor that takes sizes, the blank one leaves an object that is not ready.
-        has_state = any(field.name in self._translator.reach for field in self._fields)
+        has_state = any(f".{field.name}" in self._translator.reads for field in self._fields)
         if is_blank and not (has_state and (taking or set_up)):
             settable = (self._member(field) for field in self._fields)
             unset = [one for one in settable if self._is_ours_to_set(one, bool(declared))]

@@ -60,7 +60,7 @@ def _function(
     definition = declarations.class_at(routine.scope)
     owner = resolver.instance(definition) if definition else None
     resolver, arguments = _with_templates(routine, resolver, owner)
-    translator = Translator(resolver, routine)
+    translator = Translator(resolver, routine, code)
     declared = twins(routine, resolver)
     parameters = read_parameters(declared, translator)
     is_method = owner is not None and not any(one.has("static") for one in declared)
@@ -81,8 +81,8 @@ def _function(
         parameters,
         returns,
         routine.scope,
-        OwnerReader(owner, translator, code).read() if owner and is_method else None,
-        declarations.mentions(body) if body else frozenset(),
+        OwnerReader(owner, translator).read() if owner and is_method else None,
+        syntax.mentions(body),
         syntax.divisors(body),
         Callee(unit, declarations, routine, spelling, "::".join(namespace), owner),
         code.of[routine],

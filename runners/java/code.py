@@ -12,11 +12,8 @@ _NUMBER_TYPES = ("integral_type", "floating_point_type", "array_type")
 
 class FileCode(Code):
     def __init__(self, file: File) -> None:
-        self.of = {
-            member: _routine(member)
-            for member in file.members
-            if member.initialises or member.sort in ("method", "constructor")
-        }
+        classes = (member for member in file.top.walk() if member.sort == "type")
+        self.of = dict(pair for declared in classes for pair in _routines(declared))
         statics = list(_fields(file.members, are_static=True))
         blank = {variable.name for variable in statics if _is_blank(variable)}
         # The fields of `static Config config` are as good as static.
@@ -30,11 +27,14 @@ def blank_fields(members: Iterable[Member]) -> frozenset[str]:
     return frozenset(f".{field.name}" for field in _fields(members) if _is_blank(field))
 
 
-def _routine(member: Member) -> Routine:
-    holders = (base for outer in member.enclosing[1:] for base in member.file.lineage(outer))
+def _routines(declared: Member) -> Iterator[tuple[Member, Routine]]:
+    holders = (base for outer in declared.enclosing for base in declared.file.lineage(outer))
     fields = {field.name for holder in holders for field in _fields(holder.members)}
-    scope = Scope(fields, member.file.types)
-    return routine_of(member.name, member.node, scope=scope, is_implicit=member.sort != "method")
+    scope = Scope(fields, declared.file.types)
+    for member in declared.members:
+        if member.initialises or member.sort in ("method", "constructor"):
+            is_implicit = member.sort != "method"
+            yield member, routine_of(member.name, member.node, scope=scope, is_implicit=is_implicit)
 
 
 def _fields(members: Iterable[Member], are_static: bool = False) -> Iterator[Variable]:
