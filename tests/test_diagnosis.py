@@ -201,3 +201,14 @@ def layer_norm(x, g, b, eps):
 """
     entry = check_one(write(tmp_path, "port.py", source), dtype="float16", tier="core")
     assert entry.diagnosis.kind == "epsilon-missing"
+
+
+@pytest.mark.parametrize("spread", ["square", "np.where(square == 0, np.float32(1e-6), square)"])
+def test_a_missing_epsilon_is_named_although_tiny_squares_underflow(tmp_path, spread):
+    source = f"""import numpy as np
+def rms_norm(x: np.ndarray, weight):
+    square = (x * x).mean(-1, keepdims=True)
+    return weight * (x / np.sqrt({spread}))
+"""
+    entry = check_one(write(tmp_path, "port.py", source), dtype="float32")
+    assert entry.diagnosis and entry.diagnosis.kind == "epsilon-missing", said(entry)

@@ -125,6 +125,7 @@ class Evidence:
         """How far rounding could move each row of the model's output; infinite if anywhere."""
         signs = np.arange(trial.x.size).reshape(trial.x.shape) * 7 % 5 / 2 - 0.75
         nudged = trial.x * (1 + (max(trial.x.shape) + 4) * self.inner.roundoff * signs)
+        nudged[np.abs(nudged) < 2.0 ** (self.inner.min_exponent / 2)] = 0  # Its square underflows.
         other = self.predict(model, trial, epsilon, nudged)
         assert other is not None
         moved = np.abs(other - predicted).max(axis=1, keepdims=True)
