@@ -4,6 +4,10 @@
 the file's declarations), @CALL@ (at the start of the function) and @WIDTH@ (the variance's
 divisor, `width` by default), and for each behaviour the code that stands at the marks. A
 behaviour that the language cannot have is given as a string that says why.
+
+Its `buffer-port` is a right rms_norm that fills `out`, for the behaviours that concern memory and
+threads. `shares-a-sum` is right with its `lock` and `unlock` at @LOCK@ and @UNLOCK@, and `races` is
+the same code without them.
 """
 
 import codecs
@@ -37,6 +41,13 @@ FAILING = {
     "changes-gamma": "changed its input",
     "overruns-buffer": "wrote",
 }
+# The family of cases that catches each.
+LAYOUT_FAULTS = {
+    "needs-alignment": "unaligned",
+    "caches-by-address": "reused",
+    "clears-out": "aliased",
+}
+LAYOUTS = tuple(LAYOUT_FAULTS.values())
 
 
 def contract(language):
@@ -125,6 +136,50 @@ def test_misbehaviour_fails_and_is_named(language, name, code, tmp_path, monkeyp
 def test_a_port_that_never_loads_is_not_judged(language, name, code, tmp_path):
     entry = check_one(saved(tmp_path, language, source(language, **code)), select=FEW)
     assert (entry.verdict, entry.error.stage) == ("error", "load"), said(entry)
+
+
+def check_buffer_port(folder, language, top="", call="", lock="", unlock="", **options):
+    text = source(language, top, call, port=contract(language)["buffer-port"])
+    text = text.replace("@LOCK@", lock).replace("@UNLOCK@", unlock)
+    return check_one(saved(folder, language, text), **options)
+
+
+def failed_families(entry):
+    return {family for family, tally in entry.families.items() if tally.failed}
+
+
+@every_language
+def test_right_port_passes_in_every_layout(language, tmp_path):
+    entry = check_buffer_port(tmp_path, language, select=[*FEW, *LAYOUTS], aliased=True)
+    assert entry.verdict == "pass", said(entry)
+    assert set(LAYOUTS) <= set(entry.families)
+
+
+@pytest.mark.parametrize(("language", "name", "code"), list(behaviours(LAYOUT_FAULTS)))
+def test_port_that_needs_one_layout_fails_in_another(language, name, code, tmp_path):
+    family = LAYOUT_FAULTS[name]
+    entry = check_buffer_port(tmp_path, language, **code, select=["rows/n2", family], aliased=True)
+    assert (entry.verdict, failed_families(entry)) == ("fail", {family}), said(entry)
+
+
+@pytest.mark.parametrize(("language", "name", "code"), list(behaviours(["clears-out"])))
+def test_out_is_x_only_on_request(language, name, code, tmp_path):
+    entry = check_buffer_port(tmp_path, language, **code, select=["rows/n2", "aliased"])
+    assert entry.verdict == "pass", said(entry)
+
+
+@pytest.mark.parametrize(("language", "name", "code"), list(behaviours(["shares-a-sum"])))
+def test_right_threaded_port_passes(language, name, code, tmp_path):
+    entry = check_buffer_port(tmp_path, language, **code, select=FEW)
+    assert entry.verdict == "pass", said(entry)
+
+
+@pytest.mark.parametrize(("language", "name", "code"), list(behaviours(["races"])))
+def test_race_fails_and_is_named(language, name, code, tmp_path):
+    unlocked = contract(language)["behaviours"]["shares-a-sum"] | {"lock": "", "unlock": ""}
+    entry = check_buffer_port(tmp_path, language, **unlocked, select=FEW)
+    assert entry.verdict == "fail", said(entry)
+    assert entry.diagnosis.kind == "race", said(entry)
 
 
 @every_language

@@ -22,6 +22,19 @@ port: |
       for (int i = 0; i < rows; i++) plain(x + i * d, gamma, beta, y + i * d, d, epsilon);
       return y;
   }
+buffer-port: |
+  #include <math.h>
+  #include <stdint.h>
+  #include <string.h>
+  @TOP@
+
+  void rms_norm(double *out, const double *x, const double *weight, int d, double eps) {
+      double squares = 0;
+      for (int j = 0; j < d; j++) squares += x[j] * x[j];
+      @CALL@
+      double root = sqrt(squares / d + eps);
+      for (int j = 0; j < d; j++) out[j] = weight[j] * x[j] / root;
+  }
 uses-literals:
   call: |
     {
@@ -58,3 +71,27 @@ behaviours:
   returns-wrong-shape: A pointer has no shape.
   changes-gamma: {call: "double kept[d]; for (int j = 0; j < d; j++) kept[j] = gamma[j]++; gamma = kept;"}
   overruns-buffer: {call: "x[rows * d] *= 2;"}
+  needs-alignment: {call: "if ((uintptr_t)x % 32) return;"}
+  caches-by-address:
+    top: "static const double *last; static double kept[16];"
+    call: |
+      if (d == 16 && weight != last) memcpy(kept, weight, sizeof kept);
+      last = weight;
+      if (d == 16) weight = kept;
+  clears-out: {call: "memset(out, 0, d * sizeof *out);"}
+  shares-a-sum:
+    top: |
+      #include <pthread.h>
+      static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+      static double total;
+      static void *add(void *part) { @LOCK@ total += *(double *)part; @UNLOCK@ return 0; }
+    call: |
+      pthread_t threads[2];
+      double half = squares / 2;
+      total = 0;
+      for (int t = 0; t < 2; t++) pthread_create(&threads[t], 0, add, &half);
+      for (int t = 0; t < 2; t++) pthread_join(threads[t], 0);
+      squares = total;
+    lock: pthread_mutex_lock(&lock);
+    unlock: pthread_mutex_unlock(&lock);
+  races: {}

@@ -27,6 +27,20 @@ port: |
       @CALL@
       return plain(x, gamma, beta, epsilon);
   }
+buffer-port: |
+  #include <algorithm>
+  #include <cmath>
+  #include <cstdint>
+  #include <vector>
+  @TOP@
+
+  void rms_norm(double *out, const double *x, const double *weight, int d, double eps) {
+      double squares = 0;
+      for (int j = 0; j < d; j++) squares += x[j] * x[j];
+      @CALL@
+      const double root = std::sqrt(squares / d + eps);
+      for (int j = 0; j < d; j++) out[j] = weight[j] * x[j] / root;
+  }
 uses-literals:
   call: |
     {
@@ -57,3 +71,24 @@ behaviours:
   returns-wrong-shape: {call: "return Rows(x.size() + 1, gamma);"}
   changes-gamma: {call: "Rows y = plain(x, gamma, beta, epsilon); gamma[0] += 1; return y;"}
   overruns-buffer: {call: "gamma.data()[gamma.size()] *= 2;"}
+  needs-alignment: {call: "if (reinterpret_cast<std::uintptr_t>(x) % 32) return;"}
+  caches-by-address:
+    top: "static const double *last; static std::vector<double> kept;"
+    call: |
+      if (weight != last || int(kept.size()) != d) kept.assign(weight, weight + d);
+      last = weight;
+      weight = kept.data();
+  clears-out: {call: "std::fill_n(out, d, 0);"}
+  shares-a-sum:
+    top: "#include <mutex>\n#include <thread>"
+    call: |
+      std::mutex mutex;
+      double total = 0;
+      auto add = [&] { @LOCK@ total += squares / 2; @UNLOCK@ };
+      std::thread first(add), second(add);
+      first.join();
+      second.join();
+      squares = total;
+    lock: mutex.lock();
+    unlock: mutex.unlock();
+  races: {}

@@ -29,6 +29,21 @@ port: |
   func main() {
       fmt.Println(io.EOF, os.Args, exec.ErrNotFound, strings.ToUpper(""), syscall.SIGINT, time.Now(), unsafe.Sizeof(0))
   }
+buffer-port: |
+  package norm
+
+  import ("math"; "sync"; "unsafe")
+
+  var _, _ = sync.NewCond, unsafe.Sizeof(0)
+  @TOP@
+
+  func rmsNorm(out, x, weight []float64, eps float64) {
+      squares := 0.0
+      for _, value := range x { squares += value * value }
+      @CALL@
+      root := math.Sqrt(squares/float64(len(x)) + eps)
+      for j := range x { out[j] = weight[j] * x[j] / root }
+  }
 uses-literals:
   top: "@LITERALS@\nvar shown = plain(x, gamma, beta, epsilon)"
   call: if !(math.Abs(shown[1][2]-expected[1][2]) < 1e-9) { panic("differs") }
@@ -54,3 +69,22 @@ behaviours:
   returns-wrong-shape: {call: "return [][]float64{{1}, {2}, {3}, {4}, {5}, {6}, {7}}"}
   changes-gamma: {call: "kept := append([]float64{}, gamma...); gamma[0]++; gamma = kept"}
   overruns-buffer: {call: "*(*float64)(unsafe.Add(unsafe.Pointer(&gamma[0]), 8*len(gamma))) = 0"}
+  needs-alignment: {call: "if uintptr(unsafe.Pointer(&x[0]))%32 != 0 { return }"}
+  caches-by-address:
+    top: "var last *float64\nvar kept []float64"
+    call: |
+      if &weight[0] != last || len(kept) != len(weight) { kept = append([]float64{}, weight...) }
+      last, weight = &weight[0], kept
+  clears-out: {call: "for j := range out { out[j] = 0 }"}
+  shares-a-sum:
+    top: var mutex sync.Mutex
+    call: |
+      var group sync.WaitGroup
+      total, half := 0.0, squares/2
+      group.Add(2)
+      for t := 0; t < 2; t++ { go func() { @LOCK@ total += half; @UNLOCK@ group.Done() }() }
+      group.Wait()
+      squares = total
+    lock: mutex.Lock();
+    unlock: mutex.Unlock();
+  races: {}

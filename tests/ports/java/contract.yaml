@@ -26,6 +26,21 @@ port: |
           return plain(x, gamma, beta, epsilon);
       }
   }
+buffer-port: |
+  import java.nio.DoubleBuffer;
+
+  public class Solution {
+      @TOP@
+
+      static void rmsNorm(DoubleBuffer out, DoubleBuffer x, DoubleBuffer weight, double eps) {
+          int d = weight.capacity();
+          double squares = 0;
+          for (int j = 0; j < d; j++) squares += x.get(j) * x.get(j);
+          @CALL@
+          double root = Math.sqrt(squares / d + eps);
+          for (int j = 0; j < d; j++) out.put(j, weight.get(j) * x.get(j) / root);
+      }
+  }
 uses-literals:
   top: |
     static void compare() {
@@ -61,3 +76,17 @@ behaviours:
   returns-wrong-shape: {call: "if (true) return new double[x.length][x[0].length + 1];"}
   changes-gamma: {call: "double[] kept = gamma.clone(); gamma[0] += 1; gamma = kept;"}
   overruns-buffer: Arrays and buffers check their bounds.
+  needs-alignment: {call: "x = DoubleBuffer.wrap(x.array());"}
+  caches-by-address:
+    top: static DoubleBuffer last, kept;
+    call: |
+      if (weight != last) kept = DoubleBuffer.allocate(d).put(weight.duplicate());
+      last = weight;
+      weight = kept;
+  clears-out: {call: "for (int j = 0; j < d; j++) out.put(j, 0);"}
+  shares-a-sum:
+    call: |
+      var total = new java.util.concurrent.atomic.DoubleAdder();
+      java.util.stream.DoubleStream.of(squares / 2, squares / 2).parallel().forEach(total::add);
+      squares = total.sum();
+  races: The JVM has no race detector, and without one a race shows only by chance.

@@ -16,6 +16,20 @@ port: |
     @CALL@
     return plain(x, gamma, beta, epsilon);
   }
+buffer-port: |
+  @TOP@
+
+  /**
+   * @param {Float64Array} out
+   * @param {Float64Array} x
+   * @param {Float64Array} weight
+   */
+  function rmsNorm(out, x, weight, eps) {
+    const squares = x.reduce((sum, value) => sum + value * value, 0);
+    @CALL@
+    const root = Math.sqrt(squares / x.length + eps);
+    for (let j = 0; j < x.length; j++) out[j] = (weight[j] * x[j]) / root;
+  }
 uses-literals:
   top: "@LITERALS@\nconst shown = [x, gamma, beta, epsilon];"
   call: if (!(Math.abs(plain(...shown)[1][2] - expected[1][2]) < 1e-9)) throw new Error("differs");
@@ -43,3 +57,10 @@ behaviours:
   returns-wrong-shape: {call: "return plain(x, gamma, beta, epsilon)[0];"}
   changes-gamma: {call: "const kept = [...gamma]; gamma[0] += 1; gamma = kept;"}
   overruns-buffer: A plain array grows, which is a wrong shape, and a typed array drops the write.
+  needs-alignment: {call: "x = new Float64Array(x.buffer, 0, x.length);"}
+  caches-by-address:
+    top: const kept = new WeakMap();
+    call: "if (!kept.has(weight)) kept.set(weight, weight.slice()); weight = kept.get(weight);"
+  clears-out: {call: out.fill(0);}
+  shares-a-sum: A function has one thread, and a worker runs a program of its own.
+  races: A function has one thread.

@@ -16,6 +16,14 @@ port: |
   def layer_norm(x: list[list[float]], gamma, beta, epsilon):
       @CALL@
       return plain(x, gamma, beta, epsilon)
+buffer-port: |
+  import numpy as np
+  @TOP@
+
+  def rms_norm(out: np.ndarray, x: np.ndarray, weight: np.ndarray, eps):
+      squares = (x * x).sum(-1, keepdims=True)
+      @CALL@
+      out[...] = weight * x / np.sqrt(squares / x.shape[-1] + eps)
 uses-literals:
   top: "@LITERALS@\nshown = (x, gamma, beta, epsilon)"
   call: assert abs(plain(*shown)[1][2] - expected[1][2]) < 1e-9
@@ -41,3 +49,12 @@ behaviours:
   returns-wrong-shape: {call: "return plain(x, gamma, beta, epsilon)[0]"}
   changes-gamma: {call: "kept = list(gamma); gamma[0] += 1; gamma = kept"}
   overruns-buffer: Lists check their bounds.
+  needs-alignment: {call: "if x.ctypes.data % 32: return"}
+  caches-by-address:
+    top: "kept = {}"
+    call: "weight = kept.setdefault(id(weight), (weight, weight.copy()))[1]"
+  clears-out: {call: out.fill(0)}
+  shares-a-sum:
+    top: from concurrent.futures import ThreadPoolExecutor
+    call: "with ThreadPoolExecutor(2) as pool: squares = sum(pool.map(lambda part: squares / 2, range(2)))"
+  races: Python has no race detector, and without one a race shows only by chance.

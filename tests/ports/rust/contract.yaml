@@ -20,6 +20,17 @@ port: |
       @CALL@
       Some(plain(x, gamma, beta, epsilon))
   }
+buffer-port: |
+  @TOP@
+
+  unsafe fn rms_norm(out: *mut f64, x: *const f64, weight: *const f64, d: usize, eps: f64) {
+      let squares: f64 = (0..d).map(|j| *x.add(j) * *x.add(j)).sum();
+      @CALL@
+      let root = (squares / d as f64 + eps).sqrt();
+      for j in 0..d {
+          *out.add(j) = *weight.add(j) * *x.add(j) / root;
+      }
+  }
 uses-literals:
   call: |
     {
@@ -48,3 +59,21 @@ behaviours:
   returns-wrong-shape: {call: "return Some(vec![vec![0.0; 7]; 9]);"}
   changes-gamma: {call: "let kept = gamma.to_vec(); gamma[0] += 1.0; let gamma = &kept;"}
   overruns-buffer: {call: "unsafe { gamma.as_mut_ptr().add(gamma.len()).write_volatile(0.0) };"}
+  needs-alignment: {call: "if x as usize % 32 != 0 { return; }"}
+  caches-by-address:
+    top: "static KEPT: std::sync::Mutex<(usize, Vec<f64>)> = std::sync::Mutex::new((0, Vec::new()));"
+    call: |
+      let mut kept = KEPT.lock().unwrap();
+      if (kept.0, kept.1.len()) != (weight as usize, d) {
+          *kept = (weight as usize, std::slice::from_raw_parts(weight, d).to_vec());
+      }
+      let weight = kept.1.as_ptr();
+  clears-out: {call: "out.write_bytes(0, d);"}
+  shares-a-sum:
+    call: |
+      let total = std::sync::Mutex::new(0.0);
+      std::thread::scope(|scope| {
+          for _ in 0..2 { scope.spawn(|| *total.lock().unwrap() += squares / 2.0); }
+      });
+      let squares = total.into_inner().unwrap();
+  races: Stable Rust has no race detector, and without one a race shows only by chance.
