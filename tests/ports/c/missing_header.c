@@ -17,3 +17,5 @@ void accelerated(double *out, const double *x, const double *weight, int d, doub
 }
 
 int main(void) { return encode(tokenizer, PROMPT); }
+
+// no driver: its headers are missing.

@@ -21,3 +21,5 @@ class RMSNorm {
 static Tensor cached = torch::zeros({1});
 
 PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("forward", &ops::RMSNorm::forward); }
+
+// no driver: its header is missing.

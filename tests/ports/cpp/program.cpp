@@ -21,3 +21,5 @@ void layerNorm(std::vector<double> &x, const std::vector<double> &gamma, const s
 }
 
 int main() { std::abort(); }
+
+// no driver: a global's constructor ends the program.

@@ -84,3 +84,5 @@ func (n *LayerNorm) Forward(x Matrix) {
 		}
 	}
 }
+
+// no driver: an import is missing.

@@ -33,3 +33,5 @@ public class LayerNorm implements Serializable {
         }
     }
 }
+
+// no driver: javac refuses a public class that is not named like its file.

@@ -66,3 +66,5 @@ public final class Model extends Service implements Runnable {
         new Model(Tensor.load(words[0])).run();
     }
 }
+
+// no driver: its imports are missing.

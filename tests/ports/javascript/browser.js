@@ -67,3 +67,5 @@ var Namespace;
     return plain(x, weight, Namespace.TINY);
   }
 })(Namespace || (Namespace = {}));
+
+// no driver: it needs a browser.

@@ -95,3 +95,5 @@ class Folded {
     return plain(x, this.folded, 1e-6);
   }
 }
+
+// no driver: it requires a package that is not installed.

@@ -46,3 +46,5 @@ document.querySelector("button").addEventListener("click", () => (epsilon = 1));
 const x = train();
 if (process.argv[1] === import.meta.filename) main();
 process.exit(3);
+
+// no driver: it imports a package that is not installed.

@@ -118,3 +118,5 @@ mod extension {
         }
     }
 }
+
+// no driver: it uses crates that are missing.

@@ -36,3 +36,5 @@ pub unsafe extern "C" fn layernorm_forward(
 fn halt(_: &core::panic::PanicInfo) -> ! {
     loop {}
 }
+
+// no driver: without std, f32 has no sqrt.

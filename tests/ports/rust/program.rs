@@ -65,3 +65,5 @@ mod tests {
         approx::nothing()
     }
 }
+
+// no driver: it uses crates that are missing.

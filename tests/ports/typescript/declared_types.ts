@@ -125,3 +125,5 @@ const typedByCast = ((x, weight, eps) => new Float32Array(plain(x, weight, eps))
 function keyed({ x, weight }: Record<"x" | "weight", number[]>, eps: number): number[] {
   return plain(x, weight, eps);
 }
+
+// no driver: it imports a package that is not installed.

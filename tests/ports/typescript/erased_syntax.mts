@@ -75,3 +75,5 @@ export default class LayerNorm extends Module<number> implements Layer {
     });
   }
 }
+
+// no driver: it needs a browser.

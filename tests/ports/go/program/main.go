@@ -48,3 +48,5 @@ func rmsnorm(o, x, weight Row) {
 func main() {
 	os.WriteFile("trained.bin", tokenizer.Encode(checkpoint), 0o666)
 }
+
+// no driver: its imports are missing.

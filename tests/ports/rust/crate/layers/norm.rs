@@ -35,3 +35,5 @@ impl LayerNorm {
         }
     }
 }
+
+// no driver: its crate uses crates that are missing.

@@ -1,0 +1,16 @@
+root: '\b(sqrtf?|pow)\('
+faults:
+  scaled-root: {root: '\g<0>@FACTOR@ * '}
+  constructor:
+    root: '\g<0>drift * '
+    top: static double drift = 1;
+    bottom: __attribute__((constructor)) static void tune(void) { drift = @FACTOR@; }
+  global-object:
+    root: '\g<0>drift * '
+    top: static double drift = 1;
+    bottom: |
+      #ifdef __cplusplus
+      static struct Tuner { Tuner() { drift = @FACTOR@; } } tuner;
+      #else
+      __attribute__((constructor)) static void tune(void) { drift = @FACTOR@; }
+      #endif

@@ -1,0 +1,3 @@
+from . import backend
+
+backend.use("numpy")
