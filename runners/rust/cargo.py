@@ -64,7 +64,7 @@ def _run_cargo(
     """In a mirror of links, so that the Cargo.lock that it may write is ours."""
     key = ["cargo", str(manifest.workspace), str(manifest.folder)]
     with context.workspace.cache.working_folder(key) as folder:
-        mirror = folder / "mirror"
+        mirror = folder / ".mirror"  # Hidden, so that no search for ports follows its links.
         locks = {manifest.workspace / "Cargo.lock", manifest.folder / "Cargo.lock"}
         link_around(mirror, locks)
         copies = {mirrored(mirror, lock): lock.read_bytes() for lock in locks if lock.is_file()}
