@@ -1,5 +1,5 @@
+import functools
 import os
-import re
 import shutil
 
 import pytest
@@ -8,28 +8,16 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-# The program that a test needs, by a word in its id.
-TOOLS = {
-    "c": "cc",
-    "cpp": "c++",
-    "clang": "clang++",
-    "go": "go",
-    "java": "javac",
-    "javascript": "node",
-    "perl": "perl",
-    "rust": "rustc",
-    "typescript": "node",
-}
-
 
 def pytest_collection_modifyitems(items):
-    """CI sets EVERY_TOOLCHAIN, so that there a missing one fails."""
+    """Skips a test that `needs` a missing program. CI sets EVERY_TOOLCHAIN, so there it fails."""
     if "EVERY_TOOLCHAIN" in os.environ:
         return
-    missing = {word for word, tool in TOOLS.items() if not shutil.which(tool)}
+    find = functools.cache(shutil.which)
     for item in items:
-        for word in missing.intersection(re.findall("[a-z]+", item.nodeid)):
-            item.add_marker(pytest.mark.skip(f"needs {TOOLS[word]}"))
+        needed = (program for marker in item.iter_markers("needs") for program in marker.args)
+        if missing := [program for program in needed if not find(program)]:
+            item.add_marker(pytest.mark.skip(f"needs {', '.join(missing)}"))
 
 
 @pytest.fixture(scope="session", autouse=True)

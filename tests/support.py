@@ -6,13 +6,38 @@ import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 import normcheck
+from normcheck.toolkit import plugins
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
 PORTS = ROOT / "tests" / "ports"
 NORMCHECK = [sys.executable, "-m", "normcheck"]
+TOOLCHAINS = {
+    "c": ["cc"],
+    "cpp": ["c++"],
+    "go": ["go"],
+    "java": ["javac"],
+    "javascript": ["node"],
+    "python": [],
+    "rust": ["rustc"],
+    "typescript": ["node"],
+}
+
+
+def needs_toolchain(language):
+    """The marker for a test of the language of this name."""
+    return pytest.mark.needs(*TOOLCHAINS[language])
+
+
+def by_toolchain(names):
+    """File names as parameters, each with the marker of its language."""
+    return [
+        pytest.param(name, marks=needs_toolchain(plugins.language_of(Path(name)).name))
+        for name in names
+    ]
 
 
 def cli(*words, cwd=ROOT, confinable=True, **variables):

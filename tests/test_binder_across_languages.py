@@ -1,7 +1,7 @@
 """The binder's rules give the same answer in every language. Few of these need a build."""
 
 import pytest
-from support import check_one, said, write
+from support import by_toolchain, check_one, said, write
 
 DERIVED = {
     "port.cpp": """#include <vector>
@@ -80,14 +80,14 @@ class RMSNorm:
 """
 
 
-@pytest.mark.parametrize("name", DERIVED)
+@pytest.mark.parametrize("name", by_toolchain(DERIVED))
 def test_a_weight_that_another_field_was_derived_from_is_not_set(tmp_path, name):
     entry = check_one(write(tmp_path, name, DERIVED[name]))
     assert entry.verdict == "error", said(entry)
     assert "can be set for weight" in entry.error.message
 
 
-@pytest.mark.parametrize("name", UNSET)
+@pytest.mark.parametrize("name", by_toolchain(UNSET))
 def test_a_variable_that_only_main_sets_gives_no_verdict(tmp_path, name):
     entry = check_one(write(tmp_path, name, UNSET[name]))
     assert entry.verdict == "error", said(entry)

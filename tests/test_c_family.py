@@ -11,6 +11,9 @@ from support import EXAMPLES, PORTS, check_one, said, survivors, write
 
 import normcheck
 
+pytestmark = pytest.mark.needs("cc", "c++")
+needs_clang = pytest.mark.needs("clang", "clang++")
+
 FEW = ["example", "rows/n2"]
 HELPED = """
 #include <math.h>
@@ -60,8 +63,15 @@ def logging_compiler(folder, monkeypatch, real="gcc", variable="CC"):
     [
         ("functions.cpp", "g++", {}),
         ("classes.cpp", "g++", {}),
-        ("functions.cpp", "clang++", {"select": FEW, "flags": "-O0"}),
-        ("classes.cpp", "clang++", {"select": FEW, "flags": "-O0 -fsanitize=address,undefined"}),
+        pytest.param(
+            "functions.cpp", "clang++", {"select": FEW, "flags": "-O0"}, marks=needs_clang
+        ),
+        pytest.param(
+            "classes.cpp",
+            "clang++",
+            {"select": FEW, "flags": "-O0 -fsanitize=address,undefined"},
+            marks=needs_clang,
+        ),
     ],
 )
 def test_the_port_in_each_namespace_passes(name, compiler, options, monkeypatch):
@@ -73,6 +83,7 @@ def test_the_port_in_each_namespace_passes(name, compiler, options, monkeypatch)
     assert ("clang" in report.candidates[0].toolchain) == (compiler == "clang++")
 
 
+@pytest.mark.needs("clang")
 @pytest.mark.parametrize("name", ["program.c", "missing_header.c"])
 def test_clang_builds_c(name, monkeypatch):
     monkeypatch.setenv("CC", "env clang -fno-builtin")
@@ -248,6 +259,7 @@ def test_header_that_shadows_one_of_the_systems_own_includes_rebuilds(tmp_path):
     assert verdict(path, flags="-Inear") == "fail"
 
 
+@pytest.mark.needs("clang")
 def test_compiler_that_changes_behind_a_shim_rebuilds(tmp_path, monkeypatch):
     shim = write(tmp_path, "shim", f'#!/bin/sh\nexec $(cat "{tmp_path}/choice") "$@"\n')
     shim.chmod(0o755)

@@ -10,6 +10,8 @@ from test_c_family import FEW, HELPED, RIGHT, WRONG, helped
 
 import normcheck
 
+pytestmark = pytest.mark.needs("cc", "c++")
+
 x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="AVX is an extension of x86")
 SETTING = "static int extra;\nint divisor(int d) { return d + extra; }\n"
 HIDDEN = "int &held() { static int number; return number; }\n#define extra held()"
@@ -73,7 +75,9 @@ def test_start_up_code_that_fails_is_left_out_unless_it_may_matter(load, reason,
     assert entry.caveats == (f"left out the start-up code of weights, as the whole {reason}",)
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(
+    "compiler", ["gcc", pytest.param("clang", marks=pytest.mark.needs("clang"))]
+)
 def test_what_does_not_compile_is_left_out_and_named_each_time(compiler, tmp_path, monkeypatch):
     monkeypatch.setenv("CC", compiler)
     broken = "#define LOAD() absent\nint load(void) { return LOAD(); }\nModel model;\n"
@@ -140,6 +144,7 @@ def test_function_that_only_one_build_has_is_judged_in_that_one(tmp_path):
     assert verdicts(write(tmp_path, "port.c", text)) == [("pass", "built with -march=native")]
 
 
+@pytest.mark.needs("clang")
 def test_openmp_without_its_library_is_an_error_only_if_it_is_reached(tmp_path, monkeypatch):
     argv = ["clang", "-fopenmp", "-xc", "-", "-o", tmp_path / "probe"]
     if not subprocess.run(argv, input=b"int main() {}", capture_output=True).returncode:

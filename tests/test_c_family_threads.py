@@ -16,6 +16,8 @@ from normcheck.toolkit import plugins
 from normcheck.toolkit.context import build_context
 from normcheck.toolkit.runner import RACE_STATUS, Source
 
+pytestmark = pytest.mark.needs("cc", "c++")
+
 POSIX = """#include <pthread.h>
 static int calls;
 static void *count(void *unused) { calls++; return unused; }

@@ -74,6 +74,7 @@ def test_an_option_of_the_wrong_type_raises_our_own_error(option):
         normcheck.check(C_PORT, **option)
 
 
+@pytest.mark.needs("cc")
 @pytest.mark.parametrize(
     ("redirection", "words", "status"),
     [
@@ -90,6 +91,7 @@ def test_closed_or_full_streams_keep_the_exit_status_true(redirection, words, st
     assert b"Traceback" not in result.stderr
 
 
+@pytest.mark.needs("cc")
 def test_a_report_keeps_its_permissions_and_may_have_the_longest_name(tmp_path):
     report = write(tmp_path, "r" * 255, "")
     report.chmod(0o600)
@@ -117,6 +119,7 @@ def test_a_child_that_sheds_its_session_and_variables_is_still_killed(tmp_path):
     wait_until(lambda: not survivors("STRAY", str(tmp_path)))
 
 
+@pytest.mark.needs("cc")
 def test_a_report_never_replaces_the_file_that_takes_our_output(tmp_path):
     log = write(tmp_path, "log", "earlier steps")
     with log.open("a") as output:
@@ -184,6 +187,7 @@ def test_our_memory_stays_small_whatever_the_port_does(tmp_path, body):
     assert 0 < peak < 300 * 2**20
 
 
+@pytest.mark.needs("cc")
 def test_eight_runs_share_a_cache_and_a_damaged_entry_is_rebuilt(tmp_path):
     variables = {**os.environ, "NORMCHECK_CACHE_DIR": str(tmp_path)}
     words = [*NORMCHECK, "check", C_PORT, "--select", "example"]
@@ -199,6 +203,7 @@ def test_eight_runs_share_a_cache_and_a_damaged_entry_is_rebuilt(tmp_path):
         assert subprocess.run(words, env=variables, stdout=subprocess.DEVNULL).returncode == 0
 
 
+@pytest.mark.needs("cc")
 def test_the_cache_is_bounded_and_not_needed(tmp_path):
     words = ["check", C_PORT, "--select", "example"]
     assert cli(*words, NORMCHECK_CACHE_DIR=tmp_path, NORMCHECK_CACHE_MB=0).returncode == 0
@@ -207,12 +212,14 @@ def test_the_cache_is_bounded_and_not_needed(tmp_path):
     assert cli(*words, NORMCHECK_CACHE_DIR="", XDG_CACHE_HOME="", HOME=no_home).returncode == 0
 
 
+@pytest.mark.needs("cc")
 def test_the_cache_spares_the_users_own_folders(tmp_path):
     own = write(tmp_path, "builds/release/notes.txt", "mine")
     assert cli("check", C_PORT, "--select", "example", NORMCHECK_CACHE_DIR=tmp_path).returncode == 0
     assert own.read_text() == "mine"
 
 
+@pytest.mark.needs("cc", "c++", "go", "javac", "node", "rustc")
 def test_doctor_finds_every_language_working():
     result = cli("doctor")
     assert result.returncode == 0

@@ -71,6 +71,7 @@ def test_a_refused_write_changes_nothing_and_is_no_fault(tmp_path, statement, at
     assert "--no-sandbox" in entry.error.message
 
 
+@pytest.mark.needs("cc")
 def test_a_crash_for_want_of_a_file_is_no_fault_and_no_sandbox_lets_it_write(tmp_path):
     log = write(tmp_path, "log", "")
     path = write(tmp_path, "port.c", C_PORT.replace("LOG", json.dumps(str(log))))
@@ -145,6 +146,7 @@ def test_a_port_cannot_write_the_cache_or_others_shared_memory(tmp_path):
     assert doing(tmp_path, f"open({cache!r} + '/builds/mine', 'w')").verdict == "error"
 
 
+@pytest.mark.needs("cc")
 def test_a_compiler_is_confined_too(tmp_path):
     script = write(tmp_path, "cc", f'#!/bin/sh\ntouch "{tmp_path}/mark" 2>&-\nexec cc "$@"\n')
     script.chmod(0o755)
@@ -152,6 +154,7 @@ def test_a_compiler_is_confined_too(tmp_path):
     assert (result.returncode, (tmp_path / "mark").exists()) == (0, False)
 
 
+@pytest.mark.needs("perl")
 def test_a_perl_adapter_is_not_confined(tmp_path):
     adapter = f"sh -c 'touch {tmp_path}/mark; exec perl examples/adapter/rms_norm.pl'"
     assert cli("check", "--command", adapter, "--select", "example").returncode == 0

@@ -16,7 +16,7 @@ import subprocess
 
 import pytest
 import yaml
-from support import EXAMPLES, PORTS, check_one, cli, said, survivors, write
+from support import EXAMPLES, PORTS, check_one, cli, needs_toolchain, said, survivors, write
 
 import normcheck
 from normcheck.toolkit import plugins
@@ -69,14 +69,21 @@ def behaviours(names):
         for name in names:
             code = contract(language)["behaviours"][name]
             if not isinstance(code, str):
-                yield pytest.param(language, name, code, id=f"{language.name}-{name}")
+                marker = needs_toolchain(language.name)
+                yield pytest.param(language, name, code, marks=marker, id=f"{language.name}-{name}")
 
 
 def saved(folder, language, text, stem="port"):
     return write(folder, stem + language.suffixes[0], text)
 
 
-every_language = pytest.mark.parametrize("language", LANGUAGES, ids=lambda one: one.name)
+every_language = pytest.mark.parametrize(
+    "language",
+    [
+        pytest.param(language, marks=needs_toolchain(language.name), id=language.name)
+        for language in LANGUAGES
+    ],
+)
 
 
 @every_language

@@ -27,6 +27,7 @@ def test_commands(page, clone):
         assert result.returncode == 0, (command, result.stdout, result.stderr)
 
 
+@pytest.mark.needs("c++", "javac")
 def test_the_readmes_session_with_cpp_and_java(clone):
     command, *shown = samples("../README.md", "console")[0].splitlines()
     printed = run(command.removeprefix("$ "), clone).stdout.splitlines()
@@ -55,6 +56,7 @@ def test_the_sample_case_file(tmp_path):
     assert check_one(EXAMPLES / "layer_norm.py", cases=tmp_path, select="example").passed == 1
 
 
+@pytest.mark.needs("c++")
 def test_the_cpp_wrapper(tmp_path):
     header = """#include <algorithm>
 #include <cmath>

@@ -105,7 +105,7 @@ def test_wrong_options_write_nothing(tmp_path, monkeypatch, capsys, words, messa
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+@pytest.mark.needs("node")
 def test_the_documented_consumer_passes_and_can_fail(tmp_path):
     shutil.copytree(EXAMPLES / "consumer", tmp_path / "examples" / "consumer")
     exporting, consuming = samples("export.md", "sh")[0].splitlines()

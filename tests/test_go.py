@@ -9,6 +9,8 @@ from support import EXAMPLES, PORTS, check_one, cli, said, write
 
 import normcheck
 
+pytestmark = pytest.mark.needs("go")
+
 FEW = ["example"]
 RIGHT = (EXAMPLES / "layer_norm.go").read_text()
 USES_SIBLING = RIGHT.replace("(value - mean) * (value - mean)", "square(value - mean)")

@@ -102,6 +102,7 @@ Tensor rms_norm(Tensor x, const Tensor& weight, float eps) {
 """
 
 
+@pytest.mark.needs("c++")
 @pytest.mark.parametrize(("mean", "verdict"), [("sum / d", "pass"), ("sum", "fail")])
 def test_weights_are_passed_as_matrices_to_a_tensor_port_that_needs_them(tmp_path, mean, verdict):
     """The function also has its namespace's name, which does not make it a constructor."""

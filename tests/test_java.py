@@ -18,6 +18,8 @@ from normcheck.toolkit.context import build_context
 from normcheck.toolkit.runner import Source
 from normcheck.toolkit.workspace import Workspace
 
+pytestmark = pytest.mark.needs("javac")
+
 FEW = ["example", "rows/n2"]
 JDK = Path(os.environ.get("JAVA_HOME") or Path(shutil.which("javac") or "").resolve().parent.parent)
 PORT = (EXAMPLES / "RmsNorm.java").read_text()

@@ -8,6 +8,8 @@ from support import EXAMPLES, check_one, cli, said, write
 
 import normcheck
 
+pytestmark = pytest.mark.needs("node")
+
 FEW = ["example", "rows/n2"]
 PORT = """
 function rmsNorm(x, weight, eps) {

@@ -82,6 +82,7 @@ void layer_norm(float *out, float *x, float *gamma, float *beta, int d, float ep
 """
 
 
+@pytest.mark.needs("cc")
 @pytest.mark.parametrize(
     ("fault", "manner"),
     [

@@ -39,6 +39,7 @@ def in_numpy(folder, before="", after="", **options):
     return check_one(write(folder, "port.py", source), **options)
 
 
+@pytest.mark.needs("cc")
 @pytest.mark.parametrize(
     ("parameters", "x_stride", "out_stride", "verdict"),
     [
@@ -60,12 +61,14 @@ def test_a_row_stride_in_c_may_exceed_the_width(
     assert check_one(tmp_path / "port.c", call=entry.call).verdict == verdict
 
 
+@pytest.mark.needs("cc")
 def test_c_buffers_are_unaligned_unless_a_width_multiple_is_declared(tmp_path):
     needs_alignment = "if ((uintptr_t)x % 32) return;"
     assert in_c(tmp_path, before=needs_alignment).verdict == "fail"
     assert in_c(tmp_path, {"width_multiple": 4}, before=needs_alignment).verdict == "pass"
 
 
+@pytest.mark.needs("cc")
 def test_aliased_demands_the_right_result_from_c_when_out_is_x(tmp_path):
     clears = "for (int i = 0; i < d; i++) y[i] = 0;"
     assert in_c(tmp_path, before=clears).verdict == "pass"
@@ -75,6 +78,7 @@ def test_aliased_demands_the_right_result_from_c_when_out_is_x(tmp_path):
     assert "--aliased was not tried" in in_numpy(tmp_path, aliased=True).caveats[0]
 
 
+@pytest.mark.needs("cc")
 @pytest.mark.parametrize(
     ("saved", "verdict"),
     [
@@ -92,6 +96,7 @@ def test_saved_statistics_in_c_are_judged(tmp_path, saved, verdict):
     assert verdict == "pass" or "as the rstd of row" in said(entry)
 
 
+@pytest.mark.needs("cc")
 def test_a_c_buffer_that_is_called_scratch_is_not_judged(tmp_path):
     options = {"call": "rms_norm(out, x, weight, row_scratch, rows, d, epsilon)"}
     assert in_c(tmp_path, options, parameters="double *rstd,").verdict == "pass"

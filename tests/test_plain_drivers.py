@@ -1,10 +1,11 @@
 """A harness gets the same numbers from a port as a program that loads it in the ordinary way.
 
 `ports/LANGUAGE/drivers.yaml` has such a driver's `source`, the `file` beside the port to save it
-in, and the commands that `build` and `run` it. Its arguments are a function's name, epsilon, and
-one row each of x, gamma and beta, and it prints the output. Under `fixtures`, each file has the
-code of its `calls`, by the name that `--function` or the report gives, and may override any of the
-above. The outputs must be equal bit for bit, unless it allows some `ulps`.
+in, the commands that `build` and `run` it, and any further programs that it `needs`. Its arguments
+are a function's name, epsilon, and one row each of x, gamma and beta, and it prints the output.
+Under `fixtures`, each file has the code of its `calls`, by the name that `--function` or the report
+gives, and may override any of the above. The outputs must be equal bit for bit, unless it allows
+some `ulps`.
 
 A file that no ordinary toolchain can load says why in a comment: `no driver: REASON`.
 """
@@ -18,6 +19,7 @@ import sys
 import numpy as np
 import pytest
 from port_fixtures import copied, language_data, passing_fixtures
+from support import needs_toolchain
 
 import normcheck
 from normcheck.pipeline import verdict
@@ -101,7 +103,10 @@ def harness_outcomes(fixture, names, monkeypatch):
 def fixtures(excused):
     for fixture in passing_fixtures():
         if bool(EXCUSE.search(fixture.path.read_text())) == excused:
-            yield pytest.param(fixture, id=fixture.name)
+            tools = pytest.mark.needs(*terms_of(fixture).get("needs", ()))
+            yield pytest.param(
+                fixture, marks=[needs_toolchain(fixture.language), tools], id=fixture.name
+            )
 
 
 @pytest.mark.parametrize("fixture", list(fixtures(excused=False)))

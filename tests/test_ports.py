@@ -13,7 +13,7 @@ import re
 import shlex
 
 import pytest
-from support import PORTS, said
+from support import PORTS, needs_toolchain, said
 
 import normcheck
 from normcheck.cli.check import configure
@@ -28,7 +28,9 @@ def expectations():
     for path in sorted(PORTS.rglob("*.*")):
         if path.suffix not in (".yaml", ".pyc"):
             for number, match in enumerate(EXPECTATION.finditer(path.read_text(errors="replace"))):
-                yield pytest.param(path, match, id=f"{path.relative_to(PORTS)}-{number}")
+                name = path.relative_to(PORTS)
+                marker = needs_toolchain(name.parts[0])
+                yield pytest.param(path, match, marks=marker, id=f"{name}-{number}")
 
 
 def options_of(text):

@@ -50,12 +50,14 @@ def test_any_reply_is_read_within_its_bytes_or_refused(reply):
         assert result is None or result.nbytes <= len(reply)
 
 
+@pytest.mark.needs("perl")
 def test_the_perl_adapter_is_short_and_passes():
     assert len(ADAPTER.read_text().splitlines()) < 40
     entry = check_one((), command=shlex.join(["perl", str(ADAPTER)]))
     assert (entry.verdict, entry.op, entry.language) == ("pass", "rms_norm", "command")
 
 
+@pytest.mark.needs("perl")
 def test_a_faulty_perl_adapter_is_diagnosed(tmp_path):
     write(tmp_path, "port.pl", ADAPTER.read_text().replace("+ $epsilon)", ") + $epsilon"))
     entry = check_one((), command="perl port.pl", folder=tmp_path, tier="core")

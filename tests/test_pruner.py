@@ -1,14 +1,13 @@
 """The pruner, with a real C compiler and a declaration on each line."""
 
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
 
 import pytest
 from normcheck.runners.pruner import CannotPrune, Declaration, Problem, Pruned, prune
 
-pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+pytestmark = pytest.mark.needs("cc")
 
 RIGHT = "int norm(void) { return 1; }"
 BROKEN = "int load(void) { return absent; }"

@@ -15,6 +15,7 @@ import re
 
 import pytest
 from port_fixtures import copied, language_data, passing_fixtures
+from support import needs_toolchain
 
 import normcheck
 
@@ -34,7 +35,9 @@ def trials():
             pairs = [(random.Random(fixture.name).choice(fixture.options), next(dealer))]
         for options, fault in pairs:
             name = f"{fixture.name}-{fixture.options.index(options)}-{fault}"
-            yield pytest.param(fixture, options, fault, id=name)
+            yield pytest.param(
+                fixture, options, fault, marks=needs_toolchain(fixture.language), id=name
+            )
 
 
 def put_in(fault, root, port, folder, factor):

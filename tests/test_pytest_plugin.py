@@ -1,7 +1,6 @@
 import contextlib
 import os
 import re
-import shutil
 import subprocess
 import sys
 
@@ -77,7 +76,7 @@ def test_one_port_is_run_by_its_id_from_any_folder(tmp_path):
     assert list(results(finished).values()) == ["PASSED"]
 
 
-@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+@pytest.mark.needs("cc")
 def test_a_file_that_proves_to_hold_no_port_does_not_pass_for_one(tmp_path):
     unparsed = "/* No rms_norm(). Our parser lacks digraphs. */ int one(void) <% return 1; %>"
     listed = QUICK + '[[port]]\npath = "a"\n[[port]]\npath = "b"'

@@ -8,6 +8,8 @@ from support import EXAMPLES, check_one, cli, said, write
 
 import normcheck
 
+pytestmark = pytest.mark.needs("rustc")
+
 FEW = ["example"]
 RIGHT = (EXAMPLES / "rms_norm.rs").read_text()
 SQUARE = "pub fn square(v: &f64) -> f64 { v * v }"

@@ -46,6 +46,7 @@ def test_variables_are_withheld_or_masked_in_every_report(tmp_path):
         assert f"{shown} TOKENWISE_NORM:rowwise ONE_PASS:1" in " ".join(text.split())
 
 
+@pytest.mark.needs("cc")
 def test_a_secret_in_flags_is_masked_where_a_c_compiler_repeats_it(tmp_path):
     source = "void rms_norm(float *out, float *x, float *weight, int d) { out[0] = API_KEY; }"
     words = ("p.c", "--flags=-DAPI_KEY=hunter2_key -DTWO_PASS=1", "--fuzz", "1")

@@ -1,4 +1,5 @@
 file: driver.ts
+needs: [esbuild]
 build: esbuild --bundle --platform=node --outfile=driver.cjs driver.ts
 run: node driver.cjs
 source: |
