@@ -29,8 +29,8 @@ def test_a_right_port_passes_at_its_librarys_precision(port):
 
 
 def test_a_fault_is_caught(port, tmp_path):
-    faulty = write(tmp_path, "norm.py", port.read_text().replace("eps)", "eps + 0.01)"))
-    entry = check_one(faulty, select="example", timeout=120)
+    faulty = write(tmp_path, "norm.py", "eps + 0.01)".join(port.read_text().rsplit("eps)", 1)))
+    entry = check_one(faulty, select="example", max_width=4, timeout=120)
     assert entry.verdict == "fail", said(entry)
 
 
