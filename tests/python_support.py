@@ -7,7 +7,7 @@ from support import check_one, write
 NP = "import numpy as np\n"
 LAYER = "gamma * (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + eps) + beta"
 RMS = "w * x / np.sqrt((x * x).mean(-1, keepdims=True) + eps)"
-ROW = "[g * v / (sum(u * u for u in x) / len(x) + eps) ** 0.5 for g, v in zip(w, x)]"
+ROW = "[g * v / (m + eps) ** 0.5 for m in [sum(u * u for u in x) / len(x)] for g, v in zip(w, x)]"
 FUNCTION = f"def rms_norm(x, w, eps=1e-6): return {RMS}\n"
 QUICK = {"skip": ("huge", "wide")}
 

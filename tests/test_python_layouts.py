@@ -19,12 +19,14 @@ class Harness:
         slot = {"kind": "array", "container": container, "element": "float32"}
         plan = {
             "scope": (),
+            "name": "port",
             "constructor": None,
             "call": {"arguments": {"out": 0, "x": 1}, "positional": ()},
             "slots": [{**slot, "element": out_element}, slot],
             "x": 1,
             "out": 0,
             "outputs": (),
+            "tensors": {},
         }
         self.port, self.server = port, Server(plan, self.record, Failures("", "", ""))
 
