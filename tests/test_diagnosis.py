@@ -60,7 +60,7 @@ LAYER_NORM = [
     ("epsilon-value", {"start": "eps *= 10"}, "multiplied by 10"),
     ("epsilon-value", {"start": "eps += 1e-8"}, "1e-8 is added besides"),
     ("epsilon-value", {"epsilon": "eps=1e-8"}, "`--epsilon 1e-8`"),
-    ("epsilon-value", {"epsilon": "", "start": "eps = 2.0**-23"}, "1.19209e-7 where the spec has 1e-5"),
+    ("epsilon-value", {"epsilon": "", "start": "eps = 2.0**-23"}, "1.19209e-7 (the machine epsilon of float32) where the spec has 1e-5"),
     ("wrong-axis", {"mean": "sum(map(sum, x)) / len(x) / d if i == 0 else mean"}, "whole input"),
     ("wrong-axis", {"mean": "sum(row + x[i - 1]) / d / 2"}, "take in other rows"),
     ("state", {"end": "y = [y[-1]] * len(y)"}, "one buffer"),
@@ -75,8 +75,8 @@ LAYER_NORM = [
     ("state", {"start": "gamma = KEPT.setdefault(len(gamma), gamma)"}, "after earlier calls"),
     ("state", {"start": "eps = KEPT.setdefault(0, eps)"}, "after earlier calls"),
     ("state", {"start": "var = 0", "var": f"(var + {SUM.format('')}) / d"}, "after other rows"),
-    ("tail", {"var": SUM.format("[: d // 8 * 8 or d]") + " / d"}, "not a multiple of 8, from 9 on"),
-    ("tail", {"value": VALUE + " * (j < d // 4 * 4)"}, "not a multiple of 4, in the last columns"),
+    ("tail", {"var": SUM.format("[: d // 8 * 8 or d]") + " / d"}, "9 or more and is not a multiple of 8"),
+    ("tail", {"value": VALUE + " * (j < d // 4 * 4)"}, "when the width is not a multiple of 4"),
     ("tail", {"value": VALUE + " * (d % 4 != 3 or j < d - 1)"}, "leaves 3 when divided by 4"),
     ("size-limit", {"mean": "sum(row[:1024]) / d"}, "fails from 1,025 columns on."),
     ("size-limit", {"start": "assert len(gamma) <= 1000"}, "fails from 1,001 columns on."),
@@ -96,13 +96,13 @@ LAYER_NORM = [
 ]  # fmt: skip
 ONE_PLUS = {"value": "(1 + gamma[j]) * row[j] / root"}
 RMS_NORM = [
-    ("epsilon-value", FIXED, "right except for its epsilon, 1e-5 where the spec has 1e-6; all cases pass with `--epsilon 1e-5`"),
+    ("epsilon-value", FIXED, "right except for its epsilon, 1e-5 where the spec has 1e-6. If it is meant so, all cases pass with `--epsilon 1e-5`"),
     ("epsilon-value", {**FIXED, "value": "single(gamma[j] * row[j] / root)"}, "`--dtype float32 --epsilon 1e-5`"),
     ("epsilon-value", {"root": f"math.sqrt(({SUM.format('')} + eps) / d)"}, "divided by d"),
-    ("epsilon-outside-root", {**FIXED, "root": "var**0.5 + eps"}, "`--epsilon 1e-5`"),
+    ("epsilon-outside-root", {**FIXED, "root": "var**0.5 + eps"}, "its own epsilon is 1e-5"),
     ("sample-variance", {"var": SUM.format("") + " / max(d - 1, 1)"}, "mean square is divided by d - 1"),
     ("one-plus-weight", ONE_PLUS, "`--variant one-plus-weight`"),
-    ("one-plus-weight", {**ONE_PLUS, **FIXED}, "`--variant one-plus-weight --epsilon 1e-5`"),
+    ("one-plus-weight", {**ONE_PLUS, **FIXED}, "`--epsilon 1e-5 --variant one-plus-weight`"),
     ("centring", {"mean": "sum(row) / d", "value": "gamma[j] * (row[j] - mean) / root"}, "LayerNorm"),
     ("affine", {"value": "row[j] / root"}, "weight is not applied"),
 ]  # fmt: skip

@@ -75,6 +75,8 @@ class Candidate(NamedTuple):
     diagnosis: Diagnosis | None = None
     notes: tuple[str, ...] = ()
     """What else a reader of a failure needs: what the failing cases share, options that help."""
+    passes_with: Mapping[str, Any] = {}
+    """Further options, with which a run of this failing port has passed."""
     smallest: Failure | None = None
     failed_cases: tuple[str, ...] = ()
     excused_cases: tuple[str, ...] = ()

@@ -1,50 +1,135 @@
-"""Says why a port fails. A cause is named only where it explains all the evidence."""
+"""Says why a port fails. Each cause is a hypothesis, named only if new inputs do not refute it."""
 
-from collections.abc import Collection
+import contextlib
+import functools
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from normcheck.common.entries import Diagnosis
-from normcheck.diagnosis import advice, epsilon, formulas, handling, patterns, precision, ranks
-from normcheck.diagnosis.evidence import gather
+from normcheck.common.errors import NormcheckError
+from normcheck.diagnosis import (
+    advice,
+    cancellation,
+    departures,
+    epsilon,
+    extremes,
+    formulas,
+    handling,
+    history,
+    precision,
+    roundings,
+    rows,
+    shortcuts,
+    sizes,
+    stagings,
+)
+from normcheck.diagnosis.evidence import NO_CHANGES, Changes, Evidence, gather
+from normcheck.diagnosis.experiments import Experiments, Inconclusive
+from normcheck.diagnosis.hypotheses import Explanation, Hypothesis, survivor
 from normcheck.execution.port_run import PortRun
 
-# The most exact explanations come first. Those that need another process come late.
-_EXPLANATIONS = (
-    handling.race,
-    handling.modified_input,
-    handling.saved_statistics,
-    epsilon.own_epsilon,
+# In each list, the most exact explanations come first.
+_FORMULAS = (
     formulas.one_fault,
-    handling.wrong_shape,
+    epsilon.own_epsilon,
     epsilon.other_epsilon,
-    precision.rounded,
-    precision.lost_digits,
-    handling.strides,
-    patterns.state_or_size,
-    handling.buffers,
     formulas.two_faults,
     epsilon.with_other_faults,
-    precision.in_float32,
-    precision.sixteen_bits_inside,
-    formulas.weights_misapplied,
-    ranks.fault_at_one_rank,
 )
-_WITHOUT_NUMBERS = (
-    handling.race,
+_NUMBERS = (
+    roundings.to_decimals,
+    extremes.clamps,
+    roundings.to_a_narrower_type,
+    cancellation.one_pass,
+    precision.rough_root,
+    precision.narrow_type,
+    precision.squares_overflow,
+)
+_ALL = (
     handling.modified_input,
+    stagings.staging,
+    handling.saved_statistics,
+    *_FORMULAS,
     handling.wrong_shape,
-    patterns.state_or_size,
-    handling.buffers,
-    ranks.fault_at_one_rank,
+    *_NUMBERS,
+    extremes.subnormals,
+    functools.partial(sizes.in_a_path, (*_FORMULAS, *_NUMBERS)),
+    handling.overrun,
+    handling.unwritten_output,
+    shortcuts.on_some_rows,
+    extremes.many_outliers,
+    extremes.large_values,
+    rows.between_rows,
+    formulas.weights_misapplied,
+    functools.partial(departures.behind_another, _FORMULAS),
 )
 # A port that mostly gives no output leaves too little to tell one formula from another.
 _FEWEST_OUTPUTS = 10
+_WITHOUT_NUMBERS = (
+    handling.modified_input,
+    handling.wrong_shape,
+    functools.partial(sizes.in_a_path, ()),
+    handling.overrun,
+    functools.partial(departures.behind_another, _FORMULAS),
+)
+_OBSERVED = (handling.modified_input, handling.wrong_shape, handling.overrun)
+_OF_HISTORY = (handling.overrun, history.kept_argument, history.other_state)
 
 
-def explain(port_run: PortRun, excused: Collection[str]) -> tuple[Diagnosis | None, list[str]]:
-    """The diagnosis, if there is one, and further notes."""
-    evidence = gather(port_run, excused)
-    has_numbers = sum(one.got is not None for one in evidence.outcomes) >= _FEWEST_OUTPUTS
-    attempts = _EXPLANATIONS if has_numbers else _WITHOUT_NUMBERS
-    diagnosis = next(filter(None, (attempt(evidence) for attempt in attempts)), None)
-    notes = [] if diagnosis and diagnosis.kind != "shape" else advice.in_common(evidence)
-    return diagnosis, [*notes, *advice.ways_to_pass(evidence)]
+class Account(NamedTuple):
+    diagnosis: Diagnosis | None = None
+    notes: Sequence[str] = ()
+    passes_with: Changes = NO_CHANGES
+    """Further options, under which every case has passed as the port is now built."""
+
+
+def explain(port_run: PortRun, excused: Collection[str]) -> Account:
+    """Whatever goes wrong in here, the port has still failed."""
+    try:
+        with Experiments(port_run) as experiments:
+            return _account(gather(port_run, experiments, excused))
+    except NormcheckError:
+        return Account()
+    except Exception as problem:
+        return Account(notes=[f"The search for a cause ended in {problem!r}. Please report this."])
+
+
+def _account(evidence: Evidence) -> Account:
+    port_run = evidence.port_run
+    notes = advice.cut_short(evidence)
+    if race := history.race(evidence):
+        return Account(race, notes)
+    dependence = "input"
+    with contextlib.suppress(Inconclusive):
+        dependence = "input" if evidence.has_fatal else history.dependence(evidence)
+    if dependence == "chance":
+        return _by_chance(evidence, notes)
+    options: Changes = {}
+    if dependence == "history":
+        found = survivor(evidence, _OF_HISTORY) if port_run.port.isolated else None
+        notes += [] if found else ["Its first failure depends on the calls before it."]
+    elif evidence.has_fatal:
+        found = survivor(evidence, (*_OBSERVED, formulas.one_fault, sizes.hang_past_a_size))
+    else:
+        found = _cause_of(evidence)
+        options = departures.accepting_options(evidence, found, _cause_of)
+    diagnosis = found.diagnosis if found else None
+    shared = [] if diagnosis and diagnosis.kind != "shape" else advice.in_common(evidence)
+    return Account(diagnosis, [*shared, *notes, *advice.core_tier(evidence)], options)
+
+
+def _cause_of(evidence: Evidence) -> Hypothesis | None:
+    has_numbers = sum(outcome.got is not None for outcome in evidence.outcomes) >= _FEWEST_OUTPUTS
+    explanations: Sequence[Explanation] = _ALL if has_numbers else _WITHOUT_NUMBERS
+    return survivor(evidence, explanations)
+
+
+def _by_chance(evidence: Evidence, notes: Sequence[str]) -> Account:
+    """Any pattern in such failures may be a coincidence."""
+    seen = "Its results differ from run to run."
+    if found := survivor(evidence, [handling.overrun]):
+        return Account(found.diagnosis, notes)
+    if evidence.port_run.port.starts_threads:
+        return Account(Diagnosis("race", f"its threads race. {history.RACE_CURE}", seen), notes)
+    cure = "Look for memory that is read before it is written, or out of bounds, or for threads."
+    return Account(None, [f"{seen} {cure}", *notes])

@@ -1,67 +1,99 @@
-"""What can be said without a cause: what the failures share, and options under which all pass."""
+"""What can be said without a cause: what the failures share, and how far the run got."""
 
-import math
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from normcheck.common.entries import Diagnosis
 from normcheck.common.phrases import listing
-from normcheck.diagnosis import ranks
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.execution.judge import Outcome
+from normcheck.diagnosis.hypotheses import Hypotheses, contrast, survivor
+from normcheck.suite.trials import Trial
+from normcheck.toolkit.operation import Array
 
 _FEW_FAMILIES = 4
-_FEATURES: dict[str, Callable[[Outcome], object]] = {
-    "more than one row": lambda one: one.trial.row_count > 1,
-    "a single row": lambda one: one.trial.row_count == 1,
-    "a rank other than 2": lambda one: one.trial.x.ndim != 2,
-    "an axis of length 1": lambda one: 1 in one.trial.x.shape,
-    "a constant row": lambda one: (np.ptp(one.trial.case.rows, axis=1) == 0).any(),
-    "a row of zeros": lambda one: not one.trial.case.rows.any(axis=1).all(),
-    "a zero in the input": lambda one: not one.trial.case.x.all(),
-    "a negative value": lambda one: one.trial.case.x.min() < 0,
-    "values past 1,000": lambda one: np.abs(one.trial.case.x).max() > 1000,
-    "a negative weight": lambda one: one.trial.weights[0].min() < 0,
-    "a weight of zero": lambda one: not one.trial.weights[0].all(),
-    "epsilon left to the port's default": lambda one: one.trial.case.staging.omit_epsilon,
-    "a NaN in another row": lambda one: one.trial.case.staging.nan_row is not None,
-    "an output that is not finite": lambda one: one.error == math.inf,
-}
+
+
+class _Feature(NamedTuple):
+    """Of x, or of the first weight."""
+
+    name: str
+    holds: Callable[[Array], object]
+    added_to: Callable[[Array], Array]
+    """Gives it to positive values."""
+    of_weight: bool = False
+
+
+def _every_third(values: Array, factor: float) -> Array:
+    return np.where(np.arange(values.shape[-1]) % 3 == 1, values * factor, values)
+
+
+_FEATURES = (
+    _Feature("a row of zeros", lambda x: not x.any(axis=1).all(), lambda x: 0 * x),
+    _Feature(
+        "a constant row", lambda x: (np.ptp(x, axis=1) == 0).any(), lambda x: 0 * x + x[:, :1]
+    ),
+    _Feature("a zero in the input", lambda x: not x.all(), lambda x: _every_third(x, 0)),
+    _Feature("a row with no positive value", lambda x: (x.max(axis=1) <= 0).any(), lambda x: -x),
+    _Feature("a negative value", lambda x: np.nanmin(x) < 0, lambda x: _every_third(x, -1)),
+    _Feature("a weight of zero", lambda w: not w.all(), lambda w: _every_third(w, 0), True),
+    _Feature("a negative weight", lambda w: w.min() < 0, lambda w: _every_third(w, -1), True),
+)
 
 
 def in_common(evidence: Evidence) -> list[str]:
     failures = evidence.failures
-    passes = [outcome for outcome in evidence.outcomes if not outcome.problem]
-    if len(failures) < 2 or not passes:
+    if len(failures) < 2 or len(failures) == len(evidence.outcomes):
         return []
-    shared = [name for name, has in _FEATURES.items() if all(map(has, failures))]
-    among_passes = {name: sum(bool(_FEATURES[name](one)) for one in passes) for name in shared}
-    telling = sorted(
-        (name for name in shared if among_passes[name] < len(passes) / 2),
-        key=among_passes.__getitem__,
-    )
-    notes = [f"Every failing case has {' and '.join(telling[:2])}."] if telling else []
+    shared = None if evidence.has_fatal else survivor(evidence, [_shared_feature])
+    notes = [shared.diagnosis.message] if shared else []
     widths = sorted({failure.trial.width for failure in failures})
     families = Counter(failure.trial.case.family for failure in failures)
     if len(widths) == 1:
-        notes.append(f"They all have width {widths[0]}.")
+        notes.append(f"The failures all have width {widths[0]}.")
     elif len(families) <= _FEW_FAMILIES:
         notes.append(f"The failures are all in these families: {listing(list(families))}.")
     return [" ".join(notes)] if notes else []
 
 
-def ways_to_pass(evidence: Evidence) -> list[str]:
+def _shared_feature(evidence: Evidence) -> Hypotheses:
+    """It is no coincidence if it makes an ordinary input fail."""
+
+    def has(feature: _Feature, trial: Trial) -> bool:
+        return bool(feature.holds(trial.weights[0] if feature.of_weight else trial.rows))
+
+    probes, shape = evidence.probes, evidence.shapes[0]
+    x, (gain, *shifts) = np.abs(probes.dense(shape)) + 0.25, probes.weights(shape[1])
+    for feature in _FEATURES:
+        if all(has(feature, failure.trial) for failure in evidence.failures):
+            if feature.of_weight:
+                having = probes.trial(x, (feature.added_to(gain), *shifts))
+            else:
+                having = probes.trial(feature.added_to(x), (gain, *shifts))
+            note = f"Every failing case has {feature.name}, and that makes an ordinary input fail."
+            yield contrast(Diagnosis("", note), [having], [probes.trial(x, (gain, *shifts))])
+
+
+def cut_short(evidence: Evidence) -> list[str]:
     port_run = evidence.port_run
-    notes = []
-    ran = len(port_run.outcomes)
-    if ran < len(port_run.trials):
-        how = "a hang" if port_run.outcomes[-1].problem == "hang" else "this"
-        notes.append(f"After {how}, the remaining cases were not run.")
+    if len(port_run.outcomes) >= len(port_run.trials):
+        return []
+    how = "a hang" if port_run.outcomes[-1].problem == "hang" else "this"
+    return [f"After {how}, the remaining cases were not run."]
+
+
+def core_tier(evidence: Evidence) -> list[str]:
+    """The core cases run first, so `--tier core` makes the very calls that were made."""
+    port_run = evidence.port_run
     in_core = [one for one in evidence.outcomes if "core" in one.trial.case.tags]
-    all_ran = not any("core" in trial.case.tags for trial in port_run.trials[ran:])
-    if in_core and all_ran and not any(outcome.problem for outcome in in_core):
-        notes.append("It fails only outside the core tier: it passes with `--tier core`.")
-    if note := ranks.offer(evidence):
-        notes.append(note)
-    return notes
+    not_run = port_run.trials[len(port_run.outcomes) :]
+    if (
+        not any("core" in outcome.trial.case.tags for outcome in port_run.outcomes)
+        or any("core" in trial.case.tags for trial in not_run)
+        or any(outcome.problem for outcome in in_core)
+        or port_run.options.fuzz  # It would draw other cases.
+    ):
+        return []
+    return ["It fails only outside the core tier: it passes with `--tier core`."]

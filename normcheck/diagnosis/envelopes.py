@@ -1,33 +1,37 @@
-"""How large an error each loss of digits can account for."""
+"""How large an error each loss of digits can account for, and what form an error has."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from normcheck.diagnosis.evidence import Evidence
+from normcheck.diagnosis.experiments import Inconclusive
+from normcheck.diagnosis.probes import Shape
 from normcheck.execution.judge import Outcome, errors
+from normcheck.suite.trials import Trial
 from normcheck.toolkit.operation import Array
 from normcheck.toolkit.precision import Arithmetic, Precision
 
-_SAMPLE = 40
+_ENOUGH_ROWS = 16
 
 Envelope = Callable[[Outcome], Array | None]
 """The error that a cause can account for in each element. None if it can account for any."""
 
 
-def ordinary_sample(evidence: Evidence) -> list[Outcome]:
-    return [one for one in evidence.numeric if "ordinary" in one.trial.case.tags][:_SAMPLE]
+def bound(evidence: Evidence, trial: Trial, arithmetic: Arithmetic) -> Array | None:
+    expected = {trial.primary_output: trial.expected.reshape(-1, trial.width)}
+    bounds = evidence.spec.operation.bounds(trial.operands, expected, arithmetic)
+    return bounds[trial.primary_output] if bounds else None
 
 
 def rounding(evidence: Evidence, outcome: Outcome, precision: Precision) -> Array | None:
     """What right code could lose if it did all its arithmetic in this precision."""
-    trial, spec = outcome.trial, evidence.spec
+    trial, constants = outcome.trial, evidence.spec.tolerance.bound
     if not evidence.measures(trial).root.min() ** 2 > 2.0 ** (precision.min_exponent + 4):
         return None
-    arithmetic = Arithmetic(precision, precision, spec.tolerance.bound, trial.width)
-    expected = {trial.primary_output: trial.expected.reshape(-1, trial.width)}
-    bounds = spec.operation.bounds(trial.operands, expected, arithmetic)
-    return bounds[trial.primary_output] if bounds else None
+    return bound(evidence, trial, Arithmetic(precision, precision, constants, trial.width))
 
 
 def exceeds(outcome: Outcome, limit: Array | None) -> bool:
@@ -48,14 +52,51 @@ def covers(evidence: Evidence, envelope: Envelope) -> bool:
     return True
 
 
-def row_factors(outcome: Outcome, slack: Array) -> Array | None:
-    """The factor by which each row is off, if that is all that is wrong with it."""
-    trial = outcome.trial
-    if outcome.got is None:
-        return None
-    shift = sum(trial.formula_weights[1:])
-    right, got = (one.reshape(-1, trial.width) - shift for one in (trial.expected, outcome.got))
-    power = (right * right).sum(axis=1, keepdims=True)
-    factors = np.where(power > 0, (right * got).sum(axis=1, keepdims=True) / power, 1.0)
-    allowed = 2 * np.maximum(factors, 1) * (slack + trial.allowed_by_row).max(axis=1, keepdims=True)
-    return factors if (np.abs(got - factors * right) <= allowed).all() else None
+def unweighted(trial: Trial, y: Array) -> Array:
+    """The output as it was before the weights applied. NaN where a weight of zero hides it."""
+    gain, *shifts = trial.formula_weights
+    return np.asarray((y.reshape(-1, trial.width) - sum(shifts)) / np.where(gain, gain, np.nan))
+
+
+def weighted(weights: Sequence[Array], normalised: Array) -> Array:
+    return np.asarray(normalised * weights[0] + sum(weights[1:]))
+
+
+class RowErrors(NamedTuple):
+    """The error of each row before the weights apply, in three parts."""
+
+    factor: Array
+    """What a wrong root explains, as a share of the row."""
+    offset: Array
+    """What a wrong mean explains."""
+    scatter: Array
+    """The typical size of what is left."""
+
+
+def row_errors(outcomes: Sequence[Outcome]) -> RowErrors:
+    parts = []
+    for outcome in outcomes:
+        if outcome.got is None:
+            raise Inconclusive
+        right = unweighted(outcome.trial, outcome.trial.expected)
+        error = unweighted(outcome.trial, outcome.got) - right
+        right, offset = right - right.mean(1, keepdims=True), error.mean(1, keepdims=True)
+        factor = np.nan_to_num((right * error).sum(1) / (right * right).sum(1), nan=0.0)
+        rest = error - offset - factor[:, None] * right
+        parts.append((factor, offset[:, 0], np.sqrt((rest * rest).mean(1))))
+    return RowErrors(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def typical(values: Array) -> float:
+    """Their root mean square."""
+    return math.sqrt(float(np.square(values).mean()))
+
+
+def sample(shape: Shape, make: Callable[[Shape], Array]) -> list[Array]:
+    """Inputs of this shape, with enough rows among them to tell noise from a steady error."""
+    return [make(shape) for _ in range(math.ceil(_ENOUGH_ROWS / shape[0]))]
+
+
+def in_groups(outcomes: Sequence[Outcome], count: int) -> list[Sequence[Outcome]]:
+    size = len(outcomes) // count
+    return [outcomes[start : start + size] for start in range(0, len(outcomes), size)]

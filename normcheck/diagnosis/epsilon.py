@@ -1,135 +1,156 @@
 """Measures the epsilon that is in effect, from how far it shrinks a row of tiny values."""
 
+import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from normcheck.common.entries import Diagnosis
 from normcheck.common.phrases import number, significant
 from normcheck.diagnosis.evidence import Evidence
-from normcheck.diagnosis.formulas import common_faults, describe, matching
+from normcheck.diagnosis.fitting import fit, fits, formula_hypothesis
+from normcheck.diagnosis.formulas import common_faults, declaring, describe
+from normcheck.diagnosis.hypotheses import Hypotheses
 from normcheck.execution.judge import Outcome
 from normcheck.suite.trials import Trial
 from normcheck.toolkit.operation import Model
 
-_EXPONENTS = (-70.0, 10.0)
+_EXPONENTS = (-90.0, 10.0)
 _HALVINGS = 40
-_MOST_TRIED = 12
+_SCALES = range(0, -40, -3)
+# A factor that is nearer to 1 than this is a rounding, and no multiplication.
+_LEAST_FACTOR = 0.02
 
-Rule = Callable[[Trial, float], float]
+Rule = Callable[[float, Trial], float]
 """The epsilon in effect in a trial, given the number that was measured."""
 
 
-def _own(trial: Trial, value: float) -> float:
+def _own(value: float, trial: Trial) -> float:
     return value if trial.own_epsilon else trial.epsilon
 
 
-def own_epsilon(evidence: Evidence, other_options: str = "") -> Diagnosis | None:
+_RULES: dict[str, Rule] = {
+    "the epsilon argument is ignored, and {} is used. Use the argument.": lambda value, _: value,
+    "epsilon is multiplied by {}. Add it as it is.": lambda value, trial: value * trial.epsilon,
+    "{} is added besides epsilon. Add epsilon alone.": lambda value, trial: value + trial.epsilon,
+    "an epsilon below {} is raised to that. Use the one that is given.": lambda value, trial: max(
+        value, trial.epsilon
+    ),
+}
+
+
+def own_epsilon(evidence: Evidence) -> Hypotheses:
     """The port's fixed or default epsilon is all that is wrong."""
+    right = evidence.right
     if not all(failure.trial.own_epsilon for failure in evidence.failures):
-        return None
-    value = _fitted(evidence, _right(evidence), _own, own=True)
-    if value is None or evidence.under(evidence.conditions._replace(own_epsilon=value)).failures:
-        return None
+        return
+    if not _is_roughly(evidence, right):
+        return
+    gauges = _gauges(evidence, own=True)
     which = "epsilon" if evidence.conditions.takes_epsilon == "never" else "default epsilon"
-    return Diagnosis(
-        "epsilon-value",
-        f"right except for its {which}, {_against_expected(evidence, value)}; "
-        f"all cases pass with `{other_options}--epsilon {number(value, 9)}`.",
-    )
+    for value, rule in _fitting(evidence, right, _own, gauges):
+        message = f"right except for its {which}, {_against_expected(evidence, value)}."
+        options = {"epsilon": significant(value, 8)}
+        yield formula_hypothesis(evidence, "epsilon-value", message, right, rule, options)
+    none = functools.partial(_own, 0.0)
+    if which != "epsilon" and fits(evidence.of([*evidence.outcomes, *gauges]), right, none):
+        message = f"its default epsilon is 0. Make it {number(evidence.spec.default_epsilon)}."
+        yield formula_hypothesis(evidence, "epsilon-missing", message, right, none)
 
 
-def other_epsilon(evidence: Evidence) -> Diagnosis | None:
+def other_epsilon(evidence: Evidence) -> Hypotheses:
     """The port takes an epsilon, but another is in effect."""
-    model = _right(evidence)
-    if evidence.conditions.takes_epsilon == "never":
-        return None
-    if evidence.fits(model, lambda trial: _own(trial, 0.0)):
-        cure = f"Make it {number(evidence.spec.default_epsilon)}."
-        return Diagnosis("epsilon-missing", f"its default epsilon is 0. {cure}", matching(evidence))
-    rules: dict[str, Rule] = {
-        "the epsilon argument is ignored, and {} is used. Use the argument.": lambda _, value: (
-            value
-        ),
-        "epsilon is multiplied by {}. Add it as it is.": lambda trial, value: value * trial.epsilon,
-        "{} is added besides epsilon. Add epsilon alone.": lambda trial, value: (
-            value + trial.epsilon
-        ),
-    }
-    for message, rule in rules.items():
-        value = _fitted(evidence, model, rule, own=False)
-        if value is not None and not _is_remembered(evidence, value):
-            return Diagnosis("epsilon-value", message.format(number(value)), matching(evidence))
-    return None
+    right = evidence.right
+    if evidence.conditions.takes_epsilon == "never" or not _is_roughly(evidence, right):
+        return
+    gauges = _gauges(evidence, own=False)
+    for message, general_rule in _RULES.items():
+        for value, rule in _fitting(evidence, right, general_rule, gauges):
+            if abs(value - 1) > _LEAST_FACTOR:
+                text = message.format(number(value))
+                yield formula_hypothesis(evidence, "epsilon-value", text, right, rule)
 
 
-def _is_remembered(evidence: Evidence, value: float) -> bool:
-    """An epsilon that is kept from the first call looks like a fixed one, but in a new process."""
-    first = evidence.outcomes[0].trial.epsilon
-    if not (math.isclose(value, first, rel_tol=0.01) and evidence.port_run.port.isolated):
-        return False
-    return not evidence.port_run.afresh([evidence.failures[0].trial])[0].problem
-
-
-def with_other_faults(evidence: Evidence) -> Diagnosis | None:
-    large = (one for one in evidence.numeric if "ordinary" in one.trial.case.tags)
-    witness = next((one for one in large if one.trial.width > 2 and one.got is not None), None)
-    if evidence.conditions.takes_epsilon == "always" or witness is None or witness.got is None:
-        return None
+def with_other_faults(evidence: Evidence) -> Hypotheses:
+    """Its own epsilon is not the spec's, and it has one or two common faults as well."""
+    if evidence.conditions.takes_epsilon == "always":
+        return
+    gauges: list[Outcome] = []
     for faults, model in itertools.chain(common_faults(evidence, 1), common_faults(evidence, 2)):
-        # Epsilon hardly matters on an ordinary case, so that rules most models out cheaply.
-        rough = evidence.predict(model, witness.trial, witness.trial.epsilon)
-        if rough is None or not np.allclose(rough.ravel(), witness.got.ravel(), 0.05, 0.05):
+        if not _is_roughly(evidence, model):
             continue
-        if (value := _fitted(evidence, model, _own, own=True)) is not None:
-            accepting = [fault.accepted_by for fault in faults]
-            whole = all(accepting)
-            option = " ".join([*(accepting if whole else []), f"--epsilon {number(value, 9)}"])
-            also = f"Also, its own epsilon is {_against_expected(evidence, value)};"
-            also += f" `{option}` accepts {'all of this' if whole else 'that'}."
-            return Diagnosis(faults[0].kind, f"{describe(faults)} {also}", matching(evidence))
-    return None
+        gauges = gauges or _gauges(evidence, own=True)
+        for value, rule in _fitting(evidence, model, _own, gauges):
+            also = f"Also, its own epsilon is {_against_expected(evidence, value)}."
+            # A port for one rank takes the wrong axis at the others.
+            declared = declaring(evidence, [one for one in faults if one.kind != "wrong-axis"])
+            options = {} if declared is None else {**declared, "epsilon": significant(value, 8)}
+            message = f"{describe(faults)} {also}"
+            yield formula_hypothesis(evidence, faults[0].kind, message, model, rule, options)
 
 
-def _right(evidence: Evidence) -> Model:
-    model = evidence.spec.operation.model([])
-    assert model is not None
-    return model
+def _is_roughly(evidence: Evidence, model: Model) -> bool:
+    """Epsilon hardly matters on an ordinary case, so that rules most models out cheaply."""
+    for outcome in evidence.numeric:
+        trial = outcome.trial
+        if outcome.got is not None and trial.width > 2 and "ordinary" in trial.case.tags:
+            rough = evidence.predict(model, trial, trial.epsilon)
+            return rough is not None and np.allclose(rough.ravel(), outcome.got.ravel(), 0.05, 0.05)
+    return True
 
 
 def _against_expected(evidence: Evidence, value: float) -> str:
-    source = "--epsilon says" if evidence.port_run.options.epsilon else "the spec has"
-    return f"{number(value)} where {source} {number(evidence.conditions.own_epsilon)}"
+    source = "--epsilon says" if evidence.options.epsilon else "the spec has"
+    machine = _machine_epsilons(evidence).get(value)
+    named = f" (the machine epsilon of {machine})" if machine else ""
+    return f"{number(value)}{named} where {source} {number(evidence.conditions.own_epsilon)}"
 
 
-def _fitted(evidence: Evidence, model: Model, rule: Rule, own: bool) -> float | None:
-    """The roundest number with which the rule gives every output."""
-    measured = _measure(evidence, model, own)
-    if measured is None:
-        return None
-    trial, epsilon = measured
-    at_zero = rule(trial, 0.0)
-    for value in _roundings((epsilon - at_zero) / (rule(trial, 1.0) - at_zero)):
-        if value > 0 and evidence.fits(model, lambda trial: rule(trial, value)):  # noqa: B023
-            return value
-    return None
+def _machine_epsilons(evidence: Evidence) -> dict[float, str]:
+    precisions = evidence.spec.tolerance.precisions
+    return {2 * precision.roundoff: name for name, precision in precisions.items()}
 
 
-def _roundings(value: float) -> Iterator[float]:
-    return iter(dict.fromkeys(significant(value, digits) for digits in range(1, 10)))
-
-
-def _measure(evidence: Evidence, model: Model, own: bool) -> tuple[Trial, float] | None:
-    """From the output that epsilon shrinks to about a quarter, which tells it best."""
-    usable = [
-        one for one in evidence.numeric if one.got is not None and one.trial.own_epsilon == own
+def _gauges(evidence: Evidence, own: bool) -> list[Outcome]:
+    """Rows of [a, -a, ...] for ever smaller a. A given epsilon is tiny, to let any other show."""
+    probes, shape = evidence.probes, min(evidence.shapes, key=math.prod)
+    signs = np.ones(shape) * (-1) ** np.arange(shape[1])
+    omitted = own and evidence.conditions.takes_epsilon == "optionally"
+    cases = [
+        probes.case(signs * 2.0**scale, probes.neutral(shape[1]), 2.0**-43, omit_epsilon=omitted)
+        for scale in _SCALES
     ]
-    made_for_it = [one for one in usable if "measures-epsilon" in one.trial.case.tags]
-    others = sorted((one for one in usable if one.problem), key=lambda one: -one.error)
-    readings = [_reading(evidence, model, one) for one in made_for_it or others[:_MOST_TRIED]]
-    found = [reading for reading in readings if reading and 0 < reading[0] < 1]
+    return evidence.run(probes.fair(cases))
+
+
+def _fitting(
+    evidence: Evidence, model: Model, rule: Rule, gauges: Sequence[Outcome]
+) -> Iterator[tuple[float, Callable[[Trial], float]]]:
+    """The roundest number with which the rule gives every output, if there is one."""
+    measured = _measure(evidence, model, gauges)
+    if measured is None:
+        return
+    trial, epsilon = measured
+    guesses = (epsilon, epsilon / trial.epsilon, epsilon - trial.epsilon)
+    exact = next((one for one in guesses if math.isclose(rule(one, trial), epsilon)), 0.0)
+    machine = [one for one in _machine_epsilons(evidence) if math.isclose(one, exact, rel_tol=0.01)]
+    for value in dict.fromkeys([*machine, *(significant(exact, n) for n in range(1, 10))]):
+        if value <= 0 or any(
+            fit(evidence, model, one, rule(value, one.trial)) == "differs" for one in gauges
+        ):
+            continue
+        if fits(evidence, model, functools.partial(rule, value)):
+            yield value, functools.partial(rule, value)
+            return
+
+
+def _measure(
+    evidence: Evidence, model: Model, gauges: Sequence[Outcome]
+) -> tuple[Trial, float] | None:
+    """From the output that epsilon shrinks to about a quarter, which tells it best."""
+    readings = [_reading(evidence, model, outcome) for outcome in gauges]
+    found = [reading for reading in readings if reading and 0 < reading[0] < 0.99]
     if not found:
         return None
     _, trial, size, target = min(

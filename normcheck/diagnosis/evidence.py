@@ -1,59 +1,125 @@
-"""What a diagnosis has to go on, and the test of whether a model accounts for it."""
+"""What a diagnosis has to go on: the outcomes so far, and the means to get more."""
 
-import math
-from collections.abc import Callable, Collection, Sequence
-from typing import Literal
+import functools
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from random import Random
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from normcheck.execution.input_form import InputForm
-from normcheck.execution.judge import Outcome
+from normcheck.config.options import IN_PLACE
+from normcheck.diagnosis.experiments import Experiments
+from normcheck.diagnosis.probes import Probes, Shape
+from normcheck.execution.answers import Answer
+from normcheck.execution.judge import Outcome, judge
 from normcheck.execution.port_run import PortRun
 from normcheck.execution.worker import FATAL
 from normcheck.suite.tolerance import accumulator
-from normcheck.suite.trials import Conditions, Trial
+from normcheck.suite.trials import Trial
 from normcheck.toolkit.operation import Array, Inputs, Measures, Model
 
 # A few cases fit many faults, so a narrow selection is filled up from the suite.
 _ENOUGH_CASES = 150
-# A row that rounding alone moves by this share of its size tells nothing about a formula.
-_UNSTABLE = 0.05
-_NO_DEPARTURE = 0.02
+_USUAL_SHAPES = ((6, 24), (5, 100))
 
-EpsilonRule = Callable[[Trial], float]
-Fit = Literal["matches", "differs", "no claim"]
+Changes = Mapping[str, Any]
+"""Options by name, besides those that the port was checked with."""
+NO_CHANGES: Changes = MappingProxyType({})
 
 
-def as_given(trial: Trial) -> float:
-    return trial.epsilon
+class Subject(NamedTuple):
+    """What all the evidence about one port shares."""
+
+    port_run: PortRun
+    experiments: Experiments
+    excused: Collection[str]
+    random: Random
 
 
 class Evidence:
     def __init__(
         self,
-        port_run: PortRun,
+        subject: Subject,
         outcomes: Sequence[Outcome],
-        conditions: Conditions,
-        form: InputForm | None = None,
+        changes: Changes = NO_CHANGES,
+        shapes: Sequence[Shape] = (),
     ) -> None:
-        self.port_run, self.conditions = port_run, conditions
-        self.spec, self.form = port_run.spec, form or port_run.form
-        self.precision = self.spec.tolerance.precisions[conditions.precision]
+        self.subject, self.changes = subject, changes
+        self.port_run = port_run = subject.port_run
+        self.spec, self.options = port_run.spec, port_run.options._replace(**changes)
+        form, binding = port_run.form, port_run.form.binding
+        self.form = form._replace(
+            rank=changes.get("rank", form.rank),
+            may_overwrite=form.may_overwrite or IN_PLACE in self.options.variant,
+            binding=binding._replace(precision=changes.get("dtype", binding.precision)),
+        )
+        self.conditions = self.form.conditions(self.spec, self.options)
+        self.precision = self.spec.tolerance.precisions[self.conditions.precision]
         self.inner = accumulator(self.spec.tolerance, self.precision)
+        self.probes = Probes(port_run.suite, self.conditions, subject.random)
+        self.shapes = shapes or [(n, self.probes.width_near(d)) for n, d in _USUAL_SHAPES]
+        """For new inputs. Where the fault lives in one path, they take that path."""
         self.outcomes = [one for one in outcomes if one.problem or one.got is not None]
         """In the order that they ran, less NaN rows that were refused."""
         self.failures = [outcome for outcome in self.outcomes if outcome.problem]
         self.has_fatal = any(failure.problem in FATAL for failure in self.failures)
         """Whether the port hung or the like, which makes each further run costly."""
         self.numeric = [one for one in self.outcomes if one.trial.case.staging.nan_row is None]
-        # A wrong model is mostly refuted by the first small failure.
-        self._telling = sorted(self.outcomes, key=lambda one: (not one.problem, one.trial.x.size))
+        self.wrong = [one for one in self.numeric if one.problem and one.got is not None]
+        """The failures that have numbers to go by."""
         self._measures: dict[str, Measures] = {}
 
-    def under(self, conditions: Conditions) -> "Evidence":
-        """The same outputs, judged as other options would have them."""
-        outcomes = self.port_run.rejudged(self.outcomes, conditions)
-        return Evidence(self.port_run, outcomes, conditions, self.form)
+    def run(self, trials: Sequence[Trial], afresh: bool = False) -> list[Outcome]:
+        return self.subject.experiments.run(self.form, trials, afresh) if trials else []
+
+    def of(self, outcomes: Sequence[Outcome], shapes: Sequence[Shape] = ()) -> "Evidence":
+        return Evidence(self.subject, outcomes, self.changes, shapes or self.shapes)
+
+    def under(self, changes: Changes) -> "Evidence":
+        """The same outputs, judged with other options, less those of calls that would differ."""
+        view = Evidence(self.subject, (), {**self.changes, **changes})
+        cases = (outcome.trial.case for outcome in self.outcomes)
+        trials = self.port_run.suite.trials(cases, view.conditions)
+        return view.of(list(self._rejudged(trials, view)))
+
+    def run_with(self, changes: Changes) -> "Evidence":
+        """The whole check with other options. Only the calls that would differ are made again."""
+        view = Evidence(self.subject, (), {**self.changes, **changes})
+        plan = self.port_run.suite.plan(view.conditions, view.options)
+        plan = [trial for trial in plan if trial.case.id not in self.subject.excused]
+        known = list(self._rejudged(plan, view))
+        seen = {outcome.trial.case.id for outcome in known}
+        others = [trial for trial in plan if trial.case.id not in seen]
+        return view.of([*known, *view.run(others, afresh=True)])
+
+    def _rejudged(self, trials: Sequence[Trial], view: "Evidence") -> Iterator[Outcome]:
+        by_id = {outcome.trial.case.id: outcome for outcome in self.outcomes}
+        for trial in trials:
+            old = by_id.get(trial.case.id)
+            if (
+                old is None
+                or (old.problem == "modified" and view.form.may_overwrite)
+                or self.form.shape_of(old.trial) != view.form.shape_of(trial)
+                or old.trial.row_gap != trial.row_gap
+                or not np.array_equal(old.trial.x, trial.x, equal_nan=True)
+                or not all(map(np.array_equal, old.trial.weights, trial.weights))
+            ):
+                continue
+            problem = None if old.problem == "wrong" else old.problem
+            answer = Answer(old.outputs, problem, old.message, old.in_place)
+            yield judge(trial, answer) if old.outputs else old._replace(trial=trial)
+
+    @functools.cached_property
+    def most_telling(self) -> list[Outcome]:
+        """A wrong model is mostly refuted by the first small failure."""
+        return sorted(self.outcomes, key=lambda one: (not one.problem, one.trial.x.size))
+
+    @functools.cached_property
+    def right(self) -> Model:
+        model = self.spec.operation.model([])
+        assert model is not None
+        return model
 
     def measures(self, trial: Trial) -> Measures:
         if trial.case.id not in self._measures:
@@ -73,69 +139,8 @@ class Evidence:
             return None
         return y.reshape(-1, trial.width) if y.shape == shape else None
 
-    def fits(self, model: Model, rule: EpsilonRule = as_given) -> bool:
-        """Whether the model gives every output, the failing ones not merely by claiming nothing."""
-        explained = False
-        for outcome in self._telling:
-            if outcome.problem is None and not explained:
-                return False
-            fit = self._fit(model, outcome, rule(outcome.trial))
-            if fit == "differs":
-                return False
-            explained = explained or (fit == "matches" and self._foresees(model, outcome, rule))
-        return explained
 
-    def _foresees(self, model: Model, outcome: Outcome, rule: EpsilonRule) -> bool:
-        """Whether the model is clearly nearer to the output than the right formula is."""
-        predicted = self.predict(model, outcome.trial, rule(outcome.trial))
-        assert predicted is not None and outcome.got is not None
-        return bool(np.abs(outcome.got.ravel() - predicted.ravel()).max() < outcome.error / 4)
-
-    def _fit(self, model: Model, outcome: Outcome, epsilon: float) -> Fit:
-        trial = outcome.trial
-        predicted = self.predict(model, trial, epsilon)
-        if predicted is None:
-            return "no claim" if outcome.problem else "differs"
-        if outcome.got is None:
-            # Some languages raise where others divide by zero.
-            unsound = (
-                outcome.problem not in FATAL and self._doubt(model, trial, epsilon, predicted).max()
-            )
-            return "no claim" if unsound == math.inf else "differs"
-        constants = self.spec.tolerance.bound
-        sums = constants["per_column"] * max(trial.x.shape) + constants["constant"]
-        relative = 2 * sums * self.inner.roundoff + 4 * self.precision.roundoff
-        excess = np.abs(outcome.got.reshape(predicted.shape) - predicted)
-        excess -= trial.allowed_by_row
-        if excess.max() <= 0:
-            return "matches"
-        # The model's outputs may be larger than the right ones, and so round by more. That is no
-        # excuse for a failure where the model itself is right.
-        departure = np.abs(predicted - trial.expected.reshape(predicted.shape))
-        if not (departure <= _NO_DEPARTURE * trial.allowed_by_row).all():
-            excess -= relative * (np.abs(predicted) + np.abs(trial.formula_weights[-1]))
-            if excess.max() <= 0:
-                return "matches"
-        doubt = self._doubt(model, trial, epsilon, predicted)
-        if not ((excess <= doubt) | (doubt == math.inf)).all():
-            return "differs"
-        return "no claim" if doubt.max() == math.inf else "matches"
-
-    def _doubt(self, model: Model, trial: Trial, epsilon: float, predicted: Array) -> Array:
-        """How far rounding could move each row of the model's output; infinite if anywhere."""
-        signs = np.arange(trial.x.size).reshape(trial.x.shape) * 7 % 5 / 2 - 0.75
-        nudged = trial.x * (1 + (max(trial.x.shape) + 4) * self.inner.roundoff * signs)
-        nudged[np.abs(nudged) < 2.0 ** (self.inner.min_exponent / 2)] = 0  # Its square underflows.
-        other = self.predict(model, trial, epsilon, nudged)
-        assert other is not None
-        moved = np.abs(other - predicted).max(axis=1, keepdims=True)
-        size = np.abs(predicted).max(axis=1, keepdims=True)
-        scale = np.maximum(size, np.abs(trial.formula_weights[0]).max())
-        sound = (moved <= _UNSTABLE * scale) & (size < self.precision.largest)
-        return np.where(sound, 4 * moved, math.inf)
-
-
-def gather(port_run: PortRun, excused: Collection[str]) -> Evidence:
+def gather(port_run: PortRun, experiments: Experiments, excused: Collection[str]) -> Evidence:
     outcomes = [one for one in port_run.outcomes if one.trial.case.id not in excused]
     stored = [one for one in outcomes if one.trial.case.family != "fuzz"]
     complete = len(port_run.outcomes) >= len(port_run.trials)
@@ -148,4 +153,13 @@ def gather(port_run: PortRun, excused: Collection[str]) -> Evidence:
         core = port_run.options._replace(tier="core", select=())
         plan = port_run.suite.plan(port_run.conditions, core)
         outcomes += port_run.afresh([trial for trial in plan if trial.case.id not in seen])
-    return Evidence(port_run, outcomes, port_run.conditions)
+    return Evidence(Subject(port_run, experiments, excused, Random(0)), outcomes)
+
+
+def smallest(outcomes: Sequence[Outcome]) -> Outcome:
+    return min(outcomes, key=lambda outcome: outcome.trial.x.size)
+
+
+def clearest(failures: Sequence[Outcome]) -> Outcome:
+    """The one that is furthest out of tolerance, or the first that has no numbers."""
+    return max(failures, key=lambda failure: np.inf if failure.got is None else failure.used)

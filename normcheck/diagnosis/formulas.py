@@ -1,20 +1,25 @@
-"""Diagnoses from the catalogue: a faulty formula that gives the port's every output."""
+"""Causes from the catalogue: a faulty formula that gives the port's every output."""
 
 import itertools
 import math
+import shlex
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from normcheck.common.entries import Diagnosis
 from normcheck.common.phrases import counted
-from normcheck.diagnosis.evidence import Evidence
+from normcheck.diagnosis.evidence import Changes, Evidence
+from normcheck.diagnosis.fitting import fits, formula_hypothesis, varied_trials
+from normcheck.diagnosis.hypotheses import Hypotheses, contrast
 from normcheck.suite.catalogue import Fault, faults_of
 from normcheck.suite.trials import Trial
 from normcheck.toolkit.operation import Model
 
 _PLAIN_CASES = 8
 _WITNESSES = 3
+
+Combination = tuple[Sequence[Fault], Model]
 
 
 def exact_faults(evidence: Evidence) -> list[Fault]:
@@ -23,24 +28,7 @@ def exact_faults(evidence: Evidence) -> list[Fault]:
     return [fault for fault in faults if evidence.form.rank != 1 or not fault.across_rows]
 
 
-def one_fault(evidence: Evidence) -> Diagnosis | None:
-    fitting = [fault for fault in exact_faults(evidence) if evidence.fits(fault.model)]
-    # At 16 bits, no epsilon and a tiny one differ only in whether a constant row blows up.
-    blown_up = [one.trial for one in evidence.numeric if one.error == math.inf][:_WITNESSES]
-    if len(fitting) > 1 and blown_up:
-        fitting = [one for one in fitting if _blows_up(evidence, one, blown_up)] or fitting
-    # Where the precision hides the difference, a common fault beats a rare one with the same cure.
-    if len({fault.kind.partition("-")[0] for fault in fitting}) == 1:
-        fitting = [fault for fault in fitting if fault.common] or fitting
-    return _agreed(evidence, [[fault] for fault in fitting])
-
-
-def _blows_up(evidence: Evidence, fault: Fault, trials: Sequence[Trial]) -> bool:
-    outputs = (evidence.predict(fault.model, trial, trial.epsilon) for trial in trials)
-    return all(y is None or not np.isfinite(y).all() for y in outputs)
-
-
-def common_faults(evidence: Evidence, count: int) -> Iterator[tuple[Sequence[Fault], Model]]:
+def common_faults(evidence: Evidence, count: int) -> Iterator[Combination]:
     """Each set of so many that can occur together, with its model."""
     common = [fault for fault in exact_faults(evidence) if fault.common]
     for faults in itertools.combinations(common, count):
@@ -48,20 +36,58 @@ def common_faults(evidence: Evidence, count: int) -> Iterator[tuple[Sequence[Fau
             yield faults, model
 
 
-def two_faults(evidence: Evidence) -> Diagnosis | None:
+def one_fault(evidence: Evidence) -> Hypotheses:
+    fitting = [fault for fault in exact_faults(evidence) if fits(evidence, fault.model)]
+    # At 16 bits, no epsilon and a tiny one differ only in whether a constant row blows up.
+    blown_up = [one.trial for one in evidence.numeric if one.error == math.inf][:_WITNESSES]
+    if len(fitting) > 1 and blown_up:
+        fitting = [one for one in fitting if _blows_up(evidence, one, blown_up)] or fitting
+    # Where the precision hides the difference, a common fault beats a rare one with the same cure.
+    if len({fault.kind.partition("-")[0] for fault in fitting}) == 1:
+        fitting = [fault for fault in fitting if fault.common] or fitting
+    return _if_agreed(evidence, [([fault], fault.model) for fault in fitting])
+
+
+def _blows_up(evidence: Evidence, fault: Fault, trials: Sequence[Trial]) -> bool:
+    outputs = (evidence.predict(fault.model, trial, trial.epsilon) for trial in trials)
+    return all(y is None or not np.isfinite(y).all() for y in outputs)
+
+
+def two_faults(evidence: Evidence) -> Hypotheses:
     pairs = common_faults(evidence, 2)
-    return _agreed(evidence, [pair for pair, model in pairs if evidence.fits(model)])
+    return _if_agreed(evidence, [(pair, model) for pair, model in pairs if fits(evidence, model)])
 
 
-def weights_misapplied(evidence: Evidence) -> Diagnosis | None:
+def _if_agreed(evidence: Evidence, fitting: Sequence[Combination]) -> Hypotheses:
+    """Faults of different kinds that new inputs do not tell apart leave the cause open."""
+    if len({faults[0].kind for faults, _ in fitting}) > 1:
+        more = evidence.of([*evidence.outcomes, *evidence.run(varied_trials(evidence))])
+        fitting = [(faults, model) for faults, model in fitting if fits(more, model)]
+    if len({faults[0].kind for faults, _ in fitting}) == 1:
+        for faults, model in fitting:
+            options = declaring(evidence, faults) or {}
+            message = describe(faults)
+            yield formula_hypothesis(evidence, faults[0].kind, message, model, options=options)
+
+
+def declaring(evidence: Evidence, faults: Sequence[Fault]) -> Changes | None:
+    """The options that accept these faults. None if one of them cannot be meant."""
+    if not all(fault.accepted_by for fault in faults):
+        return None
+    words = [word for fault in faults for word in shlex.split(fault.accepted_by)]
+    variants = [word for word in words if word in evidence.spec.variants]
+    return {"variant": (*evidence.options.variant, *variants)} if variants else {}
+
+
+def weights_misapplied(evidence: Evidence) -> Hypotheses:
     """No model fits, but the port is right wherever the weights change nothing, and only there."""
-    spec = evidence.spec
+    spec, probes = evidence.spec, evidence.probes
     plain = [
         outcome
         for outcome in evidence.numeric
         if all(
-            np.all(values == one.neutral)
-            for one, values in zip(spec.weights, outcome.trial.formula_weights, strict=True)
+            np.all(values == weight.neutral)
+            for weight, values in zip(spec.weights, outcome.trial.formula_weights, strict=True)
         )
     ]
     ordinary = [one for one in evidence.numeric if "ordinary" in one.trial.case.tags]
@@ -71,34 +97,17 @@ def weights_misapplied(evidence: Evidence) -> Diagnosis | None:
         or any(one.problem for one in plain)
         or grossly_wrong <= 0.9 * len(ordinary)
     ):
-        return None
-    weights = " or ".join(spec.weight_names)
+        return
     neutral = " and ".join(f"{weight.name} is {weight.neutral:g}" for weight in spec.weights)
-    return Diagnosis(
+    diagnosis = Diagnosis(
         "affine",
-        f"{weights} is misapplied. The spec has {spec.formula}.",
+        f"{' or '.join(spec.weight_names)} is misapplied. The spec has {spec.formula}.",
         f"All {counted(len(plain), 'case')} in which {neutral} pass, and ordinary weights fail.",
     )
+    inputs = [probes.heavy_tailed(shape) for shape in evidence.shapes]
+    yield contrast(diagnosis, list(map(probes.trial, inputs)), list(map(probes.plain, inputs)))
 
 
 def describe(faults: Sequence[Fault]) -> str:
     causes = ", and ".join(fault.cause for fault in faults)
     return f"{causes}. {' '.join(f'{fault.cure}.' for fault in faults)}"
-
-
-def matching(evidence: Evidence) -> str:
-    return f"All {counted(len(evidence.outcomes), 'case')} match that formula."
-
-
-def _agreed(evidence: Evidence, fitting: Sequence[Sequence[Fault]]) -> Diagnosis | None:
-    """Faults of different kinds that fit alike leave the cause open."""
-    if len({faults[0].kind for faults in fitting}) != 1:
-        return None
-    faults = fitting[0]
-    options = " ".join(fault.accepted_by for fault in faults)
-    meant = (
-        f" If it is meant so, `{options}` accepts it."
-        if all(one.accepted_by for one in faults)
-        else ""
-    )
-    return Diagnosis(faults[0].kind, describe(faults) + meant, matching(evidence))

@@ -1,91 +1,84 @@
-"""Diagnoses of how a port handles its arrays, whatever it computes."""
+"""Causes in how a port handles its arrays, whatever it computes."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from normcheck.common.entries import Diagnosis
-from normcheck.diagnosis.evidence import Evidence
+from normcheck.config.options import IN_PLACE
+from normcheck.diagnosis.evidence import Evidence, clearest, smallest
+from normcheck.diagnosis.hypotheses import Hypotheses, Hypothesis, established
 from normcheck.execution.answers import Problem
 from normcheck.execution.judge import Outcome, shares
 from normcheck.execution.marshalling import UNWRITTEN
-from normcheck.suite.case import Staging
 from normcheck.toolkit.binding import Role
 
 
-def _first(evidence: Evidence, problem: Problem) -> Outcome | None:
+def first_with(evidence: Evidence, problem: Problem) -> Outcome | None:
     return next((failure for failure in evidence.failures if failure.problem == problem), None)
 
 
-def race(evidence: Evidence) -> Diagnosis | None:
-    if failure := _first(evidence, "race"):
-        cure = "Give each thread its own sums and buffers, and join them before using the result."
-        seen = f"On {failure.trial.case.id}, it {failure.message.splitlines()[0]}."
-        return Diagnosis("race", f"its threads race. {cure}", seen)
-    return None
-
-
-def saved_statistics(evidence: Evidence) -> Diagnosis | None:
+def saved_statistics(evidence: Evidence) -> Hypotheses:
     """The output itself is right in every case."""
-    failures = evidence.failures
-    wrong = list(dict.fromkeys(name for failure in failures for name in failure.wrong_outputs))
-    if evidence.spec.primary_output in wrong or not all(one.wrong_outputs for one in failures):
-        return None
-    message = f"the output is right, but not the {' or the '.join(wrong)} that it saves."
-    return Diagnosis("statistics", f"{message} Store each row's own value, for every row.")
+
+    def only_they_are_wrong(failures: Sequence[Outcome]) -> bool:
+        primary = evidence.spec.primary_output
+        return all(one.wrong_outputs and primary not in one.wrong_outputs for one in failures)
+
+    if only_they_are_wrong(evidence.failures):
+        wrong = dict.fromkeys(name for one in evidence.failures for name in one.wrong_outputs)
+        message = f"the output is right, but not the {' or the '.join(wrong)} that it saves."
+        diagnosis = Diagnosis("statistics", f"{message} Store each row's own value, for every row.")
+        again = evidence.probes.mirrored(clearest(evidence.failures).trial)
+        yield Hypothesis(diagnosis, [again], only_they_are_wrong)
 
 
-def modified_input(evidence: Evidence) -> Diagnosis | None:
-    if failure := _first(evidence, "modified"):
-        cure = "Work on a copy. If it is meant to overwrite x, `--variant in-place` says so."
-        return Diagnosis("input-modified", f"it {failure.message}. {cure}")
-    return None
+def modified_input(evidence: Evidence) -> Hypotheses:
+    if failure := first_with(evidence, "modified"):
+        diagnosis = Diagnosis("input-modified", f"it {failure.message}. Work on a copy.")
+        yield established(diagnosis, {"variant": (*evidence.options.variant, IN_PLACE)})
 
 
-def wrong_shape(evidence: Evidence) -> Diagnosis | None:
+def wrong_shape(evidence: Evidence) -> Hypotheses:
     problems = Counter(failure.problem for failure in evidence.failures)
-    if problems["shape"] >= problems["raised"] and (failure := _first(evidence, "shape")):
-        return Diagnosis("shape", f"it {failure.message}. Return numbers, in the input's shape.")
-    if all(
+    if problems["shape"] >= problems["raised"] and (failure := first_with(evidence, "shape")):
+        message = f"it {failure.message}. Return numbers, in the input's shape."
+        yield established(Diagnosis("shape", message))
+    if first_with(evidence, "wrong") and all(
         one.in_place and np.array_equal(one.got, one.trial.x)
         for one in evidence.numeric
         if one.got is not None
-    ) and _first(evidence, "wrong"):
-        return Diagnosis(
-            "shape", "it gives no output, and leaves its input as it was. Return the result."
-        )
-    return None
+    ):
+        message = "it gives no output, and leaves its input as it was. Return the result."
+        yield established(Diagnosis("shape", message))
 
 
-def strides(evidence: Evidence) -> Diagnosis | None:
-    if any(failure.trial.case.staging.layout == Staging().layout for failure in evidence.failures):
-        return None
-    message = "it takes the input to be contiguous in memory. Follow its strides, or copy it first."
-    return Diagnosis("strides", message, "It fails only on views that are strided or transposed.")
+def overrun(evidence: Evidence) -> Hypotheses:
+    if failure := first_with(evidence, "overrun"):
+        message = f"it {failure.message}. Check the bounds of its loops."
+        yield established(Diagnosis("out-of-bounds", message))
 
 
-def buffers(evidence: Evidence) -> Diagnosis | None:
-    if failure := _first(evidence, "overrun"):
-        return Diagnosis("out-of-bounds", f"it {failure.message}. Check the bounds of its loops.")
-    blanks = [one for one in evidence.failures if one.got is not None and np.isnan(one.got).any()]
+def unwritten_output(evidence: Evidence) -> Hypotheses:
+    """The failing inputs go in again, with something else in the output buffer."""
+    blanks = [one for one in evidence.wrong if one.got is not None and np.isnan(one.got).any()]
     if not blanks or not evidence.form.binding.find(Role.OUT):
-        return None
-    trials = [failure.trial for failure in evidence.failures]
+        return
+    trials = [smallest(blanks).trial, blanks[-1].trial, *(one.trial for one in evidence.wrong[:20])]
 
     def refilled(fill: float) -> list[Outcome]:
-        return evidence.port_run.afresh(trials, evidence.form._replace(fill=fill))
+        return evidence.subject.experiments.run(evidence.form._replace(fill=fill), trials)
 
-    marked = [one for one in refilled(UNWRITTEN) if one.trial.case.staging.nan_row is None]
     if all(
         one.got is not None
         and (one.got == UNWRITTEN).ravel()[shares(one.trial, one.got).ravel() > 1].all()
-        for one in marked
+        for one in refilled(UNWRITTEN)
     ):
         message = "part of the output is never written. Write every element, on every path."
-        return Diagnosis("unwritten-output", message, "Each wrong element is as the buffer had it.")
-    if not any(one.problem for one in refilled(0.0) if one.trial.case.staging.nan_row is None):
+        seen = "Each wrong element is as the buffer had it."
+        yield established(Diagnosis("unwritten-output", message, seen))
+    if not any(one.problem for one in refilled(0.0) if not one.trial.row_gap):
         message = "it reads the output buffer before writing it. Assign to it; do not add to it."
-        return Diagnosis(
-            "unwritten-output", message, "It is right only if the buffer starts as zeros."
-        )
-    return None
+        seen = "It is right only if the buffer starts as zeros."
+        yield established(Diagnosis("unwritten-output", message, seen))

@@ -1,201 +1,137 @@
-"""Diagnoses from the size of the errors: rounding, cancellation, a narrow type, a rough root."""
+"""Causes that show as noise: a narrow type somewhere, or a root that is only approximate.
 
+Rounding differs from a wrong formula in two ways, which new inputs test: it is another error for
+each nearly equal input, and it is the same share of the output at every scale.
+"""
+
+import functools
+import math
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
 from normcheck.common.entries import Diagnosis
-from normcheck.diagnosis.envelopes import covers, exceeds, ordinary_sample, rounding, row_factors
-from normcheck.diagnosis.epsilon import own_epsilon
-from normcheck.diagnosis.evidence import Evidence
-from normcheck.diagnosis.formulas import describe, one_fault
-from normcheck.execution.judge import Outcome, errors
-from normcheck.suite.catalogue import faults_of
-from normcheck.suite.tolerance import is_exact
-from normcheck.toolkit.operation import Array
+from normcheck.diagnosis.envelopes import covers, in_groups, rounding, row_errors, sample, typical
+from normcheck.diagnosis.evidence import Evidence, clearest
+from normcheck.diagnosis.hypotheses import Hypotheses, Hypothesis
+from normcheck.execution.judge import Outcome
 from normcheck.toolkit.precision import Precision
 
-_MOST_DECIMALS = 9
-_LARGE_MEAN = 10
-"""Times the root: below it, a one-pass variance loses nothing worth the name."""
 _ROUGHEST_ROOT = 0.04
+_WIDER = (320, 1000)
 
 
-def rounded(evidence: Evidence) -> Diagnosis | None:
-    def is_rounded(outcome: Outcome, step: float) -> bool:
-        if outcome.got is None:
-            return False
-        off_grid = np.abs(outcome.got - np.rint(outcome.got / step) * step)
-        near = errors(outcome.trial, outcome.got) <= step + outcome.trial.allowed
-        return bool((near & (off_grid <= 4 * roundoff * np.abs(outcome.got))).all())
-
-    roundoff, ordinary = evidence.precision.roundoff, ordinary_sample(evidence)
-    # In a narrow type, any value lies near a fine enough grid.
-    for decimals in (n for n in range(_MOST_DECIMALS + 1) if 10.0**-n > 64 * roundoff and ordinary):
-        if all(is_rounded(one, 10.0**-decimals) for one in (ordinary[0], *evidence.numeric)):
-            message = f"the output is rounded to {decimals} decimals. Do not round it."
-            return Diagnosis(
-                "rounded", message, "Each output is the right one, cut to that length."
-            )
-    return None
-
-
-def lost_digits(evidence: Evidence) -> Diagnosis | None:
-    if not _is_about_numbers(evidence):
-        return None
-    single = evidence.spec.tolerance.precisions["float32"]
-    found = _one_pass(evidence, evidence.inner)
-    if not found and single.bits < evidence.inner.bits:
-        found = _single_inside(evidence, single) or _one_pass(evidence, single)
-    return found or _rough_root(evidence, single)
-
-
-def sixteen_bits_inside(evidence: Evidence) -> Diagnosis | None:
-    """So coarse a type could excuse most faults, so this asks for more than errors in its range."""
-    precisions = evidence.spec.tolerance.precisions
-    halves = [one for one in precisions.values() if one.accumulates_in]
-    fitting = [
-        half for half in halves if covers(evidence, partial(rounding, evidence, precision=half))
-    ]
-    if not fitting or not _is_about_numbers(evidence):
-        return None
-    if not (_is_noisy(evidence, precisions["float32"]) or _overflows(evidence, fitting[0])):
-        return None
-    if evidence.precision is evidence.inner:
-        return _narrower(evidence, "a 16-bit type", halves)
-    cure = f"Widen to {evidence.inner.name} before summing and squaring."
-    seen = "Every error is within what a 16-bit type would lose."
-    return Diagnosis("low-precision", f"sums or squares are kept in 16 bits. {cure}", seen)
-
-
-def in_float32(evidence: Evidence) -> Diagnosis | None:
-    """A fault that shows only once float32's rounding is allowed for."""
-    if evidence.precision.name != "float64" or evidence.conditions.tolerance:
-        return None
-    narrower = evidence.under(evidence.conditions._replace(precision="float32"))
-    found = narrower.failures and (own_epsilon(narrower, "--dtype float32 ") or one_fault(narrower))
-    if not found:
-        return None
-    also = "It also has only float32's precision, which `--dtype float32` accepts."
-    return found._replace(evidence=f"{found.evidence} {also}")
-
-
-def _is_about_numbers(evidence: Evidence) -> bool:
-    return not evidence.has_fatal and any(
-        outcome.problem == "wrong" for outcome in evidence.numeric
-    )
-
-
-def _one_pass(evidence: Evidence, precision: Precision) -> Diagnosis | None:
-    fault = next((one for one in faults_of(evidence.spec) if one.kind == "one-pass-variance"), None)
-
-    def envelope(outcome: Outcome) -> Array | None:
-        measures, usual = evidence.measures(outcome.trial), rounding(evidence, outcome, precision)
-        lost = 2 * (outcome.trial.width + 8) * precision.roundoff * (measures.conditioning**2 + 1)
-        if usual is None or (outcome.got is None and lost.max() >= 0.5):
-            return None
-        return np.where(lost < 0.5, usual + measures.scaled * lost, np.inf)
-
-    def cancels(outcome: Outcome) -> bool:
-        """Whether a row with a large mean is off by one factor, as a wrong variance makes it."""
-        if not evidence.measures(outcome.trial).conditioning.max() > _LARGE_MEAN:
-            return False
-        usual = rounding(evidence, outcome, precision)
-        blown_up = outcome.got is None or not np.isfinite(outcome.got).all()
-        return blown_up or usual is None or row_factors(outcome, usual) is not None
-
-    narrower = precision is not evidence.inner
-    telling = evidence.failures
-    if fault and narrower:
-        telling = [one for one in telling if exceeds(one, rounding(evidence, one, precision))]
-    if not (fault and telling and all(map(cancels, telling)) and covers(evidence, envelope)):
-        return None
-    also = f" It also computes in {precision.name}." if narrower else ""
-    seen = "It fails only where the mean is large beside the spread, by as much as that would lose."
-    return Diagnosis(fault.kind, describe([fault]) + also, seen)
-
-
-def _single_inside(evidence: Evidence, single: Precision) -> Diagnosis | None:
-    """It costs digits on ordinary cases, or on all those that have more digits than it."""
-    if not covers(evidence, lambda outcome: rounding(evidence, outcome, single)):
-        return None
-    for sample in (ordinary_sample(evidence), _inexact(evidence, single)):
-        limits = ((one, rounding(evidence, one, evidence.precision)) for one in sample)
-        losing = sum(limit is not None and exceeds(one, 1000 * limit) for one, limit in limits)
-        if losing > 0.4 * len(sample):
-            return _narrower(evidence, single.name, [single])
-    return None
-
-
-def _inexact(evidence: Evidence, precision: Precision) -> list[Outcome]:
-    digits = (one for one in evidence.numeric if one.trial.case.family == "digits")
-    return [one for one in digits if not is_exact(one.trial.x, precision)]
-
-
-def _narrower(evidence: Evidence, name: str, precisions: Sequence[Precision]) -> Diagnosis:
-    views = (evidence.conditions._replace(precision=one.name, tolerance=None) for one in precisions)
-    accepted = next((view.precision for view in views if not evidence.under(view).failures), None)
-    meant = f" If it is meant so, `--dtype {accepted}` accepts it." if accepted else ""
-    cause = f"it is judged as {evidence.precision.name}, but has only the precision of {name}"
-    cure = "Look for a narrower variable, constant, cast or function."
-    seen = f"Every error is within what {name} would lose."
-    return Diagnosis("low-precision", f"{cause}. {cure}{meant}", seen)
-
-
-def _is_noisy(evidence: Evidence, single: Precision) -> bool:
-    """Whether everyday rows lose far more than float32 would, and not all in the same way."""
-    if evidence.precision is not evidence.inner:
-        everyday = (one for one in evidence.failures if "ordinary" in one.trial.case.tags)
-        return len({one.trial.width for one in everyday if one.trial.width <= 128}) >= 4
-    for sample in (ordinary_sample(evidence), _inexact(evidence, single._replace(bits=11))):
-        limits = [(one, rounding(evidence, one, single)) for one in sample]
-        lossy = [one for one, limit in limits if limit is not None and exceeds(one, 8 * limit)]
-        if len(lossy) > 0.4 * len(sample) and not _is_systematic(lossy):
-            return True
-    return False
-
-
-def _is_systematic(outcomes: Sequence[Outcome]) -> bool:
-    """Whether the error is mostly in proportion to the output, as rounding is not."""
-    if any(outcome.got is None for outcome in outcomes):
-        return True
-    trials = [outcome.trial for outcome in outcomes]
-    off = np.concatenate([np.ravel(one.got - one.trial.expected) for one in outcomes])
-    whole = np.concatenate([trial.expected.ravel() for trial in trials])
-    scaled = np.concatenate(
-        [np.ravel(one.expected - sum(one.formula_weights[1:])) for one in trials]
-    )
-    return not all(abs(np.corrcoef(part, off)[0, 1]) < 0.95 for part in (whole, scaled))
-
-
-def _overflows(evidence: Evidence, half: Precision) -> bool:
-    """Whether it fails wherever squares are too large for the type, and only out of range."""
-    huge = [one for one in evidence.numeric if np.ptp(one.trial.case.x) ** 2 > 16 * half.largest]
-    failing = [outcome for outcome in evidence.numeric if outcome.problem]
-    out_of_range = all(rounding(evidence, outcome, half) is None for outcome in failing)
-    return len(huge) > 1 and all(outcome.problem for outcome in huge) and out_of_range
-
-
-def _rough_root(evidence: Evidence, single: Precision) -> Diagnosis | None:
-    """Each row is off by a small factor of its own, as much in wide rows as in narrow ones."""
-    slim: list[float] = []
-    wide: list[float] = []
-    for outcome in sorted(evidence.numeric, key=lambda one: not one.problem):
-        slack = rounding(evidence, outcome, single)
-        if slack is None:
+def narrow_type(evidence: Evidence) -> Hypotheses:
+    precisions, probes = evidence.spec.tolerance.precisions.values(), evidence.probes
+    for narrow in sorted(precisions, key=lambda precision: -precision.bits):
+        envelope = functools.partial(rounding, evidence, precision=narrow)
+        if narrow.bits >= evidence.inner.bits or not covers(evidence, envelope):
             continue
-        factors = row_factors(outcome, slack)
-        if factors is None or (outcome.problem and np.abs(factors - 1).max() > _ROUGHEST_ROOT):
-            return None
-        if "ordinary" in outcome.trial.case.tags:
-            (wide if outcome.trial.width > 64 else slim).extend(factors[:3, 0] - 1)
-    if not (slim and wide) or evidence.precision is not evidence.inner:
-        return None
-    worst, scatter = max(map(abs, slim + wide)), np.std(wide)
-    if not (0.3 < scatter / np.std(slim) < 3 and scatter > 0.05 * worst > evidence.inner.roundoff):
-        return None
-    message = "the square root, or its reciprocal, is only approximate. Use the library's."
-    return Diagnosis(
-        "low-precision", message, f"Each row is off by a factor, of up to {worst:.1g}."
+        name = "16 bits" if narrow.accumulates_in else narrow.name
+        seen = f"Its errors are noise, of the size that {name} would cause."
+        options = {} if evidence.precision.accumulates_in else {"dtype": narrow.name}
+        rows, width = max(evidence.shapes, key=lambda shape: shape[1])
+        widest = max(failure.trial.width for failure in evidence.failures)
+        # In a 16-bit output, only longer sums stand out from its own rounding.
+        wider = [one for one in _WIDER if width < one <= widest and not options]
+        for shape in ((rows, probes.width_near(one)) for one in (width, *wider)):
+            inputs = sample(shape, probes.dense)
+            nudged = [x * (1 + probes.uniform(*shape) / 16) for x in inputs]
+            scaled = [x * 2.0 ** (3 if shape[1] <= 128 else -3) for x in inputs]
+            trials = [probes.trial(x) for x in (*inputs, *nudged, *scaled)]
+            messages = {
+                True: f"sums or squares are kept in {name}."
+                f" Widen to {evidence.inner.name} before summing and squaring.",
+                False: f"it is judged as {evidence.precision.name}, but computes a part in {name}."
+                " Look for a narrower variable, constant, cast or function.",
+            }
+            for in_sums, message in messages.items():
+                predicts = functools.partial(_is_noise, evidence, narrow, in_sums)
+                diagnosis = Diagnosis("low-precision", message, seen)
+                yield Hypothesis(diagnosis, trials, predicts, options)
+
+
+def _is_noise(
+    evidence: Evidence, narrow: Precision, in_sums: bool, outcomes: Sequence[Outcome]
+) -> bool:
+    groups = [row_errors(group) for group in in_groups(outcomes, 3)]
+    first, nudged, scaled = groups
+    stored, width = evidence.precision.roundoff, outcomes[0].trial.width
+    # The output's own rounding scatters each element, and mostly cancels over a row.
+    floors = (2 * stored / math.sqrt(width), 2 * stored / math.sqrt(width), 4 * stored)
+    least = max(narrow.roundoff / 40, 8 * evidence.inner.roundoff * math.sqrt(width))
+    sizes = [typical(part) for part in first]
+    part = int(
+        np.argmax([size * (size > floor) for size, floor in zip(sizes, floors, strict=True)])
     )
+    size = sizes[part]
+    if not max(least, floors[part]) < size < narrow.roundoff * (width / 2 + 8):
+        return False
+    is_by_row = sizes[2] < max(floors[2], size / 10)
+    # One rounding of the root moves a row by less than the roundoff. A long sum moves it by more.
+    if in_sums and not (part < 2 and sizes[0] > 0.6 * narrow.roundoff and is_by_row):
+        return False
+    varies = part == 2 or typical(first[part] - nudged[part]) > size / 4
+    if part == 2:
+        varies = not _has_steady_errors(outcomes)
+    return varies and size / 3 < typical(scaled[part]) < 3 * size
+
+
+def _has_steady_errors(outcomes: Sequence[Outcome]) -> bool:
+    """Whether nearly equal inputs have nearly equal errors, element by element."""
+    first, nudged, _ = (
+        np.concatenate([np.ravel(one.got - one.trial.expected) for one in group])
+        for group in in_groups(outcomes, 3)
+    )
+    return not np.corrcoef(first, nudged)[0, 1] < 0.6
+
+
+def squares_overflow(evidence: Evidence) -> Hypotheses:
+    """It is right just below the range of a narrow type, and gives nothing of x just above it."""
+    probes, shape = evidence.probes, min(evidence.shapes, key=math.prod)
+    for narrow in evidence.spec.tolerance.precisions.values():
+        if narrow.max_exponent >= evidence.inner.max_exponent:
+            continue
+        sums = ((one.trial.rows**2).sum(1).max() for one in evidence.wrong if one.error > 0.1)
+        if not any(total > narrow.largest for total in sums):
+            continue
+        signs, root = np.ones(shape) * (-1) ** np.arange(shape[1]), math.sqrt(narrow.largest)
+        trials = [probes.plain(signs * root * by) for by in (0.9 / math.sqrt(shape[1]), 1.1, 5)]
+        message = (
+            f"sums or squares are kept in {narrow.name}, where they overflow."
+            f" Widen to {evidence.inner.name} before summing and squaring."
+        )
+        seen = f"A row is lost once its squares pass {narrow.largest:,.6g}."
+        yield Hypothesis(Diagnosis("low-precision", message, seen), trials, _only_first_is_kept)
+
+
+def _only_first_is_kept(outcomes: Sequence[Outcome]) -> bool:
+    kept = np.abs(outcomes[0].trial.expected).min()
+    lost = (one.got is not None and not np.nan_to_num(one.got).any() for one in outcomes[1:])
+    return outcomes[0].got is not None and outcomes[0].error < 0.05 < kept and all(lost)
+
+
+def rough_root(evidence: Evidence) -> Hypotheses:
+    """Each row is off by a small factor, which depends only on the digits under the root."""
+    probes = evidence.probes
+    ordinary = [one for one in evidence.wrong if one.error < np.inf and one.trial.width > 2]
+    if not ordinary or np.abs(row_errors([clearest(ordinary)]).factor).max() > _ROUGHEST_ROOT:
+        return
+    shape = max(evidence.shapes)
+    inputs = [x * 16 for x in sample(shape, probes.dense)]
+    trials = [probes.plain(x) for x in inputs]
+    for scale in (1, 2):
+        for trial in trials[: len(inputs)]:
+            other = probes.plain(probes.dense(shape) * 16)
+            ratio = evidence.measures(trial).root / evidence.measures(other).root
+            trials.append(probes.plain(other.x * ratio * scale))
+    message = "the square root, or its reciprocal, is only approximate. Use the library's."
+    seen = "Rows with the same digits under the root are off by the same small factor."
+    yield Hypothesis(Diagnosis("low-precision", message, seen), trials, _follows_the_root)
+
+
+def _follows_the_root(outcomes: Sequence[Outcome]) -> bool:
+    first, *others = (row_errors(group).factor for group in in_groups(outcomes, 3))
+    spread = float(np.std(first))
+    alike = all(np.median(np.abs(first - other)) < spread / 6 for other in others)
+    return alike and 0.1 * typical(first) < spread < _ROUGHEST_ROOT

@@ -3,6 +3,7 @@
 Nothing here imports NumPy until a compiler or a port is running, so that the two overlap.
 """
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from normcheck.execution.port import Port
 from normcheck.pipeline import screening
 from normcheck.pipeline.job import Job
 from normcheck.pipeline.judging import judge_targets, unjudged, with_error
+from normcheck.pipeline.offers import with_offers
 from normcheck.pipeline.resources import Resources
 from normcheck.pipeline.source_check import SourceCheck
 from normcheck.toolkit import plugins
@@ -35,7 +37,12 @@ class Checker:
 
     def check(self, job: Job) -> Findings:
         """It has no candidate only for an optional file that holds no port."""
-        return masked(self._check(job), job.options)
+
+        def check(options: Options) -> Findings:
+            return self._check(job._replace(options=options))
+
+        found = with_offers(self._check(job), job.options, check, job.command_line)
+        return masked(found, job.options)
 
     def _check(self, job: Job) -> Findings:
         options = job.options
@@ -93,7 +100,8 @@ class Checker:
         return merged(unjudged(entry, target, None) for target in targets)
 
     def check_callable(self, function: Callable[..., Any], options: Options) -> Findings:
-        return masked(self._check_callable(function, options), options)
+        check = functools.partial(self._check_callable, function)
+        return masked(with_offers(check(options), options, check), options)
 
     def _check_callable(self, function: Callable[..., Any], options: Options) -> Findings:
         adopted = plugins.adopt(function)

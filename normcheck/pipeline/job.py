@@ -43,9 +43,10 @@ class Job(NamedTuple):
 
     def repeat_command(self) -> str | None:
         """The command that runs the same fuzzed cases again."""
-        options = self.options
-        if not options.fuzz:
-            return None
+        return self.command_line(self.options) if self.options.fuzz else None
+
+    def command_line(self, options: Options) -> str:
+        """The command that checks the same port with these options."""
         path = os.path.relpath(self.path, options.folder) if self.path else self.name
         paths = [] if options.command else [f"./{path}" if path.startswith("-") else path]
         folder = os.path.relpath(options.folder)

@@ -88,7 +88,7 @@ class Review:
         others = {outcome.trial.case.id for outcome in self._port_run.failures} - self._loose.keys()
         # This runs the port again, and the verdict must not depend on whether that can be done.
         with np.errstate(all="ignore"), contextlib.suppress(NormcheckError):
-            return explain(self._port_run, others)[0]
+            return explain(self._port_run, others).diagnosis
         return None
 
     def _stale_entries(self) -> Iterator[str]:

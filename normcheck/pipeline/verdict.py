@@ -55,18 +55,19 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
     )
     if not new:
         return entry._replace(unrecorded_failures=review.records(None))
-    from normcheck.diagnosis import explain
+    from normcheck.diagnosis import Account, explain
 
     with np.errstate(all="ignore"):
-        diagnosis, notes, smallest = None, list[str](), new[0]
+        account, smallest = Account(), new[0]
         # These run the port again. If that cannot be done, it has still failed.
         with contextlib.suppress(LimitError, LoadError, ProtocolError):
             smallest = _smallest(port_run, new)
-            diagnosis, notes = explain(port_run, excused)
+            account = explain(port_run, excused)
         return entry._replace(
-            diagnosis=diagnosis,
-            notes=(*notes, *entry.notes),
-            unrecorded_failures=review.records(diagnosis),
+            diagnosis=account.diagnosis,
+            passes_with=dict(account.passes_with),
+            notes=(*account.notes, *entry.notes),
+            unrecorded_failures=review.records(account.diagnosis),
             smallest=_failure(port_run, smallest),
         )
 

@@ -1,0 +1,88 @@
+"""Ports that depart from the spec in several ways at once, and the options that accept them all."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+
+from normcheck.diagnosis.evidence import Changes, Evidence, clearest, smallest
+from normcheck.diagnosis.experiments import Inconclusive
+from normcheck.diagnosis.hypotheses import (
+    Explanation,
+    Hypotheses,
+    Hypothesis,
+    established,
+    survivor,
+)
+
+_RANKS = {2: "matrices", 1: "single rows", 3: "rank 3"}
+_MOST_DEPARTURES = 4
+
+
+def behind_another(formulas: Iterable[Explanation], evidence: Evidence) -> Hypotheses:
+    """A faulty formula that shows only once another departure is allowed for."""
+    for view, allowed in _views(evidence):
+        if view.wrong and (found := survivor(view, formulas)):
+            seen = f"{found.diagnosis.evidence} That is {' and '.join(allowed)}.".strip()
+            options = {**view.changes, **found.options} if found.options else {}
+            yield established(found.diagnosis._replace(evidence=seen), options)
+
+
+def _views(evidence: Evidence) -> Iterator[tuple[Evidence, list[str]]]:
+    for view, allowed in _parts(evidence):
+        if allowed:
+            yield view, allowed
+        if view.precision.name == "float64" and not view.conditions.tolerance:
+            yield view.under({"dtype": "float32"}), [*allowed, "to the precision of float32"]
+
+
+def _parts(evidence: Evidence) -> Iterator[tuple[Evidence, list[str]]]:
+    yield evidence, []
+    for rank in _ranks(evidence)[:1]:
+        if rank != 2 or any(one.trial.x.ndim != 2 for one in evidence.failures):
+            narrowed = evidence.under if rank == 2 else evidence.run_with
+            yield narrowed({"rank": rank}), [f"for {_RANKS[rank]}"]
+    core = [
+        one for one in evidence.numeric if one.got is not None and "core" in one.trial.case.tags
+    ]
+    if core:
+        widths = sorted({outcome.trial.width for outcome in core})
+        shapes = [(5, width) for width in (widths[len(widths) // 4], widths[-1])]
+        yield evidence.of(core, shapes), ["for the core cases on which it gives an output"]
+
+
+def _ranks(evidence: Evidence) -> list[int]:
+    """Those at which an array port gives an output of the right shape, as a rule."""
+
+    def answers(rank: int) -> bool:
+        given = [one.got is not None for one in evidence.outcomes if one.trial.x.ndim == rank]
+        return sum(given) > len(given) / 2
+
+    return list(filter(answers, _RANKS)) if evidence.form.rank is None else []
+
+
+def accepting_options(
+    evidence: Evidence, found: Hypothesis | None, cause_of: Callable[[Evidence], Hypothesis | None]
+) -> Changes:
+    """Those under which every case passes, if there are any. Each cause may hide the next."""
+    with contextlib.suppress(Inconclusive):
+        for _ in range(_MOST_DEPARTURES):
+            if not found or all(
+                evidence.changes.get(key) == to for key, to in found.options.items()
+            ):
+                return _for_one_rank(evidence)
+            evidence = evidence.run_with(found.options)
+            if not evidence.failures:
+                return evidence.changes
+            found = cause_of(evidence)
+    return {}
+
+
+def _for_one_rank(evidence: Evidence) -> Changes:
+    failing = {failure.trial.x.ndim for failure in evidence.failures}
+    witnesses = [choose(evidence.failures).trial for choose in (smallest, clearest)]
+    for rank in (rank for rank in _ranks(evidence) if rank not in failing):
+        tried = evidence.subject.experiments.run(evidence.form._replace(rank=rank), witnesses)
+        if not any(outcome.problem for outcome in tried):
+            narrowed = evidence.run_with({"rank": rank})
+            if not narrowed.failures:
+                return narrowed.changes
+    return {}

@@ -1,0 +1,57 @@
+"""Runs a port on further inputs, once its verdict is known."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from normcheck.common.errors import LimitError, LoadError, ProtocolError
+from normcheck.execution.input_form import InputForm
+from normcheck.execution.judge import Outcome
+from normcheck.execution.port_run import PortRun
+from normcheck.execution.worker import FATAL, Worker
+from normcheck.suite.trials import Trial
+
+# Each crash costs a new process.
+_MOST_CRASHES = 80
+
+
+class Inconclusive(Exception):
+    """An experiment could not be made, so whatever rests on it is not said."""
+
+
+class Experiments:
+    """They share one process, since a port may take seconds to load."""
+
+    def __init__(self, port_run: PortRun) -> None:
+        self._port_run = port_run
+        port, serial = port_run.port, port_run.form.serial
+        # It loads while the outputs at hand are looked at.
+        self._worker = Worker(port, port_run.spec, serial, port.launch(serial))
+        self._crashes = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._worker.__exit__()
+
+    def run(self, form: InputForm, trials: Sequence[Trial], afresh: bool = False) -> list[Outcome]:
+        """An outcome for each trial. `afresh` gives them a process of their own."""
+        try:
+            outcomes = self._port_run.afresh(trials, form) if afresh else self._shared(form, trials)
+        except (LimitError, LoadError, ProtocolError):
+            self._crashes = _MOST_CRASHES
+            raise Inconclusive from None
+        if len(outcomes) < len(trials):
+            raise Inconclusive
+        return outcomes
+
+    def _shared(self, form: InputForm, trials: Sequence[Trial]) -> list[Outcome]:
+        port, outcomes = self._port_run.port, list[Outcome]()
+        while len(outcomes) < len(trials) and self._crashes < _MOST_CRASHES:
+            if self._worker.stopped:  # It gives up after a few crashes, which here are expected.
+                self._worker = Worker(port, self._port_run.spec, form.serial)
+            more = self._worker.run(form, trials[len(outcomes) :], seconds=port.options.timeout)
+            self._crashes += sum(outcome.problem == "crash" for outcome in more)
+            self._crashes += _MOST_CRASHES * any(outcome.problem in FATAL for outcome in more)
+            outcomes += more
+        return outcomes

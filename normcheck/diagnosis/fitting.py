@@ -1,0 +1,129 @@
+"""Whether a model of a faulty port gives the outputs that were seen, and those of new inputs."""
+
+import math
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from normcheck.common.entries import Diagnosis
+from normcheck.common.phrases import counted
+from normcheck.diagnosis.evidence import NO_CHANGES, Changes, Evidence, clearest
+from normcheck.diagnosis.hypotheses import Hypothesis
+from normcheck.execution.judge import Outcome
+from normcheck.execution.worker import FATAL
+from normcheck.suite.trials import Trial
+from normcheck.toolkit.operation import Array, Model
+
+# A row that rounding alone moves by this share of its size tells nothing about a formula.
+_UNSTABLE = 0.05
+_NO_DEPARTURE = 0.02
+_SCALES_AND_EPSILONS = ((0, 3e-4), (3, 2e-7), (-5, 7e-4), (-9, 3e-6), (-13, 4e-9), (-25, 6e-11))
+_LARGEST_FOR_SCALES = 30_000
+
+EpsilonRule = Callable[[Trial], float]
+Fit = Literal["matches", "differs", "no claim"]
+
+
+def as_given(trial: Trial) -> float:
+    return trial.epsilon
+
+
+def formula_hypothesis(
+    evidence: Evidence,
+    kind: str,
+    message: str,
+    model: Model,
+    rule: EpsilonRule = as_given,
+    options: Changes = NO_CHANGES,
+) -> Hypothesis:
+    """That the port is this model, which `fits` the evidence so far."""
+    return Hypothesis(
+        Diagnosis(
+            kind, message, f"All {counted(len(evidence.outcomes), 'case')} match that formula."
+        ),
+        varied_trials(evidence),
+        lambda new: all(fit(evidence, model, one, rule(one.trial)) != "differs" for one in new),
+        options,
+    )
+
+
+def varied_trials(evidence: Evidence) -> list[Trial]:
+    """New inputs on which formulas part ways: at many scales, with many epsilons."""
+    probes, cases = evidence.probes, []
+    for turn, (exponent, epsilon) in enumerate(_SCALES_AND_EPSILONS):
+        shape = evidence.shapes[turn % len(evidence.shapes)]
+        if turn % 2 and math.prod(shape) > _LARGEST_FOR_SCALES:
+            continue
+        x = (probes.dense if turn % 3 else probes.heavy_tailed)(shape) * 2.0**exponent
+        cases.append(probes.case(x, epsilon=epsilon, tight_sums=3))
+        cases.append(probes.case(-x, omit_epsilon=True))
+    for failure in [clearest(evidence.wrong)] if evidence.wrong else []:
+        trial = failure.trial
+        cases += [probes.case(trial.x * by, trial.weights, trial.case.epsilon) for by in (-1, 0.5)]
+    return probes.fair(cases)
+
+
+def fits(evidence: Evidence, model: Model, rule: EpsilonRule = as_given) -> bool:
+    """Whether the model gives every output, the failing ones not merely by claiming nothing."""
+    explained = False
+    for outcome in evidence.most_telling:
+        if outcome.problem is None and not explained:
+            return False
+        found = fit(evidence, model, outcome, rule(outcome.trial))
+        if found == "differs":
+            return False
+        explained = explained or (found == "matches" and _foresees(evidence, model, outcome, rule))
+    return explained
+
+
+def _foresees(evidence: Evidence, model: Model, outcome: Outcome, rule: EpsilonRule) -> bool:
+    """Whether the model is clearly nearer to the output than the right formula is."""
+    predicted = evidence.predict(model, outcome.trial, rule(outcome.trial))
+    assert predicted is not None and outcome.got is not None
+    return bool(np.abs(outcome.got.ravel() - predicted.ravel()).max() < outcome.error / 4)
+
+
+def fit(evidence: Evidence, model: Model, outcome: Outcome, epsilon: float) -> Fit:
+    trial = outcome.trial
+    predicted = evidence.predict(model, trial, epsilon)
+    if predicted is None:
+        return "no claim" if outcome.problem else "differs"
+    if outcome.got is None:
+        # Some languages raise where others divide by zero.
+        unsound = outcome.problem not in FATAL and _doubt(evidence, model, trial, epsilon).max()
+        return "no claim" if unsound == math.inf else "differs"
+    constants = evidence.spec.tolerance.bound
+    sums = constants["per_column"] * max(trial.x.shape) + constants["constant"]
+    relative = 2 * sums * evidence.inner.roundoff + 4 * evidence.precision.roundoff
+    excess = np.abs(outcome.got.reshape(predicted.shape) - predicted)
+    excess -= trial.allowed_by_row
+    if excess.max() <= 0:
+        return "matches"
+    # The model's outputs may be larger than the right ones, and so round by more. That is no
+    # excuse for a failure where the model itself is right.
+    departure = np.abs(predicted - trial.expected.reshape(predicted.shape))
+    if not (departure <= _NO_DEPARTURE * trial.allowed_by_row).all():
+        excess -= relative * (np.abs(predicted) + np.abs(trial.formula_weights[-1]))
+        if excess.max() <= 0:
+            return "matches"
+    doubt = _doubt(evidence, model, trial, epsilon)
+    if not ((excess <= doubt) | (doubt == math.inf)).all():
+        return "differs"
+    return "no claim" if doubt.max() == math.inf else "matches"
+
+
+def _doubt(evidence: Evidence, model: Model, trial: Trial, epsilon: float) -> Array:
+    """How far rounding could move each row of the model's output; infinite if anywhere."""
+    signs = np.arange(trial.x.size).reshape(trial.x.shape) * 7 % 5 / 2 - 0.75
+    nudged = trial.x * (1 + (max(trial.x.shape) + 4) * evidence.inner.roundoff * signs)
+    predicted, other = (evidence.predict(model, trial, epsilon, x) for x in (trial.x, nudged))
+    assert predicted is not None and other is not None
+    moved = np.abs(other - predicted).max(axis=1, keepdims=True)
+    size = np.abs(predicted).max(axis=1, keepdims=True)
+    scale = np.maximum(size, np.abs(trial.formula_weights[0]).max())
+    sound = (moved <= _UNSTABLE * scale) & (size < evidence.precision.largest)
+    # Squares of such values underflow, which the model's do not.
+    peaks = np.abs(trial.rows).max(axis=1, keepdims=True)
+    sound &= (peaks == 0) | (peaks > 2.0 ** ((evidence.inner.min_exponent + 12) / 2))
+    return np.where(sound, 4 * moved, math.inf)

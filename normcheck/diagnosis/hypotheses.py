@@ -1,0 +1,61 @@
+"""The one rule of diagnosis: a claim is printed only if new inputs fail to refute it."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from normcheck.common.entries import Diagnosis
+from normcheck.diagnosis.evidence import Evidence
+from normcheck.diagnosis.experiments import Inconclusive
+from normcheck.execution.judge import Outcome
+from normcheck.suite.trials import Trial
+
+Prediction = Callable[[Sequence[Outcome]], bool]
+
+
+class Hypothesis(NamedTuple):
+    diagnosis: Diagnosis
+    trials: Sequence[Trial]
+    """New inputs, on which a port with some other fault would behave in another way."""
+    predicts: Prediction
+    """Whether their outcomes are as the cause would have them."""
+    options: Mapping[str, Any] = {}
+    """Those that would declare it as meant."""
+    afresh: bool = False
+    """Whether the trials must be the first calls of a process."""
+
+
+Hypotheses = Iterator[Hypothesis]
+Explanation = Callable[[Evidence], Hypotheses]
+"""Offers the causes of one family that fit the evidence so far, the most exact first."""
+
+
+def survives(evidence: Evidence, hypothesis: Hypothesis) -> bool:
+    return hypothesis.predicts(evidence.run(hypothesis.trials, hypothesis.afresh))
+
+
+def survivor(evidence: Evidence, explanations: Iterable[Explanation]) -> Hypothesis | None:
+    """The first hypothesis that survives its test."""
+    for explanation in explanations:
+        with contextlib.suppress(Inconclusive):
+            for hypothesis in explanation(evidence):
+                if survives(evidence, hypothesis):
+                    return hypothesis
+    return None
+
+
+def established(diagnosis: Diagnosis, options: Mapping[str, Any] = {}) -> Hypothesis:
+    """What was seen to happen, or has survived its test already."""
+    return Hypothesis(diagnosis, (), lambda _: True, options)
+
+
+def contrast(
+    diagnosis: Diagnosis, failing: Sequence[Trial], passing: Sequence[Trial]
+) -> Hypothesis:
+    """The inputs that have the suspected feature must all fail, and the others must all pass."""
+
+    def predicts(outcomes: Sequence[Outcome]) -> bool:
+        verdicts = [bool(outcome.problem) for outcome in outcomes]
+        return verdicts == [False] * len(passing) + [True] * len(failing)
+
+    return Hypothesis(diagnosis, [*passing, *failing], predicts)

@@ -1,0 +1,153 @@
+"""Finds the path that a fault lives in: the sizes at which a port has it, and at no others."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from normcheck.diagnosis.evidence import Evidence, clearest
+from normcheck.diagnosis.probes import Shape
+from normcheck.diagnosis.remainders import ANY_SIZE, Pattern, patterns
+from normcheck.diagnosis.sweeps import Axis, Sweep, boundary
+from normcheck.execution.judge import Outcome
+
+# A formula can be right by chance at the smallest sizes.
+_SMALLEST_LIMIT = {"columns": 8, "rows": 3}
+# The tolerance can hide a lost value or two in a wide row, so not quite all need show it.
+_MOSTLY = 0.85
+_NEIGHBOURS = 17
+_FAILING_SIZES = 12
+_WIDE = 2048
+
+
+class Path(NamedTuple):
+    sweep: Sweep
+    pattern: Pattern
+    first: int
+    last: int | None
+    before: int | None
+    after: int | None
+    """These two are the nearest sizes outside it that have the pattern."""
+    by_elements: bool = False
+    """Whether it is the count of elements that decides, whatever the shape."""
+
+    def takes(self, shape: Shape) -> bool:
+        size = shape[self.sweep.axis == "columns"]
+        if not self.by_elements:
+            return self.pattern.holds(size) and self.first <= size <= (self.last or math.inf)
+        patterned = math.prod(shape) if self.sweep.axis == "columns" else size
+        return self.pattern.holds(patterned) and math.prod(shape) > self._fewest_elements()
+
+    def _fewest_elements(self) -> int:
+        return (self.before or 0) * self.sweep.across
+
+    def phrase(self) -> str:
+        """To follow "when"."""
+        name = "the width" if self.sweep.axis == "columns" else "the count of rows"
+        if self.by_elements:
+            name = "the count of elements" if self.sweep.axis == "columns" else name
+            large = f"there are more than about {self._round_elements():,} elements"
+            parts = [large] * bool(self.before) + [f"{name} {self.pattern.phrase}"] * bool(
+                self.pattern.phrase
+            )
+            return " and ".join(parts)
+        span = f"is {self.first:,} or more" if self.before else ""
+        if self.last:
+            span = f"is from {self.first:,} to {self.last:,}"
+            span = f"is {self.first:,}" if self.first == self.last else span
+        return f"{name} {' and '.join(filter(None, (span, self.pattern.phrase)))}"
+
+    def _round_elements(self) -> int:
+        low, high = self._fewest_elements(), self.first * self.sweep.across
+        rounds = (
+            high // step * step for step in (2 ** high.bit_length() // 2, 10**4, 1000, 100, 1)
+        )
+        return next(count for count in rounds if count >= low)
+
+
+def shape_of(outcome: Outcome) -> Shape:
+    return outcome.trial.row_count, outcome.trial.width
+
+
+def paths(evidence: Evidence) -> Iterator[Path]:
+    """Those that every failure takes."""
+    failures = [one for one in evidence.failures if one.trial.case.staging.nan_row is None]
+    for sweep, start in _sweeps(evidence, failures) if failures else ():
+        sizes = {shape_of(failure)[sweep.axis == "columns"] for failure in failures}
+        for path in _along(evidence, sweep, start, sizes):
+            readings = [path] if path.last else [path, path._replace(by_elements=True)]
+            for reading in readings[: 1 if evidence.form.rank == 1 else 2]:
+                if all(reading.takes(shape_of(failure)) for failure in evidence.failures):
+                    yield reading
+
+
+def _sweeps(evidence: Evidence, failures: Sequence[Outcome]) -> Iterator[tuple[Sweep, int]]:
+    """Each with a size at which it shows the fault."""
+    least = min(failure.trial.x.size for failure in failures)
+    witness = clearest([one for one in failures if one.trial.x.size <= max(8 * least, 1024)])
+    rows, width = shape_of(witness)
+    few = 1 if evidence.form.rank == 1 or (width > _WIDE and witness.used > 100) else 3
+    ways: list[tuple[Axis, int, int]] = [
+        ("columns", count, width) for count in dict.fromkeys([few, 1])
+    ]
+    ways += [("rows", width, rows)] * (evidence.form.rank != 1)
+    for is_ordinary in (True, False):
+        found = False
+        for axis, across, start in ways:
+            sweep = Sweep(evidence, witness, axis, across, is_ordinary)
+            if not (found and axis == "columns") and sweep.shows_at(start):
+                found = True
+                yield sweep, start
+        if found:
+            return
+
+
+def _along(evidence: Evidence, sweep: Sweep, start: int, failing: set[int]) -> Iterator[Path]:
+    step = (evidence.options.width_multiple if sweep.axis == "columns" else 1) or 1
+    tried = [shape_of(outcome)[sweep.axis == "columns"] for outcome in evidence.outcomes]
+    most = max(tried) if sweep.axis == "columns" else 2 * start + 64
+    known = sorted(size for size in failing if size <= max(8 * start, _WIDE))
+    known = known[:: math.ceil(len(known) / _FAILING_SIZES) or 1] + known[-1:]
+    sweep.look_at(size for size in known if size <= most)
+    low = min(size for size, shows in sweep.seen.items() if shows)
+    above = [low + step * count for count in range(_NEIGHBOURS if low < _WIDE else 5)]
+    # An odd multiple of each power of two tells the size of a block.
+    blocks = [2**power * step for power in range(max(8, low.bit_length()))]
+    above += [(low // block + 1 | 1) * block for block in blocks]
+    below = [size for block in blocks for size in (block, 3 * block, 3 * block + step)]
+    sweep.look_at(
+        size for size in (*above, *(size for size in below if size < low)) if size <= most
+    )
+    showing = {size for size, shows in sweep.seen.items() if shows}
+    for pattern in patterns(showing):
+        inside = [size for size in sweep.seen if min(showing) <= size <= max(showing)]
+        inside = list(filter(pattern.holds, inside))
+        if len(showing) < (1 if pattern is ANY_SIZE else _MOSTLY) * len(inside):
+            continue
+        sizes = [size for size in range(step, most + 1, step) if pattern.holds(size)]
+        before, first = _edge(sweep, [size for size in reversed(sizes) if size <= min(showing)])
+        top = max(showing | {size for size in failing if size <= most and pattern.holds(size)})
+        spared = [
+            size for size in (*tried, *sweep.seen) if top < size <= most and pattern.holds(size)
+        ]
+        after, last = _edge(
+            sweep, [size for size in sizes if top <= size <= max(spared, default=0)]
+        )
+        if after and not (after in sweep.seen and sweep.has_edge(last, after)):
+            after = None
+        if before and not sweep.has_edge(first, before):
+            continue
+        if first < _SMALLEST_LIMIT[sweep.axis] and pattern is ANY_SIZE and not after:
+            return
+        yield Path(sweep, pattern, first, last if after else None, before, after)
+
+
+def _edge(sweep: Sweep, outwards: Sequence[int]) -> tuple[int | None, int]:
+    """The first size without the fault, if there is one, and the last with it."""
+    inner, reach = 0, 1
+    while inner < len(outwards) - 1:
+        outer = min(inner + reach, len(outwards) - 1)
+        if not sweep.shows_at(outwards[outer]):
+            last, first = boundary(outwards[inner : outer + 1], lambda at: not sweep.shows_at(at))
+            return first, last
+        inner, reach = outer, reach * 8
+    return None, outwards[-1] if outwards else 0

@@ -1,0 +1,99 @@
+"""Makes the new inputs that hypotheses are tested with. They are the same in every run."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from normcheck.diagnosis.experiments import Inconclusive
+from normcheck.suite.case import Case, Staging
+from normcheck.suite.suites import Suite
+from normcheck.suite.trials import Conditions, Trial, ad_hoc
+from normcheck.toolkit.operation import Array
+
+Shape = tuple[int, int]
+"""The count of rows, and the width."""
+
+
+class Probes:
+    def __init__(self, suite: Suite, conditions: Conditions, random: Random) -> None:
+        self._suite, self._spec, self._conditions = suite, suite.spec, conditions
+        self.random = random
+
+    def width_near(self, width: int) -> int:
+        """One that is within the declared limits."""
+        multiple = self._conditions.width_multiple or 1
+        widest = (self._conditions.max_width or math.inf) / multiple
+        return int(min(math.ceil(width / multiple), widest)) * multiple
+
+    def uniform(self, *shape: int) -> Array:
+        """From -1 to 1, with more digits than float32 holds."""
+        numbers = np.frombuffer(self.random.randbytes(4 * math.prod(shape)), "<i4")
+        return np.asarray(numbers.reshape(shape) / 2.0**31)
+
+    def dense(self, shape: Shape) -> Array:
+        """Ordinary rows, each with a mean and a spread of its own."""
+        sizes = 2.0 ** self.uniform(shape[0], 1)
+        return np.asarray(
+            (1.5 * self.uniform(*shape) + 0.4 + self.uniform(shape[0], 1) / 4) * sizes
+        )
+
+    def heavy_tailed(self, shape: Shape) -> Array:
+        """The last value of each row weighs in its statistics, however wide the row is."""
+        x = self.dense(shape)
+        x[:, -1] = (2 + self.uniform(shape[0]) / 2) * math.sqrt(shape[1])
+        return x
+
+    def weights(self, width: int) -> tuple[Array, ...]:
+        return tuple(
+            weight.neutral + 0.4 + self.uniform(width) / 4 for weight in self._spec.weights
+        )
+
+    def neutral(self, width: int) -> tuple[Array, ...]:
+        return tuple(np.full(width, float(weight.neutral)) for weight in self._spec.weights)
+
+    def case(
+        self,
+        x: Array,
+        weights: tuple[Array, ...] | None = None,
+        epsilon: float | None = None,
+        **staging: Any,
+    ) -> Case:
+        """By default with new weights and the spec's epsilon. It is rounded to the precision."""
+        name = f"{self._spec.op}/probe/{self.random.getrandbits(48):x}"
+        inputs = {key: x if key == "x" else np.zeros_like(x) for key in self._spec.input_names}
+        weights = weights or self.weights(x.shape[-1])
+        case = ad_hoc(name, "A new input.", inputs, weights, epsilon or self._spec.default_epsilon)
+        return case._replace(staging=Staging(**{**staging, "rounded": True}))
+
+    def fair(self, cases: Sequence[Case]) -> list[Trial]:
+        """Less those that do not apply to the port, or are not fair to it."""
+        return self._suite.trials(cases, self._conditions)
+
+    def trial(
+        self,
+        x: Array,
+        weights: tuple[Array, ...] | None = None,
+        epsilon: float | None = None,
+        **staging: Any,
+    ) -> Trial:
+        for trial in self.fair([self.case(x, weights, epsilon, **staging)]):
+            return trial
+        raise Inconclusive
+
+    def plain(self, x: Array, epsilon: float | None = None) -> Trial:
+        """With weights that change nothing."""
+        return self.trial(x, self.neutral(x.shape[-1]), epsilon)
+
+    def like(
+        self, trial: Trial, x: Array, weights: tuple[Array, ...] | None = None, **staging: Any
+    ) -> Trial:
+        """Called as that trial was, with another x."""
+        kept = trial.case.staging._replace(repeat_rows_to=0, repeat_values=1, **staging)
+        return self.trial(x, weights or trial.weights, trial.case.epsilon, **kept._asdict())
+
+    def mirrored(self, trial: Trial) -> Trial:
+        """A new input that has all the structure of that one."""
+        return self.like(trial, -np.nan_to_num(trial.x))

@@ -1,0 +1,45 @@
+"""The patterns that the sizes of a path can have, such as "not a multiple of 8"."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+from normcheck.common.phrases import listing
+
+_BLOCKS = sorted({3, 5, 6, 10, 12, 24, 48, 96, *(2**power for power in range(1, 14))})
+_LARGEST_WITH_ANY_REMAINDER = 16
+
+
+class Pattern(NamedTuple):
+    phrase: str
+    holds: Callable[[int], bool]
+    is_tail: bool = False
+    """Whether it is that of a remainder which is mishandled."""
+    multiple: int | None = None
+    """What the sizes that it spares are multiples of."""
+
+
+ANY_SIZE = Pattern("", lambda size: True)
+
+
+def patterns(failing: Collection[int]) -> Iterator[Pattern]:
+    """Those that hold of all these sizes, the simplest first."""
+    return (pattern for pattern in _patterns(failing) if all(map(pattern.holds, failing)))
+
+
+def _patterns(failing: Collection[int]) -> Iterator[Pattern]:
+    yield ANY_SIZE
+    for block in _BLOCKS:
+        phrase = "is odd" if block == 2 else f"is not a multiple of {block:,}"
+        yield _leaving(phrase, block, range(1, block))._replace(multiple=block)
+    yield Pattern("is not a power of two", lambda size: size & (size - 1) != 0, is_tail=True)
+    for block in _BLOCKS:
+        yield _leaving(f"is a multiple of {block:,}", block, [0])._replace(is_tail=False)
+    yield Pattern("is a power of two", lambda size: size & (size - 1) == 0)
+    for block in (block for block in _BLOCKS if block <= _LARGEST_WITH_ANY_REMAINDER):
+        left = sorted({size % block for size in failing})
+        if len(failing) >= 2 * len(left) and len(left) < block:
+            yield _leaving(f"leaves {listing(left, 16)} when divided by {block}", block, left)
+
+
+def _leaving(phrase: str, block: int, remainders: Collection[int]) -> Pattern:
+    return Pattern(phrase, lambda size: size % block in remainders, is_tail=True)

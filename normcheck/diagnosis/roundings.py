@@ -1,0 +1,148 @@
+"""Finds the one value that a port rounds to a narrower type, by rounding each in turn."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from normcheck.common.entries import Diagnosis
+from normcheck.diagnosis.envelopes import sample, unweighted, weighted
+from normcheck.diagnosis.evidence import Evidence
+from normcheck.diagnosis.formulas import describe
+from normcheck.diagnosis.hypotheses import Hypotheses, Hypothesis
+from normcheck.execution.judge import Outcome, errors
+from normcheck.suite.catalogue import faults_of
+from normcheck.suite.tolerance import round_to
+from normcheck.suite.trials import Trial
+from normcheck.toolkit.operation import Array, Model
+from normcheck.toolkit.precision import Precision
+
+_MOST_DECIMALS = 9
+_WITNESSES = 12
+_NEARER = 0.25
+"""A rounding explains an output if it leaves this share of the error, at most."""
+
+Rounding = Callable[[Array], Array]
+Imitation = Callable[[Trial], Array | None]
+"""The output of a port that makes one rounding too many."""
+
+
+def to_decimals(evidence: Evidence) -> Hypotheses:
+    def is_rounded(outcomes: Sequence[Outcome], step: float) -> bool:
+        for outcome in outcomes:
+            if (got := outcome.got) is None:
+                return False
+            off_grid = np.abs(got - np.rint(got / step) * step)
+            near = errors(outcome.trial, got) <= step + outcome.trial.allowed
+            if not (near & (off_grid <= 4 * roundoff * np.abs(got))).all():
+                return False
+        return True
+
+    roundoff, probes = evidence.precision.roundoff, evidence.probes
+    # In a narrow type, any value lies near a fine enough grid.
+    for decimals in (n for n in range(_MOST_DECIMALS + 1) if 10.0**-n > 64 * roundoff):
+        predicts = functools.partial(is_rounded, step=10.0**-decimals)
+        if predicts(evidence.numeric):
+            message = f"the output is rounded to {decimals} decimals. Do not round it."
+            seen = "Each output is the right one, cut to that length."
+            trials = [probes.trial(probes.dense(shape)) for shape in evidence.shapes]
+            yield Hypothesis(Diagnosis("rounded", message, seen), trials, predicts)
+
+
+def to_a_narrower_type(evidence: Evidence) -> Hypotheses:
+    """The imitation must give most failures, and the very errors of new inputs."""
+    finite = [outcome for outcome in evidence.wrong if outcome.error < np.inf]
+    witnesses = sorted(finite, key=lambda outcome: outcome.trial.x.size)[:_WITNESSES]
+    probes = evidence.probes
+    for message, imitation, dtype in _imitations(evidence) if witnesses else ():
+        left = functools.partial(_share_left, evidence, imitation)
+        if np.median([left([witness]) for witness in witnesses]) > 3 * _NEARER:
+            continue
+        seen = "To do the same gives the very errors that it makes."
+        diagnosis = Diagnosis("low-precision", message, seen)
+        inputs = sample(max(evidence.shapes), probes.dense)
+        # Weights that change nothing bring no roundings of their own.
+        for make in (probes.plain, probes.trial):
+            yield Hypothesis(
+                diagnosis,
+                [make(x) for x in inputs],
+                lambda new: left(new) < _NEARER,  # noqa: B023
+                {"dtype": dtype} if dtype == "float32" else {},
+            )
+
+
+def _share_left(evidence: Evidence, imitation: Imitation, outcomes: Sequence[Outcome]) -> float:
+    """Of the error, less that of storing the output."""
+    left = whole = 0.0
+    for outcome in outcomes:
+        imitated = imitation(outcome.trial)
+        if imitated is None or outcome.got is None:
+            return np.inf
+        got, right = outcome.got.ravel(), outcome.trial.expected.ravel()
+        left += np.abs(got - round_to(imitated.ravel(), evidence.precision)).sum()
+        whole += np.abs(got - round_to(right, evidence.precision)).sum()
+    return float(np.nan_to_num(left / whole, nan=np.inf)) if whole else np.inf
+
+
+def _imitations(evidence: Evidence) -> Iterator[tuple[str, Imitation, str]]:
+    """Each with its message, and the name of the narrow type."""
+    for narrow in evidence.spec.tolerance.precisions.values():
+        if narrow.bits >= evidence.inner.bits:
+            continue
+        nearest = functools.partial(round_to, precision=narrow)
+        for value, imitation in _sites(evidence, nearest).items():
+            message = f"{value} is rounded to {narrow.name}. Keep it in {evidence.inner.name}."
+            yield message, imitation, narrow.name
+        truncated = functools.partial(_truncated, precision=narrow)
+        for value, imitation in _sites(evidence, truncated).items():
+            cure = f"Keep it in {evidence.inner.name}"
+            if narrow is evidence.precision and value == "the output":
+                cure = "Round to the nearest"
+            message = f"{value} is truncated to {narrow.name}, by dropping its low bits. {cure}."
+            yield message, imitation, ""
+    for fault in faults_of(evidence.spec):
+        if fault.kind == "low-precision" and not fault.exact and fault.tier == "core":
+            modelled = functools.partial(_modelled, evidence, fault.model)
+            yield describe([fault]), modelled, "float32" * ("float32" in fault.unseen_at)
+
+
+def _modelled(evidence: Evidence, model: Model, trial: Trial) -> Array | None:
+    return evidence.predict(model, trial, trial.epsilon)
+
+
+def _sites(evidence: Evidence, cut: Rounding) -> dict[str, Imitation]:
+    def root(trial: Trial, power: int) -> Array:
+        exact = evidence.measures(trial).root
+        return _changed(trial, exact / cut(exact**power) ** (1 / power), 0)
+
+    def mean(trial: Trial) -> Array:
+        exact = trial.rows.mean(1, keepdims=True)
+        return _changed(trial, 1, (exact - cut(exact)) / evidence.measures(trial).root)
+
+    def weight(index: int, trial: Trial) -> Array | None:
+        weights = [cut(one) if at == index else one for at, one in enumerate(trial.formula_weights)]
+        return _modelled(evidence, evidence.right, trial._replace(formula_weights=tuple(weights)))
+
+    names = evidence.spec.weight_names
+    return {
+        "the output": lambda trial: cut(trial.expected),
+        "x": lambda trial: evidence.predict(evidence.right, trial, trial.epsilon, cut(trial.x)),
+        **{name: functools.partial(weight, index) for index, name in enumerate(names)},
+        "the reciprocal root": functools.partial(root, power=-1),
+        "the root": functools.partial(root, power=1),
+        f"the {evidence.spec.operation.statistic}": functools.partial(root, power=2),
+        **({"the mean": mean} if "mean" in evidence.spec.outputs else {}),
+        "the normalised row": lambda trial: weighted(
+            trial.formula_weights, cut(np.nan_to_num(unweighted(trial, trial.expected)))
+        ),
+    }
+
+
+def _changed(trial: Trial, factor: Array | float, offset: Array | float) -> Array:
+    normalised = np.nan_to_num(unweighted(trial, trial.expected))
+    return weighted(trial.formula_weights, normalised * factor + offset)
+
+
+def _truncated(values: Array, precision: Precision) -> Array:
+    step = np.maximum(np.frexp(values)[1], precision.min_exponent + 1) - precision.bits
+    return np.asarray(np.ldexp(np.trunc(np.ldexp(values, -step)), step))

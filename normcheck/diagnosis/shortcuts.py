@@ -1,0 +1,76 @@
+"""A shortcut that only some rows take: each row is either right, or what the shortcut gives."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from normcheck.common.entries import Diagnosis
+from normcheck.diagnosis.envelopes import weighted
+from normcheck.diagnosis.evidence import Evidence, clearest
+from normcheck.diagnosis.formulas import exact_faults
+from normcheck.diagnosis.hypotheses import Hypotheses, Hypothesis
+from normcheck.execution.judge import Outcome, shares
+from normcheck.suite.trials import Trial
+from normcheck.toolkit.operation import Array
+
+Shortcut = Callable[[Trial], Array | None]
+
+
+def on_some_rows(evidence: Evidence) -> Hypotheses:
+    probes = evidence.probes
+    if not evidence.wrong or any(failure.got is None for failure in evidence.failures):
+        return
+    witness = clearest(evidence.wrong).trial
+    for kind, message, shortcut in _shortcuts(evidence):
+        explains = functools.partial(_explains, shortcut)
+        if explains(evidence.wrong):
+            seen = "Each wrong row is just what that gives, and ordinary rows are right."
+            ordinary = probes.trial(probes.heavy_tailed((min(witness.row_count, 3), witness.width)))
+            yield Hypothesis(
+                Diagnosis(kind, message, seen),
+                [probes.mirrored(witness), ordinary],
+                lambda new: bool(new[0].problem and not new[1].problem and explains(new[:1])),  # noqa: B023
+            )
+
+
+def _explains(shortcut: Shortcut, failures: Sequence[Outcome]) -> bool:
+    for failure in failures:
+        trial, predicted = failure.trial, shortcut(failure.trial)
+        if predicted is None or failure.got is None:
+            return False
+        got, wrong = failure.got.reshape(-1, trial.width), (shares(trial, failure.got) > 1).any(1)
+        near = np.abs(got - predicted) <= trial.allowed_by_row + np.abs(predicted) * 1e-6
+        alike = near | (~np.isfinite(predicted) & ~np.isfinite(got))
+        if not (wrong.any() and alike[wrong].all()):
+            return False
+    return True
+
+
+def _shortcuts(evidence: Evidence) -> Iterator[tuple[str, str, Shortcut]]:
+    def as_constant(trial: Trial) -> Array:
+        # A large row that comes out so has overflowed.
+        is_small = evidence.measures(trial).root < 1
+        return np.where(is_small, weighted(trial.formula_weights, 0 * trial.rows), 1e300)
+
+    def of_row_before(trial: Trial) -> Array:
+        return np.roll(trial.expected.reshape(-1, trial.width), 1, axis=0)
+
+    spread, cure = evidence.spec.operation.statistic, "Drop the special case."
+    yield "shortcut", f"a very small {spread} is taken for zero. {cure}", as_constant
+    yield (
+        "shortcut",
+        f"a row that looks normalised is passed through, without epsilon. {cure}",
+        lambda trial: weighted(trial.formula_weights, trial.rows),
+    )
+    if evidence.form.rank != 1:
+        message = "a row that is like the one before gets its result. Compute each row."
+        yield "state", message, of_row_before
+    for fault in exact_faults(evidence):
+        if fault.common and not fault.across_rows and not fault.kind.startswith("epsilon"):
+            cause = fault.cause.partition(", ")[0]
+            yield (
+                "shortcut",
+                f"for some values only, {cause}. {cure}",
+                lambda trial: evidence.predict(fault.model, trial, trial.epsilon),  # noqa: B023
+            )

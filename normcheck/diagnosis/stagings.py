@@ -1,0 +1,78 @@
+"""Causes in how a call is staged: the same numbers pass when they are passed in the usual way."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from normcheck.common.entries import Diagnosis
+from normcheck.diagnosis.evidence import Evidence, clearest
+from normcheck.diagnosis.hypotheses import Hypotheses, contrast
+from normcheck.suite.case import VIEWS, Staging
+
+
+class _Cause(NamedTuple):
+    applies: Callable[[Staging], object]
+    kind: str
+    message: str
+    staged: str
+
+
+_CAUSES = (
+    _Cause(
+        lambda staging: staging.layout == "row-sliced",
+        "strides",
+        "it takes the rows to lie d apart. Step from row to row by the array's stride, or copy it.",
+        "as the first columns of a wider array",
+    ),
+    _Cause(
+        lambda staging: staging.layout in (*VIEWS, "row-sliced"),
+        "strides",
+        "it takes the input to be contiguous in memory. Follow its strides, or copy it first.",
+        "as a view that is not contiguous",
+    ),
+    _Cause(
+        lambda staging: staging.row_stride,
+        "strides",
+        "it mixes up the row stride and the width."
+        " Step from row to row by the stride, and sum and divide by the width.",
+        "with a row stride above the width",
+    ),
+    _Cause(
+        lambda staging: staging.layout == "unaligned",
+        "alignment",
+        "it needs buffers that are aligned, or that start where their memory does."
+        " Use unaligned loads and stores, and follow each buffer's own offset.",
+        "in buffers that are aligned only to their element",
+    ),
+    _Cause(
+        lambda staging: staging.layout == "aliased",
+        "aliasing",
+        "it is wrong when out is x. Read each value of x before its place in out is written.",
+        "with x as the output buffer",
+    ),
+    _Cause(
+        lambda staging: staging.omit_weight,
+        "affine",
+        "it is wrong when {omitted} is left out. The rest of the formula still applies then.",
+        "with that weight left out, in place of one that changes nothing",
+    ),
+    _Cause(
+        lambda staging: staging.nan_row is not None,
+        "state",
+        "a NaN in one row reaches the other rows. Keep each row's sums to itself.",
+        "beside a row that has a NaN",
+    ),
+)
+
+
+def staging(evidence: Evidence) -> Hypotheses:
+    stagings = [failure.trial.case.staging for failure in evidence.failures]
+    probes, witness = evidence.probes, clearest(evidence.failures).trial
+    for cause in (cause for cause in _CAUSES if all(map(cause.applies, stagings))):
+        x = probes.dense((witness.row_count, witness.width)).reshape(witness.x.shape)
+        omitted = " or ".join(one.omit_weight[0] for one in stagings if len(one.omit_weight) == 1)
+        diagnosis = Diagnosis(
+            cause.kind,
+            cause.message.format(omitted=omitted or "every weight"),
+            f"Numbers that pass otherwise fail {cause.staged}.",
+        )
+        yield contrast(diagnosis, [probes.like(witness, x)], [probes.trial(x, witness.weights)])

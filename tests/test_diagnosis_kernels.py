@@ -1,0 +1,161 @@
+"""The subtle faults of optimised kernels get their true cause, and look-alikes get no false one."""
+
+import shlex
+
+import pytest
+from support import check_one, cli, said, write
+
+PORT = """
+import ml_dtypes, numpy as np
+from numpy.typing import NDArray
+F, H, B, KEPT = np.float32, np.float16, ml_dtypes.bfloat16, {{}}
+
+def via(values, narrow):
+    return np.asarray(values).astype(narrow).astype(np.asarray(values).dtype)
+
+def total(values):
+    return values.sum(-1, keepdims=True)
+
+def lanes(values, narrow):
+    padded = np.concatenate([values, np.zeros((*values.shape[:-1], -values.shape[-1] % 4))], -1)
+    sums = np.cumsum(padded.astype(narrow).reshape(*values.shape[:-1], -1, 4), -2)[..., -1, :]
+    return total(sums.astype(values.dtype))
+
+def {op}(x: NDArray[{type}], {weights}, {epsilon}):
+    {first}
+    x, gamma, beta = (np.asarray(one, {inner}) for one in (x, gamma, {beta}))
+    d, rows = x.shape[-1], x.size // x.shape[-1]
+    {start}
+    mean = {mean}
+    c = x - mean
+    right = total(c * c) / d
+    var = {var}
+    n = {n}
+    y = {y}
+    {end}
+    return y.astype({type})
+"""
+RIGHT = {
+    "first": "",
+    "start": "",
+    "var": "right",
+    "n": "c / np.sqrt(var + eps)",
+    "y": "n * gamma + beta",
+    "end": "",
+}
+OPS = {
+    "layer_norm": {"weights": "gamma, beta", "beta": "beta", "epsilon": "eps=1e-5", "mean": "total(x) / d"},
+    "rms_norm": {"weights": "gamma", "beta": "0", "epsilon": "eps=1e-6", "mean": "0"},
+}  # fmt: skip
+TYPES = {
+    64: {"type": "np.float64", "inner": "float"},
+    32: {"type": "np.float32", "inner": "F"},
+    16: {"type": "np.float16", "inner": "F"},
+    "bf": {"type": "ml_dtypes.bfloat16", "inner": "F"},
+}
+L, R = "layer_norm", "rms_norm"
+ONE_PASS = "(total(x * x) / d - mean * mean)"
+ROWS = "y.reshape(-1, d)"
+
+FAULTS = {
+    # Paths.
+    "wide d - 1": (R, 32, {"var": "right * d / (d - 1) if d >= 3000 else right"}, "sample-variance", "when the width is 3,000 or more, the mean square is divided by d - 1"),
+    "wide one pass": (L, 32, {"var": f"{ONE_PASS} if d > 1024 else right"}, "one-pass-variance", "when the width is 1,025 or more"),
+    "wide float32 sums": (R, 64, {"var": "total((c * c).astype(F)) / d if d > 2000 else right"}, "low-precision", "when the width is 2,001 or more"),
+    "band": (L, 32, {"n": "c / (np.sqrt(var) + 0.01) if 700 < d <= 1500 else c / np.sqrt(var + eps)"}, "path", "the width is from 701 to 1,500"),
+    "vector path": (R, 32, {"start": "eps = eps if d % 8 else 0.0"}, "epsilon-missing", "when the width is a multiple of 8"),
+    "tall batches": (L, 32, {"start": "beta = beta * (rows < 200)"}, "affine", "when the count of rows is 200 or more, beta is not added"),
+    "wide tail": (R, 32, {"var": "total((c * c)[..., : d // 512 * 512]) / d if d >= 1024 else right"}, "tail", "the width is 1,025 or more and is not a multiple of 512"),
+    "odd, and 1280": (R, 32, {"var": "total((c * c)[..., :-1]) / d if d % 2 or d == 1280 else right"}, None, "smallest"),
+    "threads' remainder": (R, 32, {"end": f"{ROWS}[rows - rows % 4 * (x.size >= 2**17) :] = 0"}, "tail", "about 131,072 elements and the count of rows is not a multiple of 4"),
+    "fixed buffer": (R, 16, {"var": "total((c * c)[..., :12000]) / d"}, "size-limit", "`--max-width 12000`"),
+    # Lost digits.
+    "truncated": (R, "bf", {"end": "y = (y.copy().view(np.uint32) >> 16 << 16).view(F)"}, "low-precision", "truncated to bfloat16"),
+    "reciprocal root": (R, "bf", {"n": "via(c * via((var + eps) ** -0.5, B), B)"}, "low-precision", "the reciprocal root is rounded to bfloat16"),
+    "half weights": (L, 32, {"start": "gamma = via(gamma, H)"}, "low-precision", "gamma is rounded to float16"),
+    "half mean": (L, 16, {"mean": "via(total(x) / d, H)"}, "low-precision", "the mean is rounded to float16"),
+    "half lanes": (R, 16, {"var": "lanes(c * c, H) / d"}, "low-precision", "sums or squares are kept in"),
+    "bfloat16 lanes": (L, "bf", {"var": "lanes(c * c, B) / d"}, "low-precision", "sums or squares are kept in 16 bits"),
+    "all in float32": (L, 64, {"start": "x, gamma, beta = x.astype(F), gamma.astype(F), beta.astype(F)"}, "low-precision", "`--dtype float32`"),
+    "rough root": (R, 32, {"n": "c / np.sqrt(var + eps) * (1 + np.sin(np.pi * np.log2(var + eps)) / 3000)"}, "low-precision", "approximate"),
+    "one pass at 16 bits": (L, 16, {"var": f"np.maximum({ONE_PASS}, 0)"}, "one-pass-variance", "in one pass"),
+    "shifted one pass": (L, 32, {"start": "s = x - x[..., :1]", "var": "np.cumsum(s * s, -1)[..., -1:] / d - (total(s) / d) ** 2"}, "one-pass-variance", "around the first value"),
+    # What looks like lost digits.
+    "integer overflow": (R, 16, {"var": "np.where(abs(c).max(-1, keepdims=True) < 64, right, total(np.square(np.rint(c * 64).astype(np.int32)) / 4096) / d)"}, "range", "overflow"),
+    "epsilon in the squares": (R, 32, {"var": "total((abs(c) + eps) ** 2) / d"}, None, "smallest"),
+    "epsilon in float32": (L, 64, {"start": "eps = float(F(eps))"}, "low-precision", "epsilon is rounded to float32"),
+    "flat rows": (L, 64, {"end": "y = np.where(var < 1e-9 * mean**2, beta, y)"}, "shortcut", "taken for zero"),
+    # Extreme values.
+    "clamped": (R, 32, {"n": "np.clip(c / np.sqrt(var + eps), -50, 50)"}, "shortcut", "normalised values are clamped at 50"),
+    "clamped input": (L, 32, {"start": "x = np.clip(x, -1e4, 1e4)"}, "shortcut", "the input is clamped at 10000"),
+    "few outliers": (R, 32, {"start": "big = abs(x) > 99 * np.median(abs(x), -1, keepdims=True) + 99", "var": "total(c * c * ~(big & (np.cumsum(big, -1) > 16))) / d"}, "shortcut", "more than 16 outliers"),
+    "subnormals": (R, 32, {"start": "top = abs(x).max(-1, keepdims=True); k = 1 / np.where(top > 0, top, 1)", "n": "c * k / np.sqrt(var + eps) / k"}, "range", "subnormal"),
+    # Memory and state.
+    "row-sliced": (R, 32, {"first": "x = np.lib.stride_tricks.as_strided(x, strides=x.copy().strides) if x.strides[-1] == 4 else x"}, "strides", "rows to lie d apart"),
+    "unaligned": (R, 32, {"first": "x = np.roll(x, x.ctypes.data % 16 // 4, -1)"}, "alignment", "aligned"),
+    "weights by address": (R, 32, {"first": "gamma = KEPT.setdefault(id(gamma), (gamma, gamma.copy()))[1]"}, "state", "weight is kept while the same array is passed"),
+    "last epsilon": (L, 32, {"epsilon": "eps=None", "first": "eps = KEPT[0] = eps or KEPT.get(0, 1e-5)"}, "state", "becomes the default"),
+    "omitted gamma": (L, 32, {"weights": "gamma=None, beta=None", "first": "gamma, beta = (1, 0) if gamma is None else (gamma, 0 if beta is None else beta)"}, "affine", "when gamma is left out"),
+    "like the row before": (R, 32, {"end": f"a, y = x.reshape(-1, d), y.copy(); at = np.flatnonzero((a[1:, :32] == a[:-1, :32]).all(1)); {ROWS}[at + 1] = {ROWS}[at]"}, "state", "like the one before"),
+    "chance": (R, 32, {"end": "y = y * (1 + (d > 500) * __import__('random').random())"}, None, "differ from run to run"),
+    # Epsilon.
+    "machine epsilon": (R, 32, {"epsilon": "eps=None", "first": "eps = eps or np.finfo(F).eps"}, "epsilon-value", "(the machine epsilon of float32)"),
+    "float64's epsilon": (R, 64, {"epsilon": "eps=None", "first": "eps = eps or np.finfo(float).eps"}, "epsilon-value", "(the machine epsilon of float64)"),
+    "epsilon and width": (L, 32, {"n": "c / np.sqrt(total(c * c) / (d + eps))"}, "epsilon-missing", "added"),
+    "unit vector": (R, 64, {"epsilon": "", "n": "c / np.maximum(np.sqrt(total(c * c)), 1e-12) * d**0.5"}, "epsilon-clamp", "unit length"),
+    "epsilon floor": (R, 32, {"start": "eps = max(eps, 1e-7)"}, "epsilon-value", "below 1e-7 is raised"),
+}  # fmt: skip
+
+
+def port(tmp_path, op, bits, parts):
+    return write(
+        tmp_path, "port.py", PORT.format(op=op, **{**RIGHT, **OPS[op], **TYPES[bits], **parts})
+    )
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_fault_gets_its_cause(tmp_path, name):
+    op, bits, parts, kind, words = FAULTS[name]
+    entry = check_one(port(tmp_path, op, bits, parts))
+    assert entry.verdict == "fail", said(entry)
+    assert (entry.diagnosis and entry.diagnosis.kind) == kind, said(entry)
+    assert words in said(entry)
+    assert "Please report" not in said(entry)
+    assert "has a zero" not in said(entry)
+
+
+FIXED = {"epsilon": "", "first": "eps = 1e-5"}
+DEPARTURES = {
+    "--dtype float32 --epsilon 1e-5 --variant no-gamma": {**FIXED, "start": "x = x.astype(F)", "y": "n"},
+    "--epsilon 1e-5 --max-width 4096": {**FIXED, "start": "assert d <= 4096"},
+    "--epsilon 1e-5 --width-multiple 4": {**FIXED, "start": "assert d % 4 == 0"},
+    "--epsilon 1e-5 --rank 1 --variant one-plus-weight": {**FIXED, "var": "(c * c).mean()", "y": "n * (1 + gamma)"},
+    "--dtype float32 --epsilon 1e-5 --rank 2": {**FIXED, "start": "x = x.astype(F)", "var": "(c * c).mean(1, keepdims=True)"},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("options", DEPARTURES)
+def test_one_command_accepts_every_departure(tmp_path, options):
+    port(tmp_path, R, 64, DEPARTURES[options])
+    printed = " ".join(cli("check", "port.py", cwd=tmp_path).stdout.split())
+    assert f"`{options}`" in printed
+    command = printed.partition("To check it so: normcheck ")[2]
+    words = shlex.split(command.partition(" smallest:")[0].partition(" It fails")[0])
+    assert cli(*words, cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {**FIXED, "n": "c / (np.sqrt(var) + eps)"},
+        {"var": "total((c * c)[..., :1024]) / d", "end": "y = np.where(x == 0, 1, y)"},
+        # With float32 arrays it takes another branch, which is wrong.
+        {"first": "eps *= 1 + (x.dtype == F)", "end": "y = via(y, F)", "type": "np.floating"},
+    ],
+)
+def test_no_option_is_offered_that_would_not_pass(tmp_path, parts):
+    path = port(tmp_path, R, 64, parts)
+    path.write_text(path.read_text().replace(".astype(np.floating)", ""))
+    entry = check_one(path)
+    assert (entry.verdict, entry.passes_with) == ("fail", {})
+    assert "--" not in said(entry)
