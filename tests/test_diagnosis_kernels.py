@@ -137,10 +137,9 @@ DEPARTURES = {
 @pytest.mark.parametrize("options", DEPARTURES)
 def test_one_command_accepts_every_departure(tmp_path, options):
     port(tmp_path, R, 64, DEPARTURES[options])
-    printed = " ".join(cli("check", "port.py", cwd=tmp_path).stdout.split())
-    assert f"`{options}`" in printed
-    command = printed.partition("To check it so: normcheck ")[2]
-    words = shlex.split(command.partition(" smallest:")[0].partition(" It fails")[0])
+    printed = cli("check", "port.py", cwd=tmp_path).stdout
+    assert f"`{options}`" in " ".join(printed.split())
+    words = shlex.split(printed.partition("passes: normcheck ")[2].splitlines()[0])
     assert cli(*words, cwd=tmp_path).returncode == 0
 
 

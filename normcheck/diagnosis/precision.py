@@ -93,7 +93,8 @@ def squares_overflow(evidence: Evidence) -> Hypotheses:
         if narrow.max_exponent >= evidence.inner.max_exponent:
             continue
         sums = ((one.trial.rows**2).sum(1).max() for one in evidence.wrong if one.error > 0.1)
-        if not any(total > narrow.largest for total in sums):
+        envelope = functools.partial(rounding, evidence, precision=narrow)
+        if not (any(total > narrow.largest for total in sums) and covers(evidence, envelope)):
             continue
         signs, root = np.ones(shape) * (-1) ** np.arange(shape[1]), math.sqrt(narrow.largest)
         trials = [probes.plain(signs * root * by) for by in (0.9 / math.sqrt(shape[1]), 1.1, 5)]

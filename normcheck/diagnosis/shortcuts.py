@@ -50,7 +50,8 @@ def _explains(shortcut: Shortcut, failures: Sequence[Outcome]) -> bool:
 def _shortcuts(evidence: Evidence) -> Iterator[tuple[str, str, Shortcut]]:
     def as_constant(trial: Trial) -> Array:
         # A large row that comes out so has overflowed.
-        is_small = evidence.measures(trial).root < 1
+        measures = evidence.measures(trial)
+        is_small = (measures.root < 1) | (measures.conditioning > 100)
         return np.where(is_small, weighted(trial.formula_weights, 0 * trial.rows), 1e300)
 
     def of_row_before(trial: Trial) -> Array:

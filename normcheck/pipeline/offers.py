@@ -29,10 +29,10 @@ def with_offers(
                 return entry._replace(passes_with={})
         words = " ".join(Options(**entry.passes_with).words()).replace("e-0", "e-")
         offer = f"If it is meant so, all cases pass with `{words}`."
-        notes = [f"To check it so: {command(changed)}"] if command else []
+        entry = entry._replace(passing_command=command(changed) if command else None)
         if not entry.diagnosis:
-            return entry._replace(notes=(offer, *notes, *entry.notes))
+            return entry._replace(notes=(offer, *entry.notes))
         diagnosis = entry.diagnosis._replace(message=f"{entry.diagnosis.message} {offer}")
-        return entry._replace(diagnosis=diagnosis, notes=(*notes, *entry.notes))
+        return entry._replace(diagnosis=diagnosis)
 
     return findings._replace(candidates=list(map(offered, findings.candidates)))

@@ -129,7 +129,10 @@ def findings(entry: Candidate) -> list[Paragraph]:
         return _with_output(entry.error.message)
     found = entry.diagnosis
     texts = (f"cause: {found.message}", found.evidence) if found else ()
-    return [Paragraph(text) for text in (*texts, *entry.notes) if text]
+    paragraphs = [Paragraph(text) for text in (*texts, *entry.notes) if text]
+    if entry.passing_command:
+        paragraphs.append(Paragraph(f"passes: {entry.passing_command}", "code"))
+    return paragraphs
 
 
 def smallest_failure(entry: Candidate) -> list[Paragraph]:
