@@ -15,6 +15,7 @@ from normcheck.diagnosis.hypotheses import (
 
 _RANKS = {2: "matrices", 1: "single rows", 3: "rank 3"}
 _MOST_DEPARTURES = 4
+_LIKE_ANOTHER_RANK = ("wrong-axis", "shape")
 
 
 def behind_another(formulas: Iterable[Explanation], evidence: Evidence) -> Hypotheses:
@@ -68,7 +69,8 @@ def accepting_options(
             if not found or all(
                 evidence.changes.get(key) == to for key, to in found.options.items()
             ):
-                return _for_one_rank(evidence)
+                by_rank = not found or found.diagnosis.kind in _LIKE_ANOTHER_RANK
+                return _for_one_rank(evidence) if by_rank else {}
             evidence = evidence.run_with(found.options)
             if not evidence.failures:
                 return evidence.changes

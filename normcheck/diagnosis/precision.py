@@ -5,6 +5,7 @@ each nearly equal input, and it is the same share of the output at every scale.
 """
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -34,21 +35,25 @@ def narrow_type(evidence: Evidence) -> Hypotheses:
         widest = max(failure.trial.width for failure in evidence.failures)
         # In a 16-bit output, only longer sums stand out from its own rounding.
         wider = [one for one in _WIDER if width < one <= widest and not options]
-        for shape in ((rows, probes.width_near(one)) for one in (width, *wider)):
+        inner = evidence.inner.name
+        in_sums = (
+            f"sums or squares are kept in {name}. Widen to {inner} before summing and squaring."
+        )
+        anywhere = (
+            f"it computes a part in {name}, where {inner} is due."
+            " Look for a narrower variable, constant, cast or function."
+        )
+        for message, one in itertools.product((in_sums, anywhere), (width, *wider)):
+            shape = (rows, probes.width_near(one))
             inputs = sample(shape, probes.dense)
             nudged = [x * (1 + probes.uniform(*shape) / 16) for x in inputs]
-            scaled = [x * 2.0 ** (3 if shape[1] <= 128 else -3) for x in inputs]
-            trials = [probes.trial(x) for x in (*inputs, *nudged, *scaled)]
-            messages = {
-                True: f"sums or squares are kept in {name}."
-                f" Widen to {evidence.inner.name} before summing and squaring.",
-                False: f"it is judged as {evidence.precision.name}, but computes a part in {name}."
-                " Look for a narrower variable, constant, cast or function.",
-            }
-            for in_sums, message in messages.items():
-                predicts = functools.partial(_is_noise, evidence, narrow, in_sums)
-                diagnosis = Diagnosis("low-precision", message, seen)
-                yield Hypothesis(diagnosis, trials, predicts, options)
+            scaled = [x * 2.0 ** (3 if one <= 128 else -3) for x in inputs]
+            yield Hypothesis(
+                Diagnosis("low-precision", message, seen),
+                [probes.trial(x) for x in (*inputs, *nudged, *scaled)],
+                functools.partial(_is_noise, evidence, narrow, message is in_sums),
+                options,
+            )
 
 
 def _is_noise(
