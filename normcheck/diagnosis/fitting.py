@@ -117,13 +117,11 @@ def _doubt(evidence: Evidence, model: Model, trial: Trial, epsilon: float) -> Ar
     """How far rounding could move each row of the model's output; infinite if anywhere."""
     signs = np.arange(trial.x.size).reshape(trial.x.shape) * 7 % 5 / 2 - 0.75
     nudged = trial.x * (1 + (max(trial.x.shape) + 4) * evidence.inner.roundoff * signs)
+    nudged[np.abs(nudged) < 2.0 ** (evidence.inner.min_exponent / 2)] = 0  # Its square underflows.
     predicted, other = (evidence.predict(model, trial, epsilon, x) for x in (trial.x, nudged))
     assert predicted is not None and other is not None
     moved = np.abs(other - predicted).max(axis=1, keepdims=True)
     size = np.abs(predicted).max(axis=1, keepdims=True)
     scale = np.maximum(size, np.abs(trial.formula_weights[0]).max())
     sound = (moved <= _UNSTABLE * scale) & (size < evidence.precision.largest)
-    # Squares of such values underflow, which the model's do not.
-    peaks = np.abs(trial.rows).max(axis=1, keepdims=True)
-    sound &= (peaks == 0) | (peaks > 2.0 ** ((evidence.inner.min_exponent + 12) / 2))
     return np.where(sound, 4 * moved, math.inf)
