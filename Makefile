@@ -8,7 +8,7 @@ OLD_PYTHON = $(shell $(PYTHON) -c 'import sys; print("%d.%d" % sys.version_info[
 TOO_OLD = normcheck needs Python 3.11 or later, and $(PYTHON) is $(OLD_PYTHON). Name a newer one: make $(MAKECMDGOALS) PYTHON=python3.12
 VENV = $(if $(OLD_PYTHON),$(error $(TOO_OLD)))$(PYTHON) -m venv
 
-.PHONY: demo test lint test-lowest test-peers benchmark
+.PHONY: demo test lint test-lowest test-libraries test-peers benchmark
 
 demo: .venv/installed
 	$(NORMCHECK) check examples/layer_norm.py examples/layer_norm.cpp examples/RmsNorm.java
@@ -33,6 +33,9 @@ LOWEST_TESTS = tests/test_ports.py tests/test_discovery.py tests/test_reference.
 test-lowest: .venv-lowest/installed
 	.venv-lowest/bin/pytest $(WORKERS) $(LOWEST_TESTS) -k "not gets_its_verdict or -0]"
 
+test-libraries: .venv-libraries/installed
+	.venv-libraries/bin/pytest $(WORKERS) tests/libraries
+
 test-peers: .venv-peers/installed .venv-onnxruntime-1.20/installed
 	OLD_ONNX_RUNTIME=$(CURDIR)/.venv-onnxruntime-1.20/bin/python .venv-peers/bin/pytest -s tests/peers
 
@@ -56,6 +59,11 @@ benchmark:
 	.venv-lowest/bin/python .ci/lowest.py > .venv-lowest/constraints.txt
 	.venv-lowest/bin/pip install --quiet --constraint .venv-lowest/constraints.txt --editable . \
 		hypothesis mpmath pytest-xdist
+	touch $@
+
+.venv-libraries/installed: pyproject.toml
+	$(VENV) .venv-libraries
+	.venv-libraries/bin/pip install --quiet --editable '.[libraries]'
 	touch $@
 
 .venv-peers/installed: pyproject.toml

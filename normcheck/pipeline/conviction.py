@@ -53,6 +53,8 @@ def require_proof(run: PortRun, entry: Candidate, standing: Standing) -> None:
         cure = f" If that is right, `{command}` judges it so." if binding.guesses else ""
         raise doubt(f" That may be due to how it was called: {'; '.join(call_guesses)}.", cure)
     guesses = [caveat.text for caveat in run.caveats if caveat.is_guess]
+    if mimicking := [caveat.text for caveat in run.caveats if kind in caveat.mimics]:
+        raise doubt(f" That may be due to a guess: {mimicking[0]}.")
     if guesses and not _has_evidence(run, kind):
         cure = refusal_advice(run.refusals) or " Supply what is missing, and check it again."
         raise doubt(f" That may be due to how it was built or loaded: {'; '.join(guesses)}.", cure)

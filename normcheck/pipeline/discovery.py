@@ -26,12 +26,13 @@ _OTHERS_FOLDERS = (
 )
 _BUILD_FOLDERS = ("_build", "build", "build-*", "cmake-build-*", "target")
 _BUILD_MARKS = ("pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG")
+_BINARY_SUFFIXES = (".so", ".dylib", ".a", ".o")
 _FOREIGN_SUFFIXES = {
     ".asm", ".cl", ".clj", ".comp", ".cr", ".cs", ".cu", ".cuh", ".d", ".dart", ".erl", ".ex",
     ".exs", ".f", ".f03", ".f90", ".f95", ".fs", ".glsl", ".groovy", ".hip", ".hlsl", ".hs",
-    ".ipynb", ".ispc", ".jl", ".jsx", ".kt", ".lisp", ".lua", ".m", ".metal", ".ml", ".mm", ".mojo",
+    ".ispc", ".jl", ".kt", ".lisp", ".lua", ".m", ".metal", ".ml", ".mm", ".mojo",
     ".nim", ".odin", ".pas", ".php", ".pl", ".pm", ".pyx", ".r", ".rb", ".rkt", ".s", ".scala",
-    ".slang", ".sv", ".swift", ".tsx", ".v", ".vhd", ".wat", ".wgsl", ".zig",
+    ".slang", ".sv", ".swift", ".v", ".vhd", ".wat", ".wgsl", ".zig",
 }  # fmt: skip
 """Of languages with no runner. A norm in such a file is listed as not checked."""
 
@@ -107,7 +108,8 @@ class _Walk:
 
 def _is_source(path: Path) -> bool:
     known = plugins.language_of(path) or path.suffix.lower() in _FOREIGN_SUFFIXES
-    return path.name[0] != "." and bool(known) and os.path.isfile(path)
+    is_built = path.suffix in _BINARY_SUFFIXES  # One is checked only if it is named.
+    return path.name[0] != "." and bool(known) and not is_built and os.path.isfile(path)
 
 
 def _is_source_folder(path: Path) -> bool:

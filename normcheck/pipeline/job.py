@@ -9,6 +9,7 @@ from typing import NamedTuple
 from normcheck.common.errors import ReadError
 from normcheck.common.files import read_limited
 from normcheck.config.options import Options
+from normcheck.toolkit import plugins
 from normcheck.toolkit.runner import Source
 
 # A syntax tree takes up to 1,000 bytes for each item of a table, however short the item is.
@@ -33,7 +34,11 @@ class Job(NamedTuple):
     def read(self) -> Source:
         path = self.location
         cure = "Raise --max-source, or move the function to a smaller file."
-        content = read_limited(path, self.options.max_source, ReadError, cure)
+        language = plugins.language_of(path)
+        if language and path.suffix.lower() in language.packed_suffixes:
+            content = plugins.runner_class(language).unpack(path, self.options)
+        else:
+            content = read_limited(path, self.options.max_source, ReadError, cure)
         most = int(self.options.max_source * _ITEMS_PER_MEGABYTE)
         if content.count(b",") + content.count(b";") > most:
             raise ReadError(f"{path} has over {most:,} commas and semicolons, the limit. {cure}")

@@ -36,7 +36,12 @@ def language_named(name: str) -> Language:
 def language_of(path: Path) -> Language | None:
     """The language of a file. A suffix that is listed with its case wins, as .C does over .c."""
     spellings = (path.suffix, path.suffix.lower())
-    found = (each for suffix in spellings for each in languages() if suffix in each.suffixes)
+    found = (
+        each
+        for suffix in spellings
+        for each in languages()
+        if suffix in (*each.suffixes, *each.packed_suffixes)
+    )
     return next(found, None)
 
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple
 from normcheck.toolkit.signature import C, F, T
 
 if TYPE_CHECKING:
+    from normcheck.config.options import Options
     from normcheck.process.link import Link
     from normcheck.toolkit.binding import Binding
     from normcheck.toolkit.context import BuildContext
@@ -32,6 +33,8 @@ class Language(NamedTuple):
     example: str
     """The file in `examples/` that `normcheck doctor` checks."""
     aliases: tuple[str, ...] = ()
+    packed_suffixes: tuple[str, ...] = ()
+    """Of files that are not source text, such as notebooks, which `Runner.unpack` reads."""
 
 
 class Source(NamedTuple):
@@ -57,6 +60,8 @@ class Caveat(NamedTuple):
 
     A port then fails only on evidence that the guess did no harm.
     """
+    mimics: tuple[str, ...] = ()
+    """The kinds of fault that a right port would show if the guess were wrong."""
 
 
 class Configuration(NamedTuple):
@@ -89,6 +94,11 @@ class Runner(ABC, Generic[T, C, F]):
 
     def __init__(self, workspace: "Workspace") -> None:
         self.workspace = workspace
+
+    @staticmethod
+    def unpack(path: Path, options: "Options") -> bytes:
+        """The source text that stands for a file with one of the `packed_suffixes`."""
+        raise NotImplementedError
 
     def configurations(self, source: Source, context: "BuildContext") -> Sequence[Configuration]:
         """More than one if the file has, say, a branch for AVX2 and a fallback."""

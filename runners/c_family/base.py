@@ -60,7 +60,7 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
     ) -> Outline[Holding, Making, Callee]:
         toolchain = Toolchain(self.dialect(source), context)
         unit, is_c = read_unit(source, toolchain), toolchain.dialect is C
-        functions = tuple(functions_in(unit, is_c, wanted))
+        functions = tuple(functions_in(unit, is_c, wanted, toolchain.flags.name_a_library))
         return Outline(functions, not unit.root.has_error, tuple(_uncallable(unit, is_c)))
 
     def build(
@@ -73,6 +73,9 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
         if not bindings:
             Build(source, read_unit(source, toolchain), bindings, "", toolchain).check()
             return Program((), toolchain.version)
+        if toolchain.flags.name_a_library and not context.may_run_startup_code:
+            cure = "This system offers no confinement. If they are safe, add --no-sandbox."
+            raise BuildError(f"its libraries may run start-up code of their own. {cure}")
         own = context.environment
         environment = {name: own.get(name, value) for name, value in _OPENMP.items()}
         environment |= {name: f"{ours}:{own.get(name, '')}" for name, ours in _SANITIZERS.items()}

@@ -68,6 +68,13 @@ class Flags:
         elif not option.startswith("-") and not (folder / option).is_dir():
             self.files.append(folder / option)
 
+    @property
+    def name_a_library(self) -> bool:
+        """One of the user's own, as opposed to the system's `-lm`."""
+        return bool(self.libraries and self.library_folders) or any(
+            {".so", ".dylib", ".a", ".o"}.intersection(path.suffixes) for path in self.files
+        )
+
 
 def options_in(words: Sequence[str]) -> Iterator[list[str]]:
     """Each option, with its value where that is a word of its own."""

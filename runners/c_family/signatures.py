@@ -34,13 +34,16 @@ FamilyBinding = Binding[Holding, Making, Callee]
 
 
 def functions_in(
-    unit: Unit, is_c: bool, wanted: Callable[[str, tuple[str, ...]], bool]
+    unit: Unit, is_c: bool, wanted: Callable[[str, tuple[str, ...]], bool], has_library: bool
 ) -> Iterator[Function[Holding, Making, Callee]]:
+    """With a library to link, the prototypes count, unless a wanted function is defined here."""
     declarations = Declarations(unit.root, is_c)
     code = UnitCode(declarations)
+    defines_one = any(one.body and wanted(one.name, one.scope) for one in declarations.routines)
+    takes_prototypes = has_library and not defines_one
     seen = set()
     for routine in declarations.routines:
-        line = routine.body and unit.line_of(routine.declarator)
+        line = (routine.body or takes_prototypes) and unit.line_of(routine.declarator)
         if not line or declarations.is_special(routine):
             continue
         function = Function(routine.name, line, (), Type(Kind.UNKNOWN), routine.scope)
@@ -85,7 +88,7 @@ def _function(
         syntax.mentions(body),
         syntax.divisors(body),
         Callee(unit, declarations, routine, spelling, "::".join(namespace), owner),
-        code.of[routine],
+        code.of.get(routine),
         code,
     )
 

@@ -1,3 +1,10 @@
 from normcheck.toolkit.runner import Language
 
-LANGUAGE = Language("python", "Python", (".py",), "layer_norm.py", aliases=("py", "numpy"))
+LANGUAGE = Language(
+    "python",
+    "Python",
+    (".py",),
+    "layer_norm.py",
+    aliases=("py", "numpy"),
+    packed_suffixes=(".ipynb",),
+)

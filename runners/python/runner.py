@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from normcheck.common.errors import BuildError, ToolchainError
+from normcheck.config.options import Options
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
@@ -29,6 +30,12 @@ _THREADS = re.compile(
 
 
 class PythonRunner(Runner[str, Passing, Passing]):
+    @staticmethod
+    def unpack(path: Path, options: Options) -> bytes:
+        from .notebooks import script_of
+
+        return script_of(path, options.max_source)
+
     def outline(
         self, source: Source, context: BuildContext, wanted: NameFilter
     ) -> Outline[str, Passing, Passing]:
