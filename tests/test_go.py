@@ -3,6 +3,8 @@
 import os
 import platform
 import shutil
+import subprocess
+import zipfile
 
 import pytest
 from support import EXAMPLES, PORTS, check_one, cli, said, write
@@ -278,3 +280,25 @@ def test_variable_that_holds_a_function_is_listed(tmp_path):
     port = RIGHT + "var layerNormFast = LayerNorm\nvar layerNormEpsilon = 1e-5\n"
     report = normcheck.check(write(tmp_path, "port.go", port), select=FEW)
     assert [skipped.function for skipped in report.not_checked] == ["layerNormFast"]
+
+
+def test_module_that_is_not_downloaded_is_named_so_until_it_is(tmp_path, monkeypatch):
+    manifest = write(tmp_path, "proxy/x.test/extra/@v/v1.0.0.mod", "module x.test/extra\n")
+    manifest.with_suffix(".info").write_text('{"Version": "v1.0.0"}')
+    with zipfile.ZipFile(manifest.with_suffix(".zip"), "w") as archive:
+        archive.writestr("x.test/extra@v1.0.0/extra.go", "package extra\n\nconst One = 1\n")
+    write(tmp_path, "m/go.mod", "module m\n\ngo 1.18\n\nrequire x.test/extra v1.0.0\n")
+    write(tmp_path, "m/one.go", 'package norm\n\nimport "x.test/extra"\n\nconst One = extra.One\n')
+    path = write(tmp_path, "m/port.go", RIGHT)
+
+    def go_mod(verb, cache):
+        local = {"GOPROXY": f"file://{tmp_path}/proxy", "GOSUMDB": "off", "GOFLAGS": "-modcacherw"}
+        environment = {**os.environ, **local, "GOMODCACHE": str(tmp_path / cache)}
+        subprocess.run(["go", "mod", verb], cwd=path.parent, env=environment, check=True)
+
+    go_mod("tidy", "authors_cache")
+    monkeypatch.setenv("GOMODCACHE", str(tmp_path / "cache"))
+    entry = check_one(path, select=FEW)
+    assert entry.verdict == "pass" and "go mod download" in said(entry), said(entry)
+    go_mod("download", "cache")
+    assert check_one(path, select=FEW).caveats == ()

@@ -107,9 +107,9 @@ class Build:
             pruned = prune(whole, self._prunable, functools.partial(self._build, folder))
         except CannotPrune as failure:
             raise self._error(failure.problems) from None
-        bare = Caveat("built without the requirements of go.mod, which this Go cannot load")
+        bare = Caveat("built without go.mod's modules, which need `go mod download` or a later Go")
         store_caveats(folder, (*[bare] * (was_own and not self._place.is_own), *pruned.caveats))
-        return self._inputs
+        return [*self._inputs, *self._toolchain.awaited]
 
     def _prunable(self, name: str) -> Iterator[Declaration]:
         lines = [binding.function.line for binding in self._bindings if name == self._source.name]

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from normcheck.toolkit.context import BuildContext, Finished
 _CURE = "Install Go 1.18 or later, from go.dev or with `apt install golang-go`."
 _OFFLINE = {"GOPROXY": "off", "GONOPROXY": "none", "GOTOOLCHAIN": "local", "GO111MODULE": "on"}
 _FOR_CGO = ("CC", "CXX")
+_REFUSED = re.compile(r"(?:mkdir|open) (/.*): (?:permission denied|operation not permitted)")
 
 
 class Settings(NamedTuple):
@@ -23,6 +25,7 @@ class Settings(NamedTuple):
     GOTOOLDIR: str
     GOENV: str
     GOCACHE: str
+    GOMODCACHE: str
     GOFLAGS: str
     CGO_ENABLED: str
 
@@ -30,6 +33,8 @@ class Settings(NamedTuple):
 class Toolchain:
     def __init__(self, context: BuildContext) -> None:
         self._context = context
+        self.awaited: set[Path] = set()
+        """What will change once the modules that Go missed are downloaded."""
         self._go = context.tool(["go"], _CURE)
         self.key = [self._go, str(stamp(self._go))]
         for name, value in sorted(context.environment.items()):
@@ -50,7 +55,8 @@ class Toolchain:
     def run(self, words: Sequence[str], folder: Path, **variables: str) -> Finished:
         cache = self._build_cache()
         environment = {**_OFFLINE, "GOCACHE": str(cache), "PWD": str(folder), **variables}
-        return self._context.run([self._go, *words], folder, environment, [cache])
+        status, output = self._context.run([self._go, *words], folder, environment, [cache])
+        return Finished(status, _REFUSED.sub(self._as_missing_module, output))
 
     def ignored_files(self, folder: Path) -> list[str]:
         """The names of those whose build constraints do not hold."""
@@ -66,6 +72,14 @@ class Toolchain:
         key = ["go list", str(folder), repr(flags), *self.key]
         entry = self._context.workspace.cache.entry(key, ask)
         return (entry / "answer").read_text("utf-8").split("\n")
+
+    def _as_missing_module(self, refused: re.Match[str]) -> str:
+        """Go makes room for a module in its cache before it sees that it may not download it."""
+        path, cache = Path(refused[1]), Path(self.settings.GOMODCACHE)
+        if not (path.is_relative_to(cache) or cache.is_relative_to(path)):
+            return refused[0]
+        self.awaited |= {path, path.parent} if path.suffix == ".lock" else {path}
+        return "a module is missing: run `go mod download`"
 
     def _build_cache(self) -> Path:
         """Go's own, which has the standard library ready; failing that, one for this run."""

@@ -170,6 +170,7 @@ class Build:
                         yield from (self._root.joinpath(*place) for place in (parts, parts[:-1]))
 
     def _explain(self, problems: Sequence[Problem]) -> str:
+        problems = list({problem._replace(column=0): None for problem in problems})
         lines = [line for problem in problems[:_MOST_PROBLEMS] for line in self._lines(problem)]
         if len(problems) > _MOST_PROBLEMS:
             lines.append(f"and {len(problems) - _MOST_PROBLEMS} more errors")

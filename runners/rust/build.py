@@ -93,7 +93,8 @@ class Build:
         tests_features = any(re.search(rb"\bfeature\s*=", c) for c in self._crate.contents.values())
         if self._setup.manifest and tests_features:
             features = listed(name for name in self._setup.manifest.features if name != "default")
-            yield Caveat(f"built with Cargo's default features: {features or 'none'}")
+            said = f"Cargo's default features: {features}" if features else "no Cargo feature on"
+            yield Caveat(f"built with {said}")
         if asks := _ASKS_THE_CPU.search(code):
             yield Caveat(f"only the branch that {asks[0]} takes on this CPU was run")
 

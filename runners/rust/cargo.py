@@ -47,7 +47,7 @@ def recipe_of(manifest: Manifest, root: Path, rust: Toolchain, context: BuildCon
         if (record / "arguments").exists():
             return _recorded(record, context)
         errors = (line for line in output.splitlines() if line.startswith("error"))
-        obstacle = f"it fails offline ({next(errors, output.strip())})"
+        obstacle = f"it fails offline ({next(errors, output.strip()).removeprefix('error: ')})"
     flags = tuple(f'--cfg=feature="{name}"' for name in manifest.features)
     caveat = Caveat(f"built without Cargo, as {obstacle}", is_guess=manifest.has_build_script)
     return Recipe(flags, {"CARGO_MANIFEST_DIR": str(manifest.folder)}, (caveat,))
@@ -83,7 +83,8 @@ def _run_cargo(
         # Cargo unpacks there what it has downloaded.
         home = Path(context.environment.get("CARGO_HOME") or os.path.expanduser("~/.cargo"))
         caches = filter(Path.is_dir, (home / "registry", home / "git"))
-        return context.run([*argv, "--", _MARK], manifest.folder, variables, caches).output
+        finished = context.run([*argv, "--", _MARK], manifest.folder, variables, caches)
+        return finished.output.replace(str(mirror), "")
 
 
 def _recorded(record: Path, context: BuildContext) -> Recipe:
