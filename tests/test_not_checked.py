@@ -133,3 +133,10 @@ def test_linked_folders_and_tracked_files_are_searched(tmp_path):
         subprocess.run(["git", *words], cwd=tmp_path / "tree", check=True)
     verdicts, _ = checked(tmp_path, {}, "tree")
     assert sorted(verdicts) == ["rms_norm_a", "rms_norm_b", "rms_norm_c"]
+
+
+def test_an_exact_name_that_cannot_be_called_offers_the_function_that_can(tmp_path):
+    source = function("rms_norm", "None", "") + function("rms_norm_cpu")
+    report = normcheck.check(project(tmp_path, {"a.py": source}) / "a.py", select=FEW)
+    assert report.candidates[0].error.message.endswith("add --function rms_norm_cpu.")
+    assert checked(tmp_path, {}, "a.py", function="rms_norm_cpu")[0] == {"rms_norm_cpu": "pass"}

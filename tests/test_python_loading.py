@@ -63,7 +63,7 @@ def test_a_file_of_any_name(tmp_path, name):
 @pytest.mark.parametrize(
     ("program", "why"),
     [
-        ("import absent", "No module named 'absent'"),
+        ("import absent", "no module was found for absent"),
         ("import sys; sys.exit(2)", "SystemExit"),
         ("name = input()", "EOFError"),
         ("import shutil, os; shutil.rmtree(os.path.dirname(__file__) + '/runs')", "Permission"),
@@ -80,9 +80,15 @@ def test_what_fails_is_passed_over_and_named(tmp_path, program, why):
 
 
 def test_the_list_of_what_was_passed_over_is_short(tmp_path):
-    imports = "".join(f"import absent{n}\nabsent{n}.run()\n" for n in range(30))
-    caveats = example(tmp_path, imports + FUNCTION).caveats
+    mistakes = "".join(f"n{n} = int('a{n}')\nprint(n{n})\n" for n in range(30))
+    caveats = example(tmp_path, mistakes + FUNCTION).caveats
     assert (len(caveats), caveats[-1]) == (5, "passed over 52 more")
+
+
+def test_modules_that_are_missing_share_a_caveat(tmp_path):
+    imports = "import absent\nfrom gone.away import run\nrun()\n"
+    (caveat,) = example(tmp_path, imports + FUNCTION).caveats
+    assert caveat.endswith("port.py:2 and 2 more, as no module was found for absent, gone")
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ _OTHER_WORK = {
     word: reason
     for reason, listed in {
         "a test or a benchmark": "test tests bench benchmark check verify validate demo example",
-        "a backward pass": "backward backwards bwd bw back backprop grad grads gradient"
-        " derivative vjp jvp",
+        "a backward pass": "backward backwards bwd bw back backprop derivative vjp jvp",
+        "work on gradients": "grad grads gradient",
         "fused with other work": "residual skip add matmul linear gelu silu relu swish rope quant"
         " quantize gated gate ada adaptive dropout",
     }.items()

@@ -110,6 +110,10 @@ def _targets_of(
         if target.error and target.function.qualified_name in callable_names:
             yield target.listed()  # Another overload of its name is judged.
         elif ranked := _ranked(target, name, nearest, _caller(target.function, callers)):
+            if type(ranked.error) is BindError and callers:
+                other = shlex.quote(callers[0].qualified_name)
+                way_out = f"To check only what can be called, add --function {other}."
+                ranked = ranked._replace(error=BindError(f"{ranked.error} {way_out}"))
             yield ranked
 
 

@@ -25,6 +25,8 @@ class Cause(NamedTuple):
     cure: str = ""
     origin: str = ""
     """The place of the statement that failed first, once that is known."""
+    module: str = ""
+    """The module that was not found, if that is the cause."""
 
 
 class Failures:
@@ -54,7 +56,8 @@ class Failures:
             return known
         if isinstance(error, SystemExit) and error.__context__:
             error = error.__context__  # As in `except ImportError: exit(1)`.
-        return Cause(f"raised {_headline(error)}", _cure(error))
+        module = error.name if isinstance(error, ModuleNotFoundError) else ""
+        return Cause(f"raised {_headline(error)}", _cure(error), module=module or "")
 
     def note(self, place: str, cause: Cause, lost: Iterable[str]) -> None:
         cause = cause._replace(origin=cause.origin or place)
@@ -62,13 +65,15 @@ class Failures:
         self._lost.update(dict.fromkeys(lost, cause))
 
     def summary(self) -> list[str]:
-        """A line for each cause, the first statement that it struck, and how many more."""
+        """A line for each cause and the first statement that it struck. Missing modules are one."""
+        modules = dict.fromkeys(cause.module for cause in self._passed_over.values())
+        missing = f"as no module was found for {', '.join(filter(None, modules))}"
         places: dict[str, list[str]] = {}
         for place, cause in self._passed_over.items():
-            places.setdefault(cause.text, []).append(place)
+            places.setdefault(missing if cause.module else f"which {cause.text}", []).append(place)
         lines = [
-            f"passed over {first}, which {text[:LONGEST_LISTED]}"
-            + (f" (and {len(others)} more for that reason)" if others else "")
+            f"passed over {first}{f' and {len(others)} more' if others else ''}, "
+            + text[:LONGEST_LISTED]
             for text, (first, *others) in places.items()
         ]
         unlisted = sum(map(len, list(places.values())[MOST_LISTED:]))
