@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from normcheck.toolkit.code import Body, Routine, Step
 
+from .absence import absence_tests
 from .syntax import descendants, field_text, text
 
 
@@ -97,6 +98,7 @@ def _read(own_name: str, roots: tuple[Node, ...], scope: Scope) -> Body:
         frozenset(switches_on) - names.local,
         tuple(steps),
         tuple(frozenset(names.within(call, _is_no_source)) for call in unused),
+        frozenset(filter(None, absence_tests(nodes))),
     )
 
 

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from normcheck.binder import names
+from normcheck.binder.optional import optional_weights
 from normcheck.binder.state import unset_variables
 from normcheck.binder.tensors import axes_guess
 from normcheck.config.options import PRECISIONS, Options
@@ -110,7 +111,7 @@ def freeze(call: CallDraft, spec: Spec, options: Options) -> list[Binding]:
     call.guesses += _guesses(call, x, is_stated=bool(options.call))
     guesses = x.type.guesses or (x.type,)
     fitting = [guess for guess in guesses if options.rank in (None, guess.depth) or not guess.depth]
-    return [_binding(call, guess, options) for guess in fitting or guesses]
+    return [_binding(call, guess, spec, options) for guess in fitting or guesses]
 
 
 def _guesses(call: CallDraft, x: Draft, is_stated: bool) -> list[str]:
@@ -182,7 +183,7 @@ def cannot_fill(draft: Draft) -> Unbindable:
     return Unbindable(f"has {_described(draft)}, and what to pass for it is not clear")
 
 
-def _binding(call: CallDraft, x: Type, options: Options) -> Binding:
+def _binding(call: CallDraft, x: Type, spec: Spec, options: Options) -> Binding:
     arrays = [
         _array_type(draft, x)
         for draft in call.values()
@@ -197,7 +198,9 @@ def _binding(call: CallDraft, x: Type, options: Options) -> Binding:
             "holds its numbers in 16-bit integers, of a format that is not stated", cure
         )
     precision = options.dtype or max(declared, key=PRECISIONS.index)
-    slots = itertools.count()
+    given = {draft.weight: draft.parameter for draft in call.arguments if draft.role is Role.WEIGHT}
+    weights = {name: given[name] for name in spec.weight_names if name in given}
+    slots, optional = itertools.count(), optional_weights(weights, call.function.routine)
 
     def argument(draft: Draft) -> Argument:
         assert draft.role is not None
@@ -210,7 +213,9 @@ def _binding(call: CallDraft, x: Type, options: Options) -> Binding:
             draft.role,
             resolved._replace(element=precision) if resolved.generic else resolved,
             next(slots),
-            optional=_is_optional(draft, call),
+            optional=bool(draft.parameter.default)
+            if draft.role is Role.EPSILON
+            else draft.weight in optional and draft in call.arguments,
             weight=draft.weight,
             constant=draft.constant,
             shifts=draft.shifts,
@@ -224,12 +229,6 @@ def _binding(call: CallDraft, x: Type, options: Options) -> Binding:
         tuple(map(argument, call.assignments)),
     )
     return Binding(call.function, arguments, instance, precision, call.output, tuple(call.guesses))
-
-
-def _is_optional(draft: Draft, call: CallDraft) -> bool:
-    if draft.role is Role.WEIGHT:
-        return draft in call.arguments and draft.parameter.default in ("None", "null", "undefined")
-    return draft.role is Role.EPSILON and bool(draft.parameter.default)
 
 
 def _array_type(draft: Draft, x: Type) -> Type:

@@ -45,6 +45,8 @@ class Answer(NamedTuple):
     in_place: bool = False
     is_empty: bool = False
     """Whether it returned nothing, or an array with no element."""
+    gave_up: bool = False
+    """Whether its crash was an exit or an abort, as a failed assertion is."""
 
 
 class AnswerReader:
@@ -151,7 +153,7 @@ class AnswerReader:
     def _is_violated(
         self, argument: Argument, holder: Argument | None, sent: list[bytes], reply: Reply
     ) -> bool:
-        if argument.slot not in reply.changed:
+        if argument.slot not in reply.changed or sent[argument.slot] == protocol.NO_VALUE:
             return False
         in_place = argument is holder and not argument.type.is_framework_tensor
         may_change = in_place or argument.type.declared_mutable or self._form.may_overwrite

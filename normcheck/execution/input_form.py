@@ -51,10 +51,14 @@ class InputForm(NamedTuple):
             optional_outputs=tuple(binding.statistics),
             layouts=self._layouts(options),
             takes_row_stride=self._takes_row_stride(),
-            optional_weights=tuple(
-                value.weight for value in binding.values() if value.optional and value.weight
-            ),
+            optional_weights=self._optional_weights(spec),
         )
+
+    def _optional_weights(self, spec: Spec) -> tuple[str, ...]:
+        """Where rows lie end to end, the first weight's length may be all that tells the width."""
+        tells_width = self.flat and not self.binding.find(Role.WIDTH)
+        optional = {value.weight for value in self.binding.values() if value.optional}
+        return tuple(name for name in spec.weight_names[int(tells_width) :] if name in optional)
 
     def _layouts(self, options: Options) -> tuple[str, ...]:
         binding = self.binding

@@ -11,6 +11,12 @@ from normcheck.execution.marshalling import UNWRITTEN
 from normcheck.suite.trials import Expectation, Trial
 from normcheck.toolkit.operation import Array, Arrays
 
+# How Python, JavaScript, Java, Go and Rust say that code used an array which is not there.
+_STUMBLE = (
+    "(Type|Attribute)Error.*(NoneType|undefined)|NullPointerException: Cannot"
+    "|nil pointer dereference|index out of (range|bounds)"
+)
+
 
 class Outcome(NamedTuple):
     trial: Trial
@@ -36,7 +42,7 @@ def judge(trial: Trial, answer: Answer, returns_status: bool = False) -> Outcome
     """Each output that the answer holds is held to the nearest of its conventions."""
     if trial.case.staging.nan_row is not None and _is_refusal(trial, answer, returns_status):
         return Outcome(trial, {}, None)
-    if trial.case.staging.omit_weight and _wants_all_weights(answer):
+    if trial.case.staging.omit_weight and _wants_all_weights(trial, answer):
         return Outcome(trial, {}, None)
     if not answer.outputs:
         return Outcome(trial, {}, answer.problem, answer.message)
@@ -105,6 +111,11 @@ def _is_refusal(trial: Trial, answer: Answer, returns_status: bool) -> bool:
     return returns_status and bool((untouched | (shares(trial, got) <= 1)).all())
 
 
-def _wants_all_weights(answer: Answer) -> bool:
+def _wants_all_weights(trial: Trial, answer: Answer) -> bool:
     """A port may refuse, say, a bias without a weight. It may not stumble over a missing one."""
-    return answer.problem == "raised" and not re.search("(Type|Attribute)Error", answer.message)
+    got = answer.outputs.get(trial.primary_output)
+    if got is not None:
+        return bool((got.ravel() == (trial.x.ravel() if answer.in_place else UNWRITTEN)).all())
+    if answer.problem == "raised":
+        return not re.search(_STUMBLE, answer.message)
+    return answer.gave_up or answer.is_empty or answer.problem == "not-set-up"

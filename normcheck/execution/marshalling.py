@@ -110,9 +110,10 @@ class Marshaller:
             return self._array(argument, np.zeros(shape))
         if self.form.empty_out:
             return self._array(argument, np.zeros([0] * len(shape)))
-        # Beside a NaN row or gap, a NaN that leaked must be told from one that we put there.
-        has_nan = trial.row_gap or trial.case.staging.nan_row is not None
-        return self._array(argument, np.full(shape, UNWRITTEN if has_nan else self.form.fill))
+        # Where a port may leave elements unwritten, a NaN of its own must be told from ours.
+        staging = trial.case.staging
+        may_stay = trial.row_gap or staging.omit_weight or staging.nan_row is not None
+        return self._array(argument, np.full(shape, UNWRITTEN if may_stay else self.form.fill))
 
     def _array(self, argument: Argument, values: Array) -> bytes:
         if self.padding and argument.label in self.padding:

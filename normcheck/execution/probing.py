@@ -113,6 +113,10 @@ def flat_twin(form: InputForm, options: Options) -> InputForm | None:
     return None
 
 
+_UNWEIGHTED = 0.9999
+"""Outputs that follow the inputs so closely were given no weights."""
+
+
 class Rows(Enum):
     """What a port did with several rows that lay end to end."""
 
@@ -136,10 +140,12 @@ def rows_taken(binding: Binding, by_row: Outcome, at_once: Outcome) -> Rows:
     written = (rest != 0) & (rest != UNWRITTEN) & (rest != at_once.trial.x[1:])
     if (written & np.isfinite(rest)).any(axis=1)[0] and (has_width or is_like[0]):
         return Rows.MANY
-    # To fill every row, it must have gone back to the first weight for each.
+    # To fill every row, it must have gone back to the first weight for each, or done without one.
     uses_weights = binding.find(Role.WEIGHT) and not by_row.problem
     if uses_weights and is_whole(at_once) and written.any(axis=1).all():
-        return Rows.MANY
+        with np.errstate(all="ignore"):
+            likeness = np.corrcoef(rest.ravel(), at_once.trial.x[1:].ravel())[0, 1]
+        return one if likeness > _UNWEIGHTED else Rows.MANY
     return Rows.PERHAPS_MANY if has_width and is_like[0] and written.any() else one
 
 

@@ -170,7 +170,8 @@ class Worker:
             return Outcome(trial, {}, "race", f"has a data race{prints}")
         option = {"hang": "--timeout", "memory": "--max-memory"}.get(stop.cause)
         cure = f" ({option} sets it)" if option else ""
-        return judge(trial, Answer({}, problem, f"{stop}{cure}{prints}"))
+        gave_up = stop.status is not None and (stop.status >= 0 or stop.status == -signal.SIGABRT)
+        return judge(trial, Answer({}, problem, f"{stop}{cure}{prints}", gave_up=gave_up))
 
     def _second_try(self, form: InputForm, lost: Outcome) -> list[Outcome]:
         """A limit counts only if it is met again in a fresh process, with no cache grown large."""

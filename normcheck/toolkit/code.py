@@ -22,7 +22,7 @@ class Step(NamedTuple):
 
 
 class Body(NamedTuple):
-    """Local variables appear only in `steps` and `shared`."""
+    """Local variables appear only in `steps`, `shared` and `absence_tests`."""
 
     reads: frozenset[str] = frozenset()
     """Without the fields that it replaces as a whole, as it does a cache for the backward pass."""
@@ -37,6 +37,8 @@ class Body(NamedTuple):
     steps: tuple[Step, ...] = ()
     shared: tuple[frozenset[str], ...] = ()
     """The names in each call whose result is not used. It may fill any from the others."""
+    absence_tests: frozenset[frozenset[str]] = frozenset()
+    """The names in each condition that asks whether they are null or empty, not to reject them."""
 
 
 class Routine:

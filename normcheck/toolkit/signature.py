@@ -80,6 +80,8 @@ class Type(NamedTuple, Generic[T]):
     """Of an array of numbers that may as well be a shape."""
     tensor: "Tensor[T] | None" = None
     """Set by the binder, on an ARRAY that it found a `structure` to be."""
+    is_optional: bool = False
+    """Whether the type itself allows for no value, as `std::optional` and `| None` do."""
 
 
 class Parameter(NamedTuple, Generic[T]):

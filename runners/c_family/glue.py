@@ -157,12 +157,13 @@ def _construction(owner: str, making: Making, arguments: str) -> str:
 def _ways_to_pass(
     arguments: Sequence[Argument[Holding]], passed: Sequence[str], is_c: bool = False
 ) -> list[tuple[str, str]]:
-    """The list of arguments, and another for when the optional one is left out, each after the
+    """The list of arguments, and another for when epsilon is left out, each after the
     condition for it. C++ can leave out trailing arguments. Others get their default's text."""
+    optional = next((one for one in arguments if one.optional and not one.weight), None)
 
     def listed(without_optional: bool) -> str:
         left_out = [
-            not word or (one.optional and without_optional)
+            not word or (one is optional and without_optional)
             for one, word in zip(arguments, passed, strict=True)
         ]
         words = [
@@ -173,7 +174,6 @@ def _ways_to_pass(
             words.pop()
         return ", ".join(words)
 
-    optional = next((argument for argument in arguments if argument.optional), None)
     if optional is None:
         return [("", listed(False))]
     return [(f"if (normcheck_given({optional.slot})) ", listed(False)), ("else ", listed(True))]

@@ -37,7 +37,9 @@ class Translator:
         if declared.form is InputForm.ARRAY and not declared.name:
             declared = Native(InputForm.POINTER, "", declared.parts)
         holding = self._holding(name, declared)
-        found = self.held(holding, text)
+        found = self.held(holding, text)._replace(
+            is_optional=declared.referent.template == "optional"
+        )
         target = declared.inner if holding.passing is Passing.ADDRESS else declared.referent
         is_reference = declared.form is InputForm.REFERENCE
         changeable = (is_reference or holding.passing is Passing.ADDRESS) and not target.const

@@ -35,8 +35,22 @@ class Values:
         if tensor := argument.type.tensor:
             holding = holding._replace(making=tensors.arguments(str(argument.slot), tensor))
         self.before.append(self._declaration(name, holding))
-        read_back = len(self.after)
+        filling, read_back = len(self.before), len(self.after)
         self.assign(argument, name)
+        if not (argument.optional and argument.weight):
+            return self._passed(name, holding, read_back)
+        given, declared = f"normcheck_given({argument.slot})", declared.referent.mutable
+        for lines, start in ((self.before, filling), (self.after, read_back)):
+            lines[start:] = [f"if ({given}) {{", *lines[start:], "}"]
+        passed = self._passed(name, holding, read_back)
+        if argument.type.is_optional or holding.passing is Passing.ADDRESS:
+            return f"({given} ? static_cast<{declared}>({passed}) : __typeof__({declared})())"
+        self.before.append(f"else {name} = {'0' if self._is_c else '{}'};")
+        return passed
+
+    def _passed(self, name: str, holding: Holding, read_back: int) -> str:
+        """The lines of `after` from `read_back` on are the variable's own."""
+        declared = holding.declared
         if holding.passing is Passing.MOVED:
             del self.after[read_back:]
             return f"static_cast<{holding.variable} &&>({name})"

@@ -44,6 +44,7 @@ _NUMBA_REALS = {
     **dict.fromkeys(("float64", "f8", "double"), "float64"),
 }
 _DEEPEST = 16
+_NONE: Type[str] = Type(Kind.NOTHING)
 _SCALARS = {"float": Kind.REAL, "int": Kind.INTEGER, "bool": Kind.BOOLEAN, "str": Kind.OTHER}
 _ARRAY_ATTRIBUTES = {
     "shape",
@@ -87,6 +88,10 @@ class Annotations:
     def type_of(self, annotation: ast.expr | None) -> Type[str]:
         options = self._options(annotation, 0) if annotation else []
         text = ast.unparse(annotation) if annotation else ""
+        present = [option for option in options if option is not _NONE]
+        return self._union(present, text)._replace(is_optional=len(present) < len(options))
+
+    def _union(self, options: list[Type[str]], text: str) -> Type[str]:
         arrays = tuple(dict.fromkeys(one for one in options if one.kind is Kind.ARRAY))
         kinds = {option.kind for option in options}
         if kinds == {Kind.ARRAY} or (arrays and Kind.INTEGER not in kinds):
@@ -100,7 +105,7 @@ class Annotations:
         return self.unknown._replace(text=text)
 
     def _options(self, node: ast.expr, depth: int) -> list[Type[str]]:
-        """The members of a union, less None."""
+        """The members of a union."""
         if depth > _DEEPEST:
             return [self.unknown]
         if isinstance(node, ast.Constant):
@@ -110,7 +115,7 @@ class Annotations:
                 )
             except (SyntaxError, ValueError):
                 return [self.unknown]
-            return self._options(inner, depth + 1) if inner else []
+            return self._options(inner, depth + 1) if inner else [_NONE] * (node.value is None)
         if isinstance(node, ast.BinOp):
             return self._options(node.left, depth + 1) + self._options(node.right, depth + 1)
         if isinstance(node, ast.Name) and node.id in self._aliases:
@@ -120,7 +125,8 @@ class Annotations:
         members = inside.elts if isinstance(inside, ast.Tuple) else [inside] if inside else []
         if name in ("Optional", "Union", "Annotated", "Float"):
             members = members if name == "Union" else members[:1]
-            return [option for member in members for option in self._options(member, depth + 1)]
+            options = [option for member in members for option in self._options(member, depth + 1)]
+            return [*options, _NONE] if name == "Optional" else options
         if name.lower() in _SEQUENCES:
             return self._sequences(self._options(members[0], depth + 1) if members else [])
         named = self._named(name, node)
@@ -149,12 +155,12 @@ class Annotations:
         return Type(_SCALARS[name]) if name in _SCALARS else self.unknown
 
     def _sequences(self, elements: list[Type[str]]) -> list[Type[str]]:
-        if [element.kind for element in elements] == [Kind.INTEGER]:
+        if [element.kind for element in elements if element is not _NONE] == [Kind.INTEGER]:
             return [self.unknown]  # A shape.
         depths = [
             (element.depth or 1) + 1 if element.kind is Kind.ARRAY else 1
             for element in elements
-            if element.kind is not Kind.UNKNOWN
+            if element.kind not in (Kind.UNKNOWN, Kind.NOTHING)
         ]
         lists = [_LIST._replace(text="list" + " of lists" * (n - 1), depth=n) for n in depths]
         return lists or [ROWS, ROW]

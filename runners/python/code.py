@@ -66,7 +66,7 @@ def _read(roots: Iterable[ast.AST], local: set[str]) -> Body:
         if isinstance(node, ast.Assign) and not isinstance(node.value, _NOT_COPIES)
         for path in filter(None, map(_path, node.targets))
     ]
-    conditions = (node.test for node in nodes if isinstance(node, ast.If | ast.IfExp))
+    conditions = [node.test for node in nodes if isinstance(node, ast.If | ast.IfExp)]
     choices = (node.values[0] for node in nodes if isinstance(node, ast.BoolOp))
     tested = (part for test in (*conditions, *choices) for part in ast.walk(test))
     return Body(
@@ -76,7 +76,16 @@ def _read(roots: Iterable[ast.AST], local: set[str]) -> Body:
         replaces=assigns,
         tests=frozenset(name for part in tested for name in _path(part)) - local,
         steps=tuple(steps),
+        absence_tests=frozenset(frozenset(_compared_with_none(test)) for test in conditions),
     )
+
+
+def _compared_with_none(condition: ast.expr) -> Iterator[str]:
+    """To reject one is to raise, which is excused."""
+    for node in ast.walk(condition):
+        match node:
+            case ast.Compare(ast.Name(name), _, [ast.Constant(None)]):
+                yield name
 
 
 def _is_stored(node: ast.AST) -> bool:

@@ -36,6 +36,7 @@ def plan_of(binding: PythonBinding) -> dict[str, Any]:
             for value in binding.values()
             if value.type.tensor
         },
+        "nullable": [value.slot for value in binding.values() if value.optional and value.weight],
         "x": binding.x.slot,
         "out": out and out.slot,
         "outputs": function.native.outputs,

@@ -89,8 +89,10 @@ class Server:
 
     def call_port(self, values: list[Any], shape: tuple[int, ...]) -> Any:
         given = self.tensors.wrapped(values)
+        nulls = [slot for slot in self.plan["nullable"] if values[slot] is ABSENT]
+        passed = [None if slot in nulls else value for slot, value in enumerate(given)]
         with self.compilers.ready_for(shape):
-            result = call(self.function, self.plan["call"], given)
+            result = call(self.function, self.plan["call"], passed)
         values[:] = map(self.tensors.opened, given)
         return list(result) if isinstance(result, Iterator) else self.tensors.opened(result)
 

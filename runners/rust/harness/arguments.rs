@@ -218,19 +218,21 @@ elements!(
 );
 
 macro_rules! containers {
-    ($($container:ty, $borrowed:literal, |$value:ident, $loans:ident| $made:expr;)*) => {$(
+    ($($container:ty, $borrowed:literal, |$value:ident, $loans:ident| $made:expr $(, $absent:expr)?;)*) => {$(
         impl<T: Argument> Argument for $container {
             const BORROWED: bool = $borrowed;
 
             fn make($value: Value, $loans: &mut Loans) -> Self {
                 $made
             }
+
+            $(fn absent() -> Self { $absent })?
         }
     )*};
 }
 
 containers! {
-    Vec<T>, false, |value, loans| T::make_all(value, loans);
+    Vec<T>, false, |value, loans| T::make_all(value, loans), Vec::new();
     VecDeque<T>, false, |value, loans| T::make_all(value, loans).into();
     Box<[T]>, false, |value, loans| T::make_all(value, loans).into();
     Rc<[T]>, false, |value, loans| T::make_all(value, loans).into();
@@ -238,11 +240,11 @@ containers! {
     Box<T>, false, |value, loans| T::make(value, loans).into();
     Rc<T>, false, |value, loans| T::make(value, loans).into();
     Arc<T>, false, |value, loans| T::make(value, loans).into();
-    &'static [T], true, |value, loans| T::lend_all(value, loans);
+    &'static [T], true, |value, loans| T::lend_all(value, loans), &[];
     &'static mut [T], true, |value, loans| T::lend_all(value, loans);
-    *const T, true, |value, loans| T::lend_all(value, loans).as_ptr();
+    *const T, true, |value, loans| T::lend_all(value, loans).as_ptr(), std::ptr::null();
     *mut T, true, |value, loans| T::lend_all(value, loans).as_mut_ptr();
-    &'static T, true, |value, loans| <&mut T>::make(value, loans);
+    &'static T, true, |value, loans| <&mut T>::make(value, loans), Box::leak(Box::new(T::absent()));
     &'static mut T, true, |value, loans| { let made = T::make(value, loans); loans.lend(made) };
 }
 

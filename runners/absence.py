@@ -1,0 +1,46 @@
+"""Finds where code asks whether a variable is null or empty, and goes on either way."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from .syntax import descendants, field_text, mentions, text
+
+# These are matched without spaces and parentheses. What is left out is `undefined` in JavaScript
+# and null in Java, so `!== null` does not count in the one, nor a length in either.
+_NOTHING = r"(?:NULL|nullptr|__null|void\*0|nil|null|undefined|0)"
+_TEST = re.compile(
+    rf"!*(?:{_NOTHING}[=!]=)?(\w+)(?:\.(?:empty|is_empty|is_null|size))?"
+    rf"(?:(?:[=!]=|>){_NOTHING}|[=!]==undefined)?"
+)
+_IGNORED = re.compile(r"\blen\(|[\s()]")
+
+
+def absence_tests(nodes: list[Node]) -> Iterator[frozenset[str]]:
+    """For `Body.absence_tests`."""
+    for node in nodes:
+        if branch := node.child_by_field_name("consequence"):
+            # `if (!bias) return -1;` and an assertion have no branch that uses it.
+            used = mentions(branch) | mentions(node.child_by_field_name("alternative"))
+            yield _tested(node.child_by_field_name("condition")) & used
+        elif node.type == "binary_expression" and field_text(node, "operator") == "??":
+            yield frozenset({field_text(node, "left").partition("?.")[0]})
+        elif _is_flag(node):
+            yield _tested(node)
+
+
+def _is_flag(node: Node) -> bool:
+    """Whether it is the value in `bool has_bias = bias != NULL`."""
+    if node.type not in ("binary_expression", "unary_expression"):
+        return False
+    whole = node.parent if node.parent and node.parent.type == "expression_list" else node
+    is_value = text(whole.prev_sibling) in ("=", ":=")
+    return is_value and field_text(node, "operator") not in ("&&", "||")
+
+
+def _tested(condition: Node | None) -> frozenset[str]:
+    if any(node.type == "method_invocation" for node in descendants(condition)):
+        return frozenset()
+    operands = re.split(r"&&|\|\|", _IGNORED.sub("", text(condition)))
+    return frozenset(found[1] for found in map(_TEST.fullmatch, operands) if found)
