@@ -66,7 +66,7 @@ extern "C" double **rms_norm(const double *const *x, const double *weight, int r
 namespace wrapped {
 std::optional<std::tuple<double, Row>> rms_norm(const Row &x, const std::optional<Row> &weight, double eps) {
     Row y(x.size());
-    scale_row(y, x, *weight, x.size(), eps);
+    scale_row(y, x, weight.value_or(Row(x.size(), 1)), x.size(), eps);
     return std::tuple(0.0, y);
 }
 }
