@@ -85,7 +85,14 @@ FAULTS = {
     "epsilon in the squares": (R, 32, {"var": "total((abs(c) + eps) ** 2) / d"}, None, "smallest"),
     "epsilon in float32": (L, 64, {"start": "eps = float(F(eps))"}, "low-precision", "epsilon is rounded to float32"),
     "flat rows": (L, 64, {"end": "y = np.where(var < 1e-9 * mean**2, beta, y)"}, "shortcut", "taken for zero"),
+    "weights that wrap": (R, 32, {"start": "gamma = gamma[np.arange(d) % 1024]"}, "size-limit", "from 1,025 columns on"),
+    "blocks merged": (L, 32, {"var": "sum(p.var(-1, keepdims=True) * p.shape[-1] for p in np.split(x, range(2048, d, 2048), -1)) / d"}, "centring", "blocks of 2,048 columns are merged"),
+    "sampled columns": (R, 32, {"var": "(c * c)[..., ::2].mean(-1, keepdims=True) if d > 600 else right"}, "path", "the width is 601 or more"),
     # Extreme values.
+    "variance floor": (L, 32, {"var": "np.maximum(right, 1e-7)"}, "epsilon-clamp", "the variance is kept from falling below 1e-7"),
+    "capped scale": (R, 32, {"n": "c * np.minimum(1 / np.sqrt(var + eps), 1000)"}, "epsilon-clamp", "the root is kept from falling below 0.001"),
+    "flushed": (R, 32, {"start": "x = x * (abs(x) >= 1e-6)"}, "shortcut", "below 1e-6 are taken for zero"),
+    "rescaled": (R, 32, {"start": "x = x / np.maximum(abs(x).max(-1, keepdims=True), 1e-45)"}, "epsilon-value", "epsilon is not scaled"),
     "clamped": (R, 32, {"n": "np.clip(c / np.sqrt(var + eps), -50, 50)"}, "shortcut", "normalised values are clamped at 50"),
     "clamped input": (L, 32, {"start": "x = np.clip(x, -1e4, 1e4)"}, "shortcut", "the input is clamped at 10000"),
     "few outliers": (R, 32, {"start": "big = abs(x) > 99 * np.median(abs(x), -1, keepdims=True) + 99", "var": "total(c * c * ~(big & (np.cumsum(big, -1) > 16))) / d"}, "shortcut", "more than 16 outliers"),
@@ -158,3 +165,38 @@ def test_no_option_is_offered_that_would_not_pass(tmp_path, parts):
     entry = check_one(path)
     assert (entry.verdict, entry.passes_with) == ("fail", {})
     assert "--" not in said(entry)
+
+
+C_PORT = """#include <math.h>
+#include <stdlib.h>
+void rms_norm(float *out, float *rstd, const float *x, const float *weight, int rows, int d, float eps) {{
+    for (int r = 0; r < rows; r++, x += d, out += d) {{
+        double sum = 0;
+        {start}
+        for (int i = 0; i < d; i++) sum += (double)x[i] * x[i];
+        float scale = 1 / sqrt(sum / d + eps);
+        rstd[r] = scale;
+        for (int i = 0; i < d; i++) out[i] = x[i] * scale * weight[i];
+        {end}
+    }}
+}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "options", "kind", "words"),
+    [
+        ("", "rstd[0] = scale;", {}, "statistics", "not the rstd"),
+        ("", "if (d == 5) rstd[r] = 7; if (d == 9) out[1] = 3;", {}, None, "smallest"),
+        ("for (int i = 0; i < d; i++) out[i] = 0;", "", {"aliased": True}, "aliasing", "out is x"),
+        ("if (d > 700) abort();", "", {}, "size-limit", "`--max-width 700`"),
+        ("abort();", "", {}, None, "remaining cases were not run"),
+        ("for (volatile int wait = d > 255; wait;);", "", {"timeout": 1}, "size-limit", "from 256 columns on"),
+    ],
+)  # fmt: skip
+def test_odd_outcomes_get_no_false_cause(tmp_path, start, end, options, kind, words):
+    entry = check_one(write(tmp_path, "port.c", C_PORT.format(start=start, end=end)), **options)
+    assert entry.verdict == "fail", said(entry)
+    assert (entry.diagnosis and entry.diagnosis.kind) == kind, said(entry)
+    assert words in said(entry)
+    assert "Please report" not in said(entry)

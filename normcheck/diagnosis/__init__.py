@@ -14,8 +14,10 @@ from normcheck.diagnosis import (
     epsilon,
     extremes,
     formulas,
+    guards,
     handling,
     history,
+    merging,
     precision,
     roundings,
     rows,
@@ -38,8 +40,9 @@ _FORMULAS = (
 )
 _NUMBERS = (
     roundings.to_decimals,
-    extremes.clamps,
     roundings.to_a_narrower_type,
+    guards.guards,
+    merging.partial_variances,
     cancellation.one_pass,
     precision.rough_root,
     precision.narrow_type,

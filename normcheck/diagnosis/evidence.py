@@ -21,6 +21,7 @@ from normcheck.toolkit.operation import Array, Inputs, Measures, Model
 
 # A few cases fit many faults, so a narrow selection is filled up from the suite.
 _ENOUGH_CASES = 150
+_SMALL = 1024
 _USUAL_SHAPES = ((6, 24), (5, 100))
 
 Changes = Mapping[str, Any]
@@ -161,5 +162,7 @@ def smallest(outcomes: Sequence[Outcome]) -> Outcome:
 
 
 def clearest(failures: Sequence[Outcome]) -> Outcome:
-    """The one that is furthest out of tolerance, or the first that has no numbers."""
-    return max(failures, key=lambda failure: np.inf if failure.got is None else failure.used)
+    """Of the smaller ones, which are cheap to run again, the furthest out of tolerance."""
+    most = max(8 * smallest(failures).trial.x.size, _SMALL)
+    small = (failure for failure in failures if failure.trial.x.size <= most)
+    return max(small, key=lambda failure: np.inf if failure.got is None else failure.used)

@@ -1,70 +1,18 @@
-"""Causes that only extreme values show: a clamp, a limit on outliers, an overflow, subnormals."""
+"""Causes that only extreme values show: a limit on outliers, an overflow, or subnormals."""
 
 import math
-from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from normcheck.common.entries import Diagnosis
-from normcheck.common.phrases import counted, number, significant
-from normcheck.diagnosis.envelopes import unweighted, weighted
+from normcheck.common.phrases import counted, number
 from normcheck.diagnosis.evidence import Evidence, clearest
-from normcheck.diagnosis.fitting import fits, formula_hypothesis
 from normcheck.diagnosis.hypotheses import Hypotheses, contrast
 from normcheck.diagnosis.sweeps import boundary
-from normcheck.execution.judge import Outcome
 from normcheck.suite.trials import Trial
-from normcheck.toolkit.operation import Array, Arrays, Inputs, Model
 
 _OUTLIER = 8
 """Times the median size in its row."""
-
-
-def clamps(evidence: Evidence) -> Hypotheses:
-    """The level is measured from the clearest failure."""
-    finite = [outcome for outcome in evidence.wrong if outcome.error < math.inf]
-    if not finite:
-        return
-    trial, got = clearest(finite).trial, np.asarray(clearest(finite).got)
-    right, name = evidence.right, trial.primary_output
-
-    def normalised_at(level: float) -> Model:
-        def model(inputs: Inputs) -> Arrays:
-            neutral = inputs._replace(weights=evidence.probes.neutral(inputs.x.shape[-1]))
-            return {name: weighted(inputs.weights, right(neutral)[name].clip(-level, level))}
-
-        return model
-
-    def output_at(level: float) -> Model:
-        return lambda inputs: {name: right(inputs)[name].clip(-level, level)}
-
-    def input_at(level: float) -> Model:
-        return lambda inputs: right(
-            inputs._replace(arrays={**inputs.arrays, "x": inputs.x.clip(-level, level)})
-        )
-
-    kinds: list[tuple[str, Callable[[float], Model], Iterator[float]]] = [
-        ("normalised values are", normalised_at, _roundings(unweighted(trial, got))),
-        ("the output is", output_at, _roundings(got)),
-        ("the input is", input_at, _round_levels(finite)),
-    ]
-    for what, model_at, levels in kinds:
-        for level in (level for level in levels if fits(evidence, model_at(level))):
-            message = f"{what} clamped at {number(level)}. Do not clamp: models have outliers."
-            yield formula_hypothesis(evidence, "shortcut", message, model_at(level))
-
-
-def _roundings(values: Array) -> Iterator[float]:
-    level = float(np.nan_to_num(np.abs(values)).max())
-    return iter(dict.fromkeys(significant(level, digits) for digits in range(1, 8)))
-
-
-def _round_levels(failures: list[Outcome]) -> Iterator[float]:
-    """Those that people choose, just below what every failure holds."""
-    least = min(float(np.abs(failure.trial.x).max()) for failure in failures)
-    levels = [digit * 10.0**power for power in range(39) for digit in (1, 2, 3, 4, 5, 6)]
-    levels += [2.0**power - less for power in range(1, 65) for less in (0, 1)] + [448, 65504]
-    return (level for level in sorted(levels) if least / 1000 < level < least)
 
 
 def many_outliers(evidence: Evidence) -> Hypotheses:

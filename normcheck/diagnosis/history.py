@@ -32,7 +32,9 @@ def dependence(evidence: Evidence) -> Dependence:
     This must be the first experiment, so that the first failure meets a fresh process.
     """
     first, answered = evidence.failures[0], evidence.wrong or evidence.failures[:1]
-    chosen = (first, clearest(answered), answered[-1])
+    chosen = [first, clearest(answered)]
+    if evidence.port_run.port.starts_threads:
+        chosen.append(max(answered, key=lambda outcome: outcome.trial.x.size))
     witnesses = list({outcome.trial.case.id: outcome for outcome in chosen}.values())
     trials = [outcome.trial for outcome in witnesses]
     again = evidence.run(trials)

@@ -14,6 +14,7 @@ from normcheck.execution.judge import Outcome
 _SMALLEST_LIMIT = {"columns": 8, "rows": 3}
 # The tolerance can hide a lost value or two in a wide row, so not quite all need show it.
 _MOSTLY = 0.85
+_FEWEST_FOR_A_PATTERN = 4
 _NEIGHBOURS = 17
 _FAILING_SIZES = 12
 _WIDE = 2048
@@ -82,8 +83,7 @@ def paths(evidence: Evidence) -> Iterator[Path]:
 
 def _sweeps(evidence: Evidence, failures: Sequence[Outcome]) -> Iterator[tuple[Sweep, int]]:
     """Each with a size at which it shows the fault."""
-    least = min(failure.trial.x.size for failure in failures)
-    witness = clearest([one for one in failures if one.trial.x.size <= max(8 * least, 1024)])
+    witness = clearest(failures)
     rows, width = shape_of(witness)
     few = 1 if evidence.form.rank == 1 or (width > _WIDE and witness.used > 100) else 3
     ways: list[tuple[Axis, int, int]] = [
@@ -119,9 +119,7 @@ def _along(evidence: Evidence, sweep: Sweep, start: int, failing: set[int]) -> I
     )
     showing = {size for size, shows in sweep.seen.items() if shows}
     for pattern in patterns(showing):
-        inside = [size for size in sweep.seen if min(showing) <= size <= max(showing)]
-        inside = list(filter(pattern.holds, inside))
-        if len(showing) < (1 if pattern is ANY_SIZE else _MOSTLY) * len(inside):
+        if not _is_borne_out(sweep, pattern, showing):
             continue
         sizes = [size for size in range(step, most + 1, step) if pattern.holds(size)]
         before, first = _edge(sweep, [size for size in reversed(sizes) if size <= min(showing)])
@@ -139,6 +137,24 @@ def _along(evidence: Evidence, sweep: Sweep, start: int, failing: set[int]) -> I
         if first < _SMALLEST_LIMIT[sweep.axis] and pattern is ANY_SIZE and not after:
             return
         yield Path(sweep, pattern, first, last if after else None, before, after)
+
+
+def _is_borne_out(sweep: Sweep, pattern: Pattern, showing: set[int]) -> bool:
+    """Whether it tells the sizes that are spared from those where the fault is only faint."""
+
+    def is_spared(size: int) -> bool:
+        return sweep.has_edge(min(showing, key=lambda other: abs(other - size)), size)
+
+    gaps = sorted(
+        size for size in sweep.seen.keys() - showing if min(showing) < size < max(showing)
+    )
+    unexplained = list(filter(pattern.holds, gaps))
+    if len(showing) < _MOSTLY * (len(showing) + len(unexplained)):
+        return False
+    if pattern is ANY_SIZE:
+        return not any(map(is_spared, unexplained))
+    explained = [size for size in gaps if not pattern.holds(size)]
+    return len(showing) >= _FEWEST_FOR_A_PATTERN and bool(explained) and is_spared(explained[0])
 
 
 def _edge(sweep: Sweep, outwards: Sequence[int]) -> tuple[int | None, int]:

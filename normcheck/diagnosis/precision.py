@@ -19,6 +19,7 @@ from normcheck.execution.judge import Outcome
 from normcheck.toolkit.precision import Precision
 
 _ROUGHEST_ROOT = 0.04
+_NOISIEST = 0.05
 _WIDER = (320, 1000)
 
 
@@ -45,12 +46,12 @@ def narrow_type(evidence: Evidence) -> Hypotheses:
         )
         for message, one in itertools.product((in_sums, anywhere), (width, *wider)):
             shape = (rows, probes.width_near(one))
-            inputs = sample(shape, probes.dense)
+            inputs, weights = sample(shape, probes.dense), probes.weights(shape[1])
             nudged = [x * (1 + probes.uniform(*shape) / 16) for x in inputs]
             scaled = [x * 2.0 ** (3 if one <= 128 else -3) for x in inputs]
             yield Hypothesis(
                 Diagnosis("low-precision", message, seen),
-                [probes.trial(x) for x in (*inputs, *nudged, *scaled)],
+                [probes.trial(x, weights) for x in (*inputs, *nudged, *scaled)],
                 functools.partial(_is_noise, evidence, narrow, message is in_sums),
                 options,
             )
@@ -70,7 +71,8 @@ def _is_noise(
         np.argmax([size * (size > floor) for size, floor in zip(sizes, floors, strict=True)])
     )
     size = sizes[part]
-    if not max(least, floors[part]) < size < narrow.roundoff * (width / 2 + 8):
+    most = min(narrow.roundoff * (4 if part == 2 else 4 + math.sqrt(width)), _NOISIEST)
+    if not max(least, floors[part]) < size < most:
         return False
     is_by_row = sizes[2] < max(floors[2], size / 10)
     # One rounding of the root moves a row by less than the roundoff. A long sum moves it by more.

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from normcheck.common.entries import Diagnosis
-from normcheck.diagnosis.evidence import Changes, Evidence
+from normcheck.diagnosis.evidence import Evidence
 from normcheck.diagnosis.fitting import varied_trials
 from normcheck.diagnosis.hypotheses import (
     Explanation,
@@ -17,11 +19,12 @@ from normcheck.diagnosis.hypotheses import (
 from normcheck.diagnosis.paths import Path, paths, shape_of
 from normcheck.diagnosis.probes import Shape
 from normcheck.diagnosis.remainders import ANY_SIZE
-from normcheck.execution.judge import Outcome
+from normcheck.execution.judge import Outcome, errors, shares
 from normcheck.execution.worker import FATAL
 
 _SHARP = 3
 _GROSS = 0.03
+_BROKEN = 100
 _LIKE_A_TAIL = ("off-by-one", "wrong-count")
 _LIMIT_CURE = "Look for a fixed buffer, a single block or a narrow index."
 
@@ -38,9 +41,10 @@ def in_a_path(within: Iterable[Explanation], evidence: Evidence) -> Hypotheses:
         narrowed = evidence.of(taken, telling[:2])
         new = evidence.run(varied_trials(narrowed))
         fault = survivor(narrowed.of([*taken, *new]), within)
-        diagnosis = _with_fault(path, fault.diagnosis) if fault else _as_such(path, [*taken, *new])
-        if fault or path.sweep.is_ordinary or diagnosis.kind != "path":
-            yield established(diagnosis, _declaring(path) if not fault else {})
+        if fault:
+            yield established(_with_fault(path, fault.diagnosis))
+        else:
+            yield from _as_such(evidence, path, [*taken, *new])
         return
 
 
@@ -83,26 +87,43 @@ def _with_fault(path: Path, fault: Diagnosis) -> Diagnosis:
     return Diagnosis(kind, f"when {path.phrase()}, {fault.message}", seen)
 
 
-def _as_such(path: Path, outcomes: Sequence[Outcome]) -> Diagnosis:
+def _as_such(evidence: Evidence, path: Path, outcomes: Sequence[Outcome]) -> Hypotheses:
+    sweep, when = path.sweep, f"when {path.phrase()}"
+    declarable = sweep.axis == "columns" and not path.last
     if path.pattern.is_tail:
-        cure = "Handle what is left after the last full block."
-        return Diagnosis("tail", f"it fails when {path.phrase()}. {cure}")
+        message = f"it fails {when}. Handle what is left after the last full block."
+        multiple = path.pattern.multiple if declarable else None
+        yield established(
+            Diagnosis("tail", message), {"width_multiple": multiple} if multiple else {}
+        )
+    if not sweep.is_ordinary:
+        return
     is_gross = any(one.got is None or one.error > _GROSS for one in outcomes)
-    if path.pattern is ANY_SIZE and not path.last and path.sweep.is_ordinary and is_gross:
-        where = f"from {path.first:,} {path.sweep.axis} on"
-        where = f"when {path.phrase()}" if path.by_elements else where
-        return Diagnosis("size-limit", f"it fails {where}. {_LIMIT_CURE}")
+    if path.pattern is ANY_SIZE and path.before and not path.last and is_gross:
+        where = when if path.by_elements else f"from {path.first:,} {sweep.axis} on"
+        x = evidence.probes.dense(sweep.shape(path.first))
+        if sweep.axis == "columns":  # What lies past the limit adds nothing to any sum.
+            x -= x[:, : path.before].mean(axis=1, keepdims=True)
+            x[:, path.before :] = 0
+        yield Hypothesis(
+            Diagnosis("size-limit", f"it fails {where}. {_LIMIT_CURE}"),
+            [evidence.probes.trial(x)],
+            lambda new: _loses_only_the_excess(path, new[0]),
+            {"max_width": path.before} if declarable and not path.by_elements else {},
+        )
     cure = "Look at the code that only those sizes reach."
-    return Diagnosis("path", f"it fails when {path.phrase()}. {cure}")
+    yield established(Diagnosis("path", f"it fails {when}. {cure}"))
 
 
-def _declaring(path: Path) -> Changes:
-    if path.sweep.axis != "columns" or path.last:
-        return {}
-    if path.pattern.multiple:
-        return {"width_multiple": path.pattern.multiple}
-    is_limit = path.pattern is ANY_SIZE and not path.by_elements
-    return {"max_width": path.before} if is_limit and path.before else {}
+def _loses_only_the_excess(path: Path, outcome: Outcome) -> bool:
+    """Or breaks down altogether. Other code for large sizes would be a little wrong everywhere."""
+    if outcome.got is None or outcome.error > _BROKEN or not outcome.got.any():
+        return True
+    trial, excess = outcome.trial, path.first - (path.before or 0)
+    slack = trial.allowed + 4 * excess / trial.width * (np.abs(trial.expected) + 1)
+    if path.sweep.axis == "rows":
+        return bool((shares(trial, outcome.got) > 1).any(axis=1).sum() <= 2 * excess)
+    return bool((errors(trial, outcome.got) > slack).any(axis=0).sum() <= 2 * excess)
 
 
 def hang_past_a_size(evidence: Evidence) -> Hypotheses:
