@@ -1,12 +1,13 @@
 """Finds the output among the parts of what a function returns, or leaves in its object."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from normcheck.binder import names
 from normcheck.binder.tensors import as_array
 from normcheck.suite.specs import Spec
 from normcheck.toolkit.binding import Output, Part, Role
-from normcheck.toolkit.naming import words
+from normcheck.toolkit.naming import squashed, words
 from normcheck.toolkit.signature import Function, Kind, Parameter, Type
 
 _RANKED = (names.OUTPUTS, names.NORMALIZED, names.TENSOR_DATA)
@@ -29,7 +30,17 @@ def find_output(function: Function, spec: Spec) -> tuple[Type, Output, str]:
         kind = Kind.OTHER if returns.kind in (Kind.RECORD, Kind.SIZES) else returns.kind
         found = Found(returns._replace(kind=kind, fields=()))
     keys = (*(part.name for part in found.path[:1]), *(name for rank in _RANKED for name in rank))
-    return found.array, Output(returns, found.path, bool(left), keys), found.guess
+    output = Output(returns, found.path, bool(left), keys, tuple(_further(function, spec)))
+    return found.array, output, found.guess
+
+
+def _further(function: Function, spec: Spec) -> Iterator[tuple[str, int | str]]:
+    """Only a whole name counts: `running_mean` and `output_mean` are something else."""
+    keys = {squashed(name): key for key, name in function.by_products}
+    for output in spec.outputs.values():
+        known = map(squashed, (output.name, *output.aliases))
+        if output.optional and (name := next((name for name in known if name in keys), None)):
+            yield output.name, keys[name]
 
 
 def _left_in_field(function: Function, spec: Spec) -> Found | None:

@@ -76,7 +76,7 @@ _WITHOUT_NUMBERS = (
     functools.partial(departures.behind_another, _FORMULAS),
 )
 _OBSERVED = (handling.modified_input, handling.wrong_shape, handling.overrun)
-_OF_HISTORY = (handling.overrun, history.kept_argument, history.other_state)
+_OF_HISTORY = (handling.shared_result, handling.overrun, history.kept_argument, history.other_state)
 
 
 class Account(NamedTuple):

@@ -40,6 +40,12 @@ def modified_input(evidence: Evidence) -> Hypotheses:
         yield established(diagnosis, {"variant": (*evidence.options.variant, IN_PLACE)})
 
 
+def shared_result(evidence: Evidence) -> Hypotheses:
+    if failure := first_with(evidence, "overwrote"):
+        message = f"it {failure.message}, which its caller may still need. Return a new array."
+        yield established(Diagnosis("state", message))
+
+
 def wrong_shape(evidence: Evidence) -> Hypotheses:
     problems = Counter(failure.problem for failure in evidence.failures)
     if problems["shape"] >= problems["raised"] and (failure := first_with(evidence, "shape")):

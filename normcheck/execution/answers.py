@@ -20,6 +20,7 @@ Problem = Literal[
     "wrong",
     "shape",
     "modified",
+    "overwrote",
     "overrun",
     "raised",
     "not-set-up",
@@ -56,7 +57,7 @@ class AnswerReader:
         self._spec, self._values = spec, binding.values()
         self._x, self._out = binding.x, binding.find(Role.OUT)
         self._inputs = [value for value in self._values if value.role in (Role.X, Role.WEIGHT)]
-        self._statistics = binding.statistics
+        self._statistics, self._further = binding.statistics, dict(binding.output.further)
         returns = binding.function.returns
         self._other_nesting = returns.kind is Kind.ARRAY and returns.depth != self._x.type.depth
 
@@ -67,7 +68,9 @@ class AnswerReader:
         whole = {name: np.empty(shape) for name, shape in shapes.items()}
         answers = []
         for call, (sent, reply) in enumerate(zip(request.calls, replies, strict=False)):
-            answer = self._answer(request, sent, protocol.read_reply(reply, sent))
+            answer = self._answer(
+                request, sent, protocol.read_reply(reply, sent, len(self._further))
+            )
             if answer.outputs:
                 whole = {name: whole[name] for name in whole if name in answer.outputs}
                 for name, values in whole.items():
@@ -77,7 +80,7 @@ class AnswerReader:
         return worst._replace(outputs=worst.outputs and whole)
 
     def _answer(self, request: Request, sent: list[bytes], reply: Reply) -> Answer:
-        if reply.status is not Status.OK:
+        if reply.status in _PROBLEMS:
             return Answer({}, _PROBLEMS[reply.status], reply.message)
         holder = self._holder(reply)
         got = _after(holder, sent, reply) if holder else reply.result
@@ -107,11 +110,17 @@ class AnswerReader:
         for argument in self._inputs if reply.changed else ():
             if self._is_violated(argument, holder, sent, reply):
                 return Answer(outputs, "modified", f"changed its input {argument.parameter.name}")
+        if reply.status is Status.OVERWROTE:
+            return Answer(
+                outputs, "overwrote", "changed the array that it returned the call before"
+            )
         return Answer(outputs, in_place=holder is self._x)
 
     def _statistics_in(self, reply: Reply, rows: int) -> Arrays:
         """A buffer that stays as it was is wrong, unless a switch may have told the port so."""
-        found = {}
+        # What is returned in another size, such as the mean of all the rows, is not ours to judge.
+        returned = zip(self._further, reply.further, strict=True)
+        found = {name: part for name, part in returned if part is not None and part.size == rows}
         for name, argument in self._statistics.items():
             after = reply.changed.get(argument.slot)
             if after is not None and after.size == rows:

@@ -28,6 +28,8 @@ class InputForm(NamedTuple):
     """Where the normalised axis stands: 0 for tokens in columns, 1 for channels first."""
     weight_rank: int = 1
     """Of a weight whose type leaves that open."""
+    conventions: tuple[str, ...] = ()
+    """Those that a run has shown its further outputs to follow."""
 
     def conditions(self, spec: Spec, options: Options) -> Conditions:
         binding = self.binding
@@ -48,7 +50,8 @@ class InputForm(NamedTuple):
             options.width_multiple,
             takes_views=binding.x.type.depth is None,
             one_row=self.rank == 1,
-            optional_outputs=tuple(binding.statistics),
+            optional_outputs=binding.further_outputs,
+            conventions=self.conventions,
             layouts=self._layouts(options),
             takes_row_stride=self._takes_row_stride(),
             optional_weights=self._optional_weights(spec),

@@ -31,6 +31,8 @@ class Outcome(NamedTuple):
     in_place: bool = False
     wrong_outputs: tuple[str, ...] = ()
     """The names of those that are out of tolerance."""
+    conventions: tuple[str, ...] = ()
+    """Those that its outputs meet."""
 
     @property
     def got(self) -> Array | None:
@@ -46,11 +48,18 @@ def judge(trial: Trial, answer: Answer, returns_status: bool = False) -> Outcome
         return Outcome(trial, {}, None)
     if not answer.outputs:
         return Outcome(trial, {}, answer.problem, answer.message)
-    misses = {
-        name: min(miss(trial, expectation, answer.outputs[name]) for expectation in expectations)
+    by_convention = {
+        name: {
+            expectation.convention: miss(trial, expectation, answer.outputs[name])
+            if name == trial.primary_output
+            else miss(trial, expectation, _unrounded(answer.outputs[name], expectation))
+            for expectation in expectations
+        }
         for name, expectations in trial.outputs.items()
         if name in answer.outputs
     }
+    misses = {name: min(each.values()) for name, each in by_convention.items()}
+    met = (name for each in by_convention.values() for name in each if each[name].used <= 1)
     wrong = tuple(name for name, found in misses.items() if found.used > 1)
     return Outcome(
         trial,
@@ -61,7 +70,16 @@ def judge(trial: Trial, answer: Answer, returns_status: bool = False) -> Outcome
         max(misses.values()).used,
         answer.in_place,
         wrong,
+        tuple(met),
     )
+
+
+@np.errstate(all="ignore")
+def _unrounded(got: Array, expectation: Expectation) -> Array:
+    """Ports of every precision store statistics in float32. A right value may be rounded to it."""
+    _, values, allowed = expectation
+    low, high = (limit.astype(np.float32) for limit in (values - allowed, values + allowed))
+    return np.where((got == low) | (got == high), values, got)
 
 
 class Miss(NamedTuple):

@@ -1,5 +1,6 @@
 """Runs the suite on one function, once the form in which it takes its input is found."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -96,6 +97,7 @@ class PortRun:
         if len(unmade) > len(self.outcomes) / 2:
             cure = refusal_advice(self.refusals) or " Give --call, or add a wrapper function."
             raise LoadError(f"it {unmade[0].message.rstrip('.')}.{cure}")
+        self._settle_conventions()
         self._allow_rounded_epsilon()
         self._settle_aliasing()
         if self.port.starts_threads and not any(one.problem in FATAL for one in self.outcomes):
@@ -209,6 +211,17 @@ class PortRun:
             raise NoCasesError(
                 f"no {self.spec.op} case is left at {self.conditions.precision}. {cure}"
             )
+
+    def _settle_conventions(self) -> None:
+        """A caller cannot tell one from another, so each output is held to its most usual one."""
+        met = Counter(name for outcome in self.outcomes for name in outcome.conventions)
+        for name in self.form.binding.further_outputs:
+            usual = max(self.spec.outputs[name].conventions, key=met.__getitem__)
+            giving = sum(name in one.outputs and name in one.trial.outputs for one in self.outcomes)
+            if 0 < met[usual] < giving:
+                self.form = self.form._replace(conventions=(*self.form.conventions, usual))
+        if self.form.conventions:
+            self.outcomes = self.rejudged(self.outcomes, self.conditions)
 
     def _settle_aliasing(self) -> None:
         """A port that cannot be given x as its out cannot go wrong that way."""

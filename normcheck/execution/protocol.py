@@ -26,6 +26,7 @@ class Status(IntEnum):
     MALFORMED = 2
     OVERRUN = 3
     NOT_SET_UP = 4
+    OVERWROTE = 5
 
 
 class Garbled(Exception):
@@ -40,6 +41,8 @@ class Reply(NamedTuple):
     """The slot whose very object was returned."""
     changed: dict[int, Array] = {}  # noqa: RUF012 (never written to)
     """The arguments that did not come back byte for byte, by slot."""
+    further: Sequence[Array | None] = ()
+    """One for each of the binding's `Output.further`."""
 
 
 def scalar(value: float) -> bytes:
@@ -55,10 +58,10 @@ def _heading(shape: tuple[int, ...]) -> bytes:
     return struct.pack(f"<{len(shape) + 1}d", len(shape), *shape)
 
 
-def read_reply(reply: bytes, sent: Sequence[bytes]) -> Reply:
+def read_reply(reply: bytes, sent: Sequence[bytes], further_count: int = 0) -> Reply:
     """`sent` is the request's values, so that an unchanged one is known at a glance."""
     status = _whole(reply, 0, "the status", 0, max(Status))
-    if status != Status.OK:
+    if status not in (Status.OK, Status.OVERWROTE):
         return Reply(Status(status), reply[8:_LONGEST_MESSAGE].decode(errors="replace"))
     same_as = None
     if _whole(reply, 8, "the result's rank", _SAME_AS, MAX_RANK) == _SAME_AS:
@@ -66,6 +69,10 @@ def read_reply(reply: bytes, sent: Sequence[bytes]) -> Reply:
         same_as = _whole(reply, 16, "a slot", 0, len(sent) - 1)
     else:
         result, position = read_value(reply, 8)
+    further = []
+    for _ in range(further_count):
+        part, position = read_value(reply, position)
+        further.append(part)
     changed = {}
     for slot, value in enumerate(sent):
         if position == len(reply):
@@ -80,7 +87,7 @@ def read_reply(reply: bytes, sent: Sequence[bytes]) -> Reply:
             changed[slot] = after
     if position != len(reply):
         raise Garbled(f"it has {len(reply) - position} bytes too many")
-    return Reply(Status.OK, "", result, same_as, changed)
+    return Reply(Status(status), "", result, same_as, changed, further)
 
 
 def read_value(frame: bytes, position: int) -> tuple[Array | None, int]:

@@ -69,7 +69,11 @@ def prepare(spec: Spec, case: Case, conditions: Conditions) -> Trial | None:
         width = inputs["x"].shape[-1]
         inputs["x"].reshape(-1, width)[staging.nan_row, width // 2] = np.nan
     outputs = {
-        output.name: tuple(expectation(name, output.per) for name in output.conventions)
+        output.name: tuple(
+            expectation(name, output.per)
+            for name in set(output.conventions).intersection(conditions.conventions)
+            or output.conventions
+        )
         for output in wanted
         if not output.optional or all(np.isfinite(fair[name]).all() for name in output.conventions)
     }

@@ -26,6 +26,8 @@ class Conditions(NamedTuple):
     one_row: bool = False
     optional_outputs: tuple[str, ...] = ()
     """Those of the spec's that the port gives."""
+    conventions: tuple[str, ...] = ()
+    """An output that has one of these is held to that one alone."""
     layouts: tuple[str, ...] = ()
     """Those that it is to get besides a contiguous input and the views of `takes_views`."""
     takes_row_stride: bool = False

@@ -88,6 +88,8 @@ class Output(NamedTuple, Generic[T]):
     """Whether the path starts at the method's own object instead."""
     keys: tuple[str, ...] = ()
     """For a result whose fields show only as it runs: the names to look for, best first."""
+    further: tuple[tuple[str, int | str], ...] = ()
+    """The spec's further outputs that are returned too: each name, with its key in the result."""
 
 
 class Binding(NamedTuple, Generic[T, C, F]):
@@ -129,6 +131,11 @@ class Binding(NamedTuple, Generic[T, C, F]):
         """The buffers for further outputs, such as the mean, by the outputs' names."""
         buffers = (value for value in self.values() if value.role is Role.ROW_SCRATCH)
         return {value.weight: value for value in buffers if value.weight}
+
+    @property
+    def further_outputs(self) -> tuple[str, ...]:
+        """The names of all that it gives, in buffers or in its result."""
+        return tuple({**self.statistics, **dict(self.output.further)})
 
     @property
     def has_switch(self) -> bool:

@@ -172,6 +172,8 @@ class Function(NamedTuple, Generic[T, C, F]):
     native: F = _NO_NOTES
     routine: Routine | None = None
     code: Code | None = None
+    by_products: tuple[tuple[int | str, str], ...] = ()
+    """What it returns beside its output, if the harness can send that: each key, with its name."""
 
     @property
     def qualified_name(self) -> str:

@@ -33,6 +33,7 @@ def plan_of(binding: ScriptBinding, edits: Edits) -> dict[str, Any]:
         "output": {
             "keys": output.keys,
             "position": output.path[0].position if output.path else 0,
+            "further": [key for _, key in output.further],
             "held": output.path[0].name if output.in_object else None,
         },
         "x": binding.x.slot,

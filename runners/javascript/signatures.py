@@ -12,7 +12,6 @@ from normcheck.toolkit.signature import (
     Kind,
     Owner,
     Parameter,
-    Structure,
     Type,
 )
 
@@ -31,19 +30,17 @@ from .nodes import (
     Formal,
     ancestors,
     declaration,
-    dotted,
     enclosing,
     formals,
     is_store,
     key,
     part,
     parts,
-    unwrapped,
 )
 from .parameters import EACH_DEPTH, Typer
+from .returns import by_products, parts_of, returned_values
 from .tracing import Tracer
 
-_LITERALS = ("array", "object", "number", "string", "true", "false", "null", "spread_element")
 _LISTS_OF_MEMBERS = ("class_body", "object", "program", "statement_block")
 
 
@@ -91,6 +88,7 @@ class Reader:
             definition,
             self._code.of[definition.function],
             self._code,
+            by_products(body),
         )
 
     def _for_each_depth(
@@ -139,11 +137,7 @@ class Reader:
         return [*self._tracer.receivers(formal.pattern), *as_field]
 
     def _returns(self, signature: Node, body: Node) -> Type[Container]:
-        statements = (node for node in descendants(body) if node.type == "return_statement")
-        own = (node for node in statements if enclosing(node, FUNCTIONS) == body.parent)
-        values = [value for node in own for value in parts(node)]
-        if body.type != "statement_block":
-            values = [body]
+        values = returned_values(body)
         found = UNKNOWN if values else Type(Kind.NOTHING)
         options = self._annotations.options(signature.child_by_field_name("return_type"))
         if len(options) == 1:
@@ -152,7 +146,7 @@ class Reader:
             arrays = [one for one in inside if one.kind is Kind.ARRAY]
             if len(arrays) == 1 and not options[0].native.declaration:
                 found = arrays[0]
-        return found._replace(structure=_parts_of(unwrapped(values[-1]), found) if values else None)
+        return found._replace(structure=parts_of(values[-1], found) if values else None)
 
     def _owner_of(self, classes: tuple[Node, ...]) -> Owner[Container, None]:
         members = [
@@ -185,25 +179,6 @@ class Reader:
             if name not in methods
         )
         return Owner(ways or (Constructor(),), tuple(fields), routines=self._code.members(classes))
-
-
-def _parts_of(result: Node, array: Type[Container]) -> Structure[Container] | None:
-    """Of `[out, cache]` or `{out, mean}`. Any that is no literal may be the array."""
-    members = parts(result)
-    if result.type not in ("array", "object") or len(members) < 2:
-        return None
-    fields = []
-    for member in members:
-        value = member.child_by_field_name("value") or member
-        name = (
-            key(member) if member.type == "pair" else "".join(dotted(member)[-1:]) or text(member)
-        )
-        fields.append(
-            Parameter(
-                name if name.isidentifier() else "", OTHER if value.type in _LITERALS else array
-            )
-        )
-    return Structure(tuple(fields), is_tuple=result.type == "array")
 
 
 def _member(function: Node) -> Node:

@@ -18,7 +18,7 @@ from .harness.failures import Failures
 from .harness.server import Server
 from .live_classes import annotation_text, class_source, namespace_of
 from .plan import PythonBinding, plan_of
-from .returns import likely_outputs
+from .returns import returned_members
 from .script import Script
 from .signatures import Passing, Reader
 
@@ -127,9 +127,12 @@ def _function(target: Callable[..., Any], inner: Any, name: str) -> Function[str
         for one in listed
     )
     passing = Passing(tuple(one.name for one in listed if one.kind is not one.KEYWORD_ONLY))
-    passing = passing._replace(outputs=likely_outputs(body))
+    outputs, by_products = returned_members(body)
+    passing = passing._replace(outputs=outputs)
     line = code.co_firstlineno if code else 0
-    return Function(name, line, parameters, Type(Kind.UNKNOWN), native=passing)
+    return Function(
+        name, line, parameters, Type(Kind.UNKNOWN), native=passing, by_products=by_products
+    )
 
 
 def _source_tree(function: Any) -> ast.AST:

@@ -41,6 +41,7 @@ def plan_of(binding: PythonBinding) -> dict[str, Any]:
         "out": out and out.slot,
         "outputs": function.native.outputs,
         "output_names": binding.output.keys,
+        "further": [key for _, key in binding.output.further],
         "seeds": instance.constructor.native.seeds if instance else (),
     }
 

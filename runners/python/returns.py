@@ -2,21 +2,29 @@
 
 import ast
 
-from .harness.inspection import base_name
+from .harness.inspection import base_name, last_name
 
 _BUNDLES = ast.Tuple | ast.Dict
+_CONVERSIONS = ("array", "asarray", "list", "tuple")
+_RESHAPING = (
+    *("astype", "to", "float", "tolist", "item", "copy", "detach", "contiguous"),
+    *("reshape", "view", "squeeze", "ravel", "flatten"),
+)
 Outputs = tuple[tuple[int | str, str], ...]
 """The place or key of each member, with its name."""
 
 
-def likely_outputs(function: ast.AST) -> Outputs:
-    """The output is computed from every input and weight. In `return xhat, y`, only y is."""
+def returned_members(function: ast.AST) -> tuple[Outputs, Outputs]:
+    """Those that may be the output, and the others.
+
+    The output is computed from every input and weight. In `return xhat, y`, only y is.
+    """
     nodes = list(ast.walk(function))
     returned = [node.value for node in nodes if isinstance(node, ast.Return)]
     returned += [function.body] if isinstance(function, ast.Lambda) else []
     layouts = [members for value in returned if (members := _members(value))]
     if not layouts:
-        return ()
+        return (), ()
     sources = {node.arg: {node.arg} for node in nodes if isinstance(node, ast.arg)}
     bundles: set[str] = set()
     for node in sorted((n for n in nodes if isinstance(n, ast.stmt)), key=lambda n: n.lineno):
@@ -26,12 +34,30 @@ def likely_outputs(function: ast.AST) -> Outputs:
             if isinstance(value, _BUNDLES):
                 bundles.add(target)
     # Of two returns with different layouts, only what holds for both can be told.
-    keys = set.intersection(*(_fullest(members, sources, bundles) for members in layouts))
-    return tuple(
-        (key, key if isinstance(key, str) else getattr(member, "id", ""))
-        for key, member in layouts[0].items()
-        if key in keys
+    fullest = [_fullest(members, sources, bundles) for members in layouts]
+    named = [[(key, _name(key, members[key])) for key in members] for members in layouts]
+    likely = (pair for pair in named[0] if all(pair[0] in keys for keys in fullest))
+    others = (
+        (key, name)
+        for key, name in max(named, key=len)
+        if all(dict(pairs).get(key, name) == name for pairs in named)
+        and not any(key in keys for keys in fullest)
     )
+    return tuple(likely), tuple(others)
+
+
+def _name(key: int | str, member: ast.expr) -> str:
+    """Its key, or the variable whose numbers it has, as `mean[..., 0].astype(float)` has."""
+    match member:
+        case _ if isinstance(key, str):
+            return key
+        case ast.Call(callee, [ast.Name(name), *_]) if last_name(callee) in _CONVERSIONS:
+            return name
+        case ast.Call(ast.Attribute(inner, method)) if method in _RESHAPING:
+            return _name(key, inner)
+        case ast.Subscript(inner):
+            return _name(key, inner)
+    return getattr(member, "id", "")
 
 
 def _members(value: ast.expr | None) -> dict[int | str, ast.expr]:
@@ -43,6 +69,9 @@ def _members(value: ast.expr | None) -> dict[int | str, ast.expr]:
             return {str(key.value): part for key, part in pairs if isinstance(key, ast.Constant)}
         case ast.Call(_, [], keywords):
             return {keyword.arg or "": keyword.value for keyword in keywords}
+        case ast.Call(ast.Name(maker), [_, _, *_] as members) if maker[0].isupper():
+            # In `Result(y, mean)`, only a field that is named like its variable will be found.
+            return {member.id: member for member in members if isinstance(member, ast.Name)}
     return {}
 
 

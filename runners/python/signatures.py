@@ -30,7 +30,7 @@ from .code import ScriptCode
 from .configurations import parameter_type
 from .harness.inspection import base_name, last_name
 from .names import Definition, top_level_names
-from .returns import Outputs, likely_outputs
+from .returns import Outputs, returned_members
 from .script import Script, assignments, definable, mentions
 
 HELD = "held"
@@ -155,6 +155,7 @@ def _function(
     if len(compiled) == len(parameters):
         pairs = zip(parameters, compiled, strict=True)
         parameters = tuple(parameter._replace(type=declared) for parameter, declared in pairs)
+    outputs, by_products = returned_members(node)
     return Function(
         name,
         node.lineno,
@@ -162,9 +163,10 @@ def _function(
         Type(Kind.UNKNOWN),
         mentions=mentions(node),
         divisors=_divisors(node),
-        native=passing._replace(outputs=likely_outputs(node)),
+        native=passing._replace(outputs=outputs),
         routine=code.of[node],
         code=code,
+        by_products=by_products,
     )
 
 

@@ -60,4 +60,4 @@ function refilled(old, fresh) {
   return old;
 }
 
-module.exports = { ALIASED, Layouts };
+module.exports = { ALIASED, Layouts, REUSED };

@@ -1,7 +1,9 @@
 // Finds the output among what a function returned.
 "use strict";
 
-const { count, isArray, shapeOf } = require("./values.cjs");
+const { NO_VALUE, count, flatten, isArray, shapeOf } = require("./values.cjs");
+
+const SAMPLE_LENGTH = 16;
 
 /** The port may be right, but its result cannot be read. */
 class Unreadable extends Error {}
@@ -29,4 +31,19 @@ function outputIn(result, { keys, position }, x, isTensor) {
   throw new Unreadable(`an object with ${fields}, in which the output is not clear`);
 }
 
-module.exports = { Unreadable, outputIn };
+/** No value unless it is there, and is made of numbers. */
+function packMember(result, key) {
+  try {
+    return result?.[key] === undefined ? NO_VALUE : flatten(result[key]);
+  } catch {
+    return NO_VALUE;
+  }
+}
+
+/** Its first few numbers, which are enough to tell that it was filled again. */
+function sampleOf(array) {
+  while (isArray(array?.[0])) array = array[0];
+  return isArray(array) ? String(array.slice(0, SAMPLE_LENGTH)) : "";
+}
+
+module.exports = { Unreadable, outputIn, packMember, sampleOf };

@@ -1,12 +1,12 @@
 // Answers one request: converts its values, calls the port, and writes back what it finds.
 "use strict";
 
-const { ALIASED, Layouts } = require("./layouts.cjs");
-const { Unreadable, outputIn } = require("./results.cjs");
+const { ALIASED, Layouts, REUSED } = require("./layouts.cjs");
+const { Unreadable, outputIn, packMember, sampleOf } = require("./results.cjs");
 const { makeTensor, packTensor } = require("./tensors.cjs");
 const { NO_VALUE, convert, flatten, isArray, join, shapeOf, split } = require("./values.cjs");
 
-const [OK, RAISED, MALFORMED, NOT_SET_UP] = [0, 1, 2, 4];
+const [OK, RAISED, MALFORMED, NOT_SET_UP, OVERWROTE] = [0, 1, 2, 4, 5];
 const SAME_AS = -2;
 
 class Server {
@@ -14,6 +14,7 @@ class Server {
   #port;
   #layouts;
   #instance;
+  #lastOutput;
 
   constructor(plan, port) {
     this.#plan = plan;
@@ -39,6 +40,9 @@ class Server {
         this.#port.excuse(error) ?? `a constructor raised ${this.#port.describe(error)}`;
       return failure(NOT_SET_UP, `could not be set up: ${cause}`);
     }
+    // An object may hand out its own field, and an output may be a view of an array that is reused.
+    const earlier = plan.instance || layout === REUSED ? undefined : this.#lastOutput;
+    const sample = sampleOf(earlier);
     let raised;
     try {
       const given = resolveAll(plan.arguments, values);
@@ -54,7 +58,11 @@ class Server {
       const after = plan.slots.flatMap((slot, at) =>
         at === hidden ? NO_VALUE : pack(values[at], slot, sent[at]),
       );
-      return join([[OK], ...this.#packResult(result, values, sent[plan.x]), ...after]);
+      const status = sample === sampleOf(earlier) ? OK : OVERWROTE;
+      const output = this.#packResult(result, values, sent[plan.x]);
+      const bundle = result === this.#lastOutput ? undefined : result;
+      const further = plan.output.further.flatMap((key) => packMember(bundle, key));
+      return join([[status], ...output, ...further, ...after]);
     } catch (error) {
       return failure(error instanceof Unreadable ? NOT_SET_UP : MALFORMED, `gave ${error.message}`);
     }
@@ -82,6 +90,7 @@ class Server {
     const { held } = this.#plan.output;
     const given = held ? this.#port.get(this.#instance, held) : result;
     const output = out !== null ? undefined : outputIn(given, this.#plan.output, x, isTensor);
+    this.#lastOutput = output;
     if (output === undefined) return NO_VALUE;
     const same = slots.findIndex((slot, at) => slot.kind === "array" && values[at] === output);
     if (same >= 0) return [[SAME_AS, same]];

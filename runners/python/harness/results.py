@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from .wire import is_sequence, shape_of
+from .wire import NO_VALUE, Malformed, is_sequence, pack, shape_of
 
 MOST_MEMBERS = 16
+SAMPLE_LENGTH = 16
 
 
 class Unclear(Exception):
@@ -32,6 +33,27 @@ def output_in(result: Any, shape: tuple[int, ...], inputs: list[Any], plan: dict
         return members[keys[0]]
     # A first member of the wrong shape is a faulty output, unless it is a row of the result.
     return members[0] if len(shape_of(members.get(0))) >= len(shape) else result
+
+
+def pack_member(result: Any, key: Any) -> bytes:
+    """No value unless it is there, and is made of numbers."""
+    try:
+        return pack(_members(result).get(key))
+    except Malformed:
+        return NO_VALUE
+
+
+def sample_of(array: Any) -> bytes:
+    """Its first few numbers, which are enough to tell that it was filled again."""
+    while isinstance(array, (list, tuple)) and array and is_sequence(array[0]):
+        array = array[0]
+    package = type(array).__module__.partition(".")[0]
+    # The arrays of other libraries cannot be filled again, or are slow to slice.
+    if not is_sequence(array) or package not in ("builtins", "array", "numpy", "torch"):
+        return b""
+    return pack(
+        (array.flatten() if package == "torch" else getattr(array, "flat", array))[:SAMPLE_LENGTH]
+    )
 
 
 def _members(result: Any) -> dict[Any, Any]:

@@ -8,15 +8,15 @@ import struct
 from collections.abc import Iterator
 from typing import Any, Callable
 
-from .arrays import ALIASED, CONTAINERS, ROW_SLICED
+from .arrays import ALIASED, CONTAINERS, REUSED, ROW_SLICED
 from .compilers import Compilers
 from .failures import Failures, NotLoaded
 from .layers import layer_for
-from .results import Unclear, output_in
+from .results import Unclear, output_in, pack_member, sample_of
 from .tensors import Tensors
 from .wire import NO_VALUE, Malformed, pack, split
 
-OK, RAISED, MALFORMED, NOT_SET_UP = (struct.pack("<d", status) for status in (0, 1, 2, 4))
+OK, RAISED, MALFORMED, NOT_SET_UP, OVERWROTE = (struct.pack("<d", code) for code in (0, 1, 2, 4, 5))
 ABSENT = object()
 
 
@@ -38,6 +38,7 @@ class Server:
         self.compilers = Compilers()
         self.layer = layer_for(target, plan)
         self.function: Any = None
+        self.last_output: Any = None
         if not plan["constructor"]:
             self.function = getattr(target, plan["name"]) if plan["scope"] else target
 
@@ -57,6 +58,9 @@ class Server:
         except (Exception, NotLoaded) as error:
             return self.lack(error) or NOT_SET_UP + self.account("could not be set up:", error)
         try:
+            # An object may hand out its own field, and an output may be a view of a reused array.
+            earlier = None if self.plan["constructor"] or layout == REUSED else self.last_output
+            sample, self.last_output = sample_of(earlier), None
             result = self.call_port(values, raw[x][0])
             if any(getattr(self.layer.made, name, None) is not weights[name] for name in weights):
                 # It makes its weights on its first call, so ours can only be set after that.
@@ -67,7 +71,8 @@ class Server:
             given = (slot for slot in self.arrays if values[slot] is not ABSENT)
             shown = [slot for slot in given if not (is_aliased and slot == x)]
             after = [pack(value) if at in shown else NO_VALUE for at, value in enumerate(values)]
-            return b"".join([OK, self.pack_result(result, values, shown, raw[x][0]), *after])
+            status = OK if sample == sample_of(earlier) else OVERWROTE
+            return b"".join([status, *self.pack_result(result, values, shown, raw[x][0]), *after])
         except Malformed as error:
             return MALFORMED + f"gave {error}".encode(errors="replace")
         except Unclear as error:
@@ -80,7 +85,9 @@ class Server:
         values = [
             ABSENT
             if shape is None
-            else convert(shape, numbers, 0 if layout == ROW_SLICED and slot != x else layout)
+            else convert(
+                shape, numbers, 0 if layout == ROW_SLICED and slot not in (x, out) else layout
+            )
             for slot, (convert, (shape, numbers)) in enumerate(zip(self.converters, raw))
         ]
         if layout == ALIASED and out is not None:
@@ -129,17 +136,23 @@ class Server:
             self.layer.set_weight(name, resolve(slot, values))
         self.function = self.layer.method()
 
-    def pack_result(self, result: Any, values: list[Any], shown: list[int], shape: Any) -> bytes:
+    def pack_result(
+        self, result: Any, values: list[Any], shown: list[int], shape: Any
+    ) -> list[bytes]:
         try:
-            result = output_in(result, shape, values, self.plan)
+            output = output_in(result, shape, values, self.plan)
         except Unclear:
             if self.plan["out"] is None:
                 raise
-            result = None
+            output = None
+        bundle = None if output is result else result
+        further = [pack_member(bundle, key) for key in self.plan["further"]]
         for slot in shown:
-            if result is values[slot]:
-                return struct.pack("<2d", -2, slot)
-        return NO_VALUE if result is None else pack(result)
+            if output is values[slot]:
+                return [struct.pack("<2d", -2, slot), *further]
+        packed = NO_VALUE if output is None else pack(output)
+        self.last_output = output if self.plan["out"] is None else None
+        return [packed, *further]
 
 
 def resolve(source: Any, values: list[Any]) -> Any:

@@ -1,0 +1,50 @@
+"""What a function returns, where that is an array or an object of several parts."""
+
+from tree_sitter import Node
+
+from normcheck.toolkit.signature import Parameter, Structure, Type
+
+from ..syntax import descendants, text
+from .containers import OTHER, UNKNOWN, Container
+from .nodes import FUNCTIONS, dotted, enclosing, key, parts, unwrapped
+
+_LITERALS = ("array", "object", "number", "string", "true", "false", "null", "spread_element")
+
+
+def returned_values(body: Node) -> list[Node]:
+    if body.type != "statement_block":
+        return [unwrapped(body)]
+    statements = (node for node in descendants(body) if node.type == "return_statement")
+    own = (node for node in statements if enclosing(node, FUNCTIONS) == body.parent)
+    return [unwrapped(value) for node in own for value in parts(node)]
+
+
+def parts_of(result: Node, array: Type[Container]) -> Structure[Container] | None:
+    """Of `[out, cache]` or `{out, mean}`. Any that is no literal may be the array."""
+    members = parts(result)
+    if result.type not in ("array", "object") or len(members) < 2:
+        return None
+    fields = []
+    for member in members:
+        value = member.child_by_field_name("value") or member
+        name = (
+            key(member) if member.type == "pair" else "".join(dotted(member)[-1:]) or text(member)
+        )
+        fields.append(
+            Parameter(
+                name if name.isidentifier() else "", OTHER if value.type in _LITERALS else array
+            )
+        )
+    return Structure(tuple(fields), is_tuple=result.type == "array")
+
+
+def by_products(body: Node) -> tuple[tuple[int | str, str], ...]:
+    """For `Function.by_products`. Among arrays of two lengths, a position tells nothing."""
+    found = list(filter(None, (parts_of(value, UNKNOWN) for value in returned_values(body))))
+    is_regular = len({len(each.fields) for each in found if each.is_tuple}) == 1
+    return tuple(
+        (position if each.is_tuple else field.name, field.name)
+        for each in found
+        if is_regular or not each.is_tuple
+        for position, field in enumerate(each.fields)
+    )

@@ -1,0 +1,122 @@
+"""What a port returns beside its output, and what becomes of a result afterwards."""
+
+import pytest
+from support import check_one, needs_toolchain, said, write
+
+FEW = ["example", "epsilon", "rows", "reused"]
+NUMPY_PORT = """import numpy as np
+from typing import NamedTuple
+POOL = {{}}
+class Result(NamedTuple):
+    y: np.ndarray
+    mean: np.ndarray
+    rstd: np.ndarray
+def layer_norm(x: np.ndarray, gamma, beta, eps):
+    mean, var = x.mean(-1, keepdims=True), x.var(-1, keepdims=True)
+    rstd = 1 / np.sqrt(var + eps)
+    y = (x - mean) * rstd * gamma + beta
+    {}
+"""
+JAVASCRIPT_BODY = """
+    const squares = x.reduce((sum, v) => sum + v * v, 0) / x.length;
+    const rstd = 1 / Math.sqrt(squares + eps);
+    const y = x.map((v, i) => v * rstd * weight[i]);
+"""
+
+
+def in_numpy(folder, ending):
+    return check_one(write(folder, "port.py", NUMPY_PORT.format(ending)), select=FEW)
+
+
+@pytest.mark.parametrize(
+    ("ending", "verdict"),
+    [
+        ("return y, mean, rstd", "pass"),
+        ("return y, mean[..., 0].astype(np.float32), rstd.astype(np.float32)", "pass"),
+        ("return {'out': y, 'std': np.sqrt(var)}", "pass"),
+        ("rstd = 1 / np.sqrt(np.maximum(var, eps)); return y, mean, rstd.squeeze(-1)", "fail"),
+        ("mean = x.sum(-1); return Result(y, mean, rstd)", "fail"),
+        ("return dict(out=y, mean=-mean)", "fail"),
+        # None of these is the statistic of each row of x, and none says that it is.
+        ("mean = y.mean(-1); return y, mean", "pass"),
+        ("running_mean = 0.1 * mean; return y, running_mean", "pass"),
+        ("return y, mean * 2, var.mean()", "pass"),
+        ("mean = x.mean(); return y, mean", "pass"),
+    ],
+)
+def test_python_results_are_judged_by_the_names_of_their_parts(tmp_path, ending, verdict):
+    entry = in_numpy(tmp_path, ending)
+    assert entry.verdict == verdict, said(entry)
+    assert verdict == "pass" or entry.diagnosis.kind == "statistics", said(entry)
+
+
+def test_a_port_keeps_to_one_convention(tmp_path):
+    entry = in_numpy(tmp_path, "rstd = var if x.size == 3 * 16 else rstd; return y, rstd")
+    assert entry.verdict == "fail"
+    assert "as the rstd of row" in said(entry)
+
+
+@pytest.mark.parametrize(
+    ("ending", "verdict"),
+    [
+        ("kept = POOL.setdefault(y.shape, y); kept[...] = y; return kept", "fail"),
+        ("kept = POOL.setdefault(y.shape, y); kept[...] = y; return kept.copy()", "pass"),
+        ("x[...] = y; return x", "pass"),
+    ],
+)
+def test_a_python_result_outlives_the_next_call(tmp_path, ending, verdict):
+    entry = in_numpy(tmp_path, ending)
+    assert entry.verdict == verdict, said(entry)
+    assert verdict == "pass" or entry.diagnosis.kind == "state", said(entry)
+
+
+@needs_toolchain("javascript")
+@pytest.mark.parametrize(
+    ("ending", "verdict"),
+    [
+        ("return { y, rstd };", "pass"),
+        ("return [y, rstd];", "pass"),
+        ("return { y, rstd: 1 / Math.sqrt(squares) };", "fail"),
+        ("const rms = squares * x.length; return [y, rms];", "fail"),
+        ("return { y, rms: 'not a number' };", "pass"),
+        ("return Object.assign((POOL[x.length] ??= []), y);", "fail"),
+    ],
+)
+def test_javascript_results(tmp_path, ending, verdict):
+    source = f"const POOL = {{}};\nfunction rmsNorm(x, weight, eps) {{{JAVASCRIPT_BODY}{ending} }}"
+    entry = check_one(write(tmp_path, "port.js", source), select=FEW)
+    assert entry.verdict == verdict, said(entry)
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        pytest.param(
+            "port.js",
+            f"""class RMSNorm {{
+                output = [];
+                constructor(weight, eps) {{ this.weight = weight; this.eps = eps; }}
+                forward(x) {{
+                    const {{ weight, eps }} = this;{JAVASCRIPT_BODY}
+                    return Object.assign(this.output, y);
+                }}
+            }}""",
+            marks=needs_toolchain("javascript"),
+        ),
+        (
+            "port.py",
+            """class RMSNorm:
+    def __init__(self, weight, eps):
+        self.weight, self.eps, self.output = weight, eps, []
+    def forward(self, x: list[float]):
+        root = (sum(v * v for v in x) / len(x) + self.eps) ** 0.5
+        self.output[:] = [v / root * w for v, w in zip(x, self.weight)]
+        return self.output
+""",
+        ),
+    ],
+    ids=["javascript", "python"],
+)
+def test_a_layer_may_return_its_own_field(tmp_path, name, source):
+    entry = check_one(write(tmp_path, name, source), select=FEW)
+    assert entry.verdict == "pass", said(entry)
