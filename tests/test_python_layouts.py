@@ -26,6 +26,8 @@ class Harness:
             "x": 1,
             "out": 0,
             "outputs": (),
+            "further": [],
+            "nullable": [],
             "tensors": {},
         }
         self.port, self.server = port, Server(plan, self.record, Failures("", "", ""))
@@ -63,7 +65,7 @@ def test_a_row_sliced_input_has_nan_between_its_rows(container):
     harness.call(arrays.ROW_SLICED)
     packed = np.lib.stride_tricks.as_strided(harness.x, (4,), (4,))
     assert np.isnan(packed).tolist() == [False, False, False, True]
-    assert harness.out.flags.c_contiguous
+    assert not harness.out.flags.c_contiguous
 
 
 @pytest.mark.parametrize(("layout", "offsets"), [(0, [0, 0]), (arrays.UNALIGNED, [4, 8])])

@@ -89,6 +89,8 @@ def _fullest(
 def _flows(statement: ast.stmt) -> list[tuple[str, ast.expr]]:
     """Each name that it assigns or fills, with the expression that goes into it."""
     match statement:
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+            return list(zip(map(_spelling, targets), values, strict=True))
         case ast.Assign(targets, value):
             pass
         case ast.AugAssign(target, _, value) | ast.For(target, value):
