@@ -47,4 +47,5 @@ def by_products(body: Node) -> tuple[tuple[int | str, str], ...]:
         for each in found
         if is_regular or not each.is_tuple
         for position, field in enumerate(each.fields)
+        if field.type is not OTHER
     )

@@ -42,6 +42,7 @@ def returned_members(function: ast.AST) -> tuple[Outputs, Outputs]:
         for key, name in max(named, key=len)
         if all(dict(pairs).get(key, name) == name for pairs in named)
         and not any(key in keys for keys in fullest)
+        and not any(isinstance(members.get(key), ast.Constant) for members in layouts)
     )
     return tuple(likely), tuple(others)
 
