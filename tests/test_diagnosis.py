@@ -183,9 +183,10 @@ def test_failure_outside_core_says_so(tmp_path):
 )
 def test_a_port_for_one_rank_is_diagnosed_at_that_rank(tmp_path, body, rank):
     source = f"import numpy as np\ndef rms_norm(x, w, eps): return {body}"
-    entry = check_one(write(tmp_path, "port.py", source))
+    entry = check_one(write(tmp_path, "port.py", source), skip="large")
     assert entry.diagnosis.kind == "sample-variance"
-    assert f"`--rank {rank}`" in said(entry)
+    assert {1: "That is for single rows.", 2: "That is for matrices."}[rank] in said(entry)
+    assert "--rank" not in said(entry)  # It would still fail.
 
 
 def test_a_misspelt_selection_drops_no_family_in_silence(tmp_path):
