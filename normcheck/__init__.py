@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from normcheck.common.errors import NormcheckError
     from normcheck.reports.report import Report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["NormcheckError", "Report", "assert_conforms", "check"]
 
 # In a checkout, spec, cases, runners and the rest stand beside this folder, not in it. Python finds
