@@ -373,6 +373,12 @@ run_time:
         width: 768
         repeat_rows_to: 347
       - {name: d131072, tags: [large], rows: 1, width: 128, repeat_values: 1024}
+      - name: d131072-row-sliced
+        why: The call before had the same shape, and its result must outlive this one.
+        tags: [large]
+        shape: [1, 128]
+        repeat_values: 1024
+        layout: row-sliced
 
   - name: nan
     why: A row with a NaN may be refused, but must not change the other rows, or later calls.

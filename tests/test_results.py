@@ -120,3 +120,28 @@ def test_javascript_results(tmp_path, ending, verdict):
 def test_a_layer_may_return_its_own_field(tmp_path, name, source):
     entry = check_one(write(tmp_path, name, source), select=FEW)
     assert entry.verdict == "pass", said(entry)
+
+
+def test_a_pool_that_holds_only_large_results_is_found(tmp_path):
+    ending = (
+        "kept = POOL.setdefault(y.shape, y) if y.size > 99999 else y; kept[...] = y; return kept"
+    )
+    port = write(tmp_path, "port.py", NUMPY_PORT.format(ending))
+    entry = check_one(port, select=["example", "*/d131072*"])
+    assert entry.verdict == "fail"
+    assert "changed the array that it returned" in said(entry)
+
+
+@pytest.mark.parametrize(
+    ("filling", "verdict"),
+    [
+        ("out[...] = y", "pass"),
+        ("assert out.flags.c_contiguous; out.ravel()[:] = y.ravel()", "pass"),
+        ("out.reshape(-1, x.shape[-1])[:] = y.reshape(-1, x.shape[-1])", "fail"),
+    ],
+)
+def test_an_optional_out_is_given_a_view(tmp_path, filling, verdict):
+    ending = f"out = np.empty(x.shape) if out is None else out; {filling}; return out"
+    source = NUMPY_PORT.format(ending).replace("beta, eps)", "beta, eps, out=None)")
+    entry = check_one(write(tmp_path, "port.py", source), select=["example", "strides"])
+    assert entry.verdict == verdict, said(entry)

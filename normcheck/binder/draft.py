@@ -204,6 +204,8 @@ def _binding(call: CallDraft, x: Type, spec: Spec, options: Options) -> Binding:
 
     def argument(draft: Draft) -> Argument:
         assert draft.role is not None
+        if draft in call.arguments and _is_optional_out(draft, call, x):
+            return Argument(draft.parameter, Role.OUT, x, next(slots), optional=True)
         if draft.role in (Role.DEFAULT, Role.NULL, Role.RECORD):
             fields = tuple(map(argument, draft.fields)) if draft.role is Role.RECORD else ()
             return Argument(draft.parameter, draft.role, draft.type, fields=fields)
@@ -229,6 +231,13 @@ def _binding(call: CallDraft, x: Type, spec: Spec, options: Options) -> Binding:
         tuple(map(argument, call.assignments)),
     )
     return Binding(call.function, arguments, instance, precision, call.output, tuple(call.guesses))
+
+
+def _is_optional_out(draft: Draft, call: CallDraft, x: Type) -> bool:
+    """NumPy's `out=None`, which callers give a view to fill."""
+    is_spare = draft.role is Role.DEFAULT and not call.has(Role.OUT)
+    takes_views = x.depth is None and x.writable and not x.tensor
+    return is_spare and takes_views and (draft.name, draft.parameter.default) == ("out", "None")
 
 
 def _array_type(draft: Draft, x: Type) -> Type:

@@ -20,7 +20,7 @@ _CAUSES = (
     _Cause(
         lambda staging: staging.layout == "row-sliced",
         "strides",
-        "it takes the rows to lie d apart. Step from row to row by the array's stride, or copy it.",
+        "it takes the rows to lie d apart, in x or in out. Step by the array's own strides.",
         "as the first columns of a wider array",
     ),
     _Cause(

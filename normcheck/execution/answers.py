@@ -80,9 +80,12 @@ class AnswerReader:
         return worst._replace(outputs=worst.outputs and whole)
 
     def _answer(self, request: Request, sent: list[bytes], reply: Reply) -> Answer:
+        is_sliced = request.trial.case.staging.layout == "row-sliced"
+        if reply.status is Status.RAISED and is_sliced and self._out and self._out.optional:
+            return Answer({})  # It may refuse a view for an output that nobody has to give.
         if reply.status in _PROBLEMS:
             return Answer({}, _PROBLEMS[reply.status], reply.message)
-        holder = self._holder(reply)
+        holder = self._holder(sent, reply)
         got = _after(holder, sent, reply) if holder else reply.result
         if got is None or got.ndim == 0:
             what = "nothing" if got is None else "a single number"
@@ -145,10 +148,10 @@ class AnswerReader:
     def _numbers(self, values: Array, type: Type) -> Array:
         return from_bits(values, self._binding.precision) if type.element == BITS16 else values
 
-    def _holder(self, reply: Reply) -> Argument | None:
+    def _holder(self, sent: list[bytes], reply: Reply) -> Argument | None:
         """The argument that holds the output. None if it was returned, or is nowhere."""
         returned = reply.result is not None and reply.result.ndim > 0
-        if self._out:
+        if self._out and sent[self._out.slot] != protocol.NO_VALUE:
             # A port that appends, or finds its buffer too short, may return a new one.
             unused = self._form.empty_out and self._out.slot not in reply.changed
             return None if returned and unused else self._out

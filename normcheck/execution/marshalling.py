@@ -17,6 +17,8 @@ from normcheck.toolkit.signature import BITS16
 
 # A multiple of any vector's length, so that an offset leaves the data aligned.
 _OFFSET_STEP = 32
+_WITH_OUT = ("row-sliced", "aliased")
+"""The layouts in which an optional output is given."""
 UNWRITTEN = 12288.0
 """A finite filling for output buffers, exact in every precision and unlike any output."""
 
@@ -79,6 +81,8 @@ class Marshaller:
                 return self._array(argument, weight[(None,) * (rank - 1)])
             case Role.EPSILON:
                 return protocol.NO_VALUE if trial.own_epsilon else protocol.scalar(trial.epsilon)
+            case Role.OUT if argument.optional and trial.case.staging.layout not in _WITH_OUT:
+                return protocol.NO_VALUE
             case Role.OUT | Role.SCRATCH:
                 return self._blank(argument, trial, shape)
             case Role.ROW_SCRATCH:

@@ -93,7 +93,8 @@ def other_shapes(form: InputForm) -> Iterator[tuple[InputForm, str]]:
     weight = form.binding.find(Role.WEIGHT)
     if weight and weight.type.tensor and weight.type.depth is None:
         yield form._replace(weight_rank=2), "each weight was passed as a matrix, (1, d)"
-    if form.rank is None and not form.binding.find(Role.OUT):
+    out = form.binding.find(Role.OUT)
+    if form.rank is None and (not out or out.optional):
         for rank, axis, shape in _TRANSPOSED:
             yield form._replace(rank=rank, width_axis=axis), f"x was passed {shape}"
 

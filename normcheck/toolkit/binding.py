@@ -44,7 +44,7 @@ class Argument(NamedTuple, Generic[T]):
     """The parameter's type, with whatever was UNKNOWN or generic filled in."""
     slot: int = -1
     optional: bool = False
-    """Whether its slot may hold no value. Epsilon then takes its default, and a weight is null."""
+    """Whether its slot may hold no value. A weight is then null; others take their defaults."""
     fields: tuple["Argument[T]", ...] = ()
     """For a RECORD, one for each of its type's fields."""
     weight: str = ""

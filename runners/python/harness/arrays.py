@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import Any
 
 STRIDED, TRANSPOSED, ROW_SLICED, UNALIGNED, REUSED, ALIASED = range(1, 7)
+BLOCK = -1
+"""For `out` when x is row-sliced: cut on every axis, so that to merge two is to copy it."""
 ALIGNMENT = 64
 BESIDE_A_ROW = 3
 BETWEEN_ELEMENTS = 77
@@ -48,6 +50,9 @@ class Viewable(Container):
         if layout == ROW_SLICED:
             wider = self.filled((*shape[:-1], shape[-1] + BESIDE_A_ROW), float("nan"))
             return wider[..., : shape[-1]]
+        if layout == BLOCK:
+            larger = self.filled(tuple(length + 1 for length in shape), float("nan"))
+            return larger[tuple(map(slice, shape))]
         if layout == TRANSPOSED:
             return self.column_major(shape)
         return self.flat(count, 1 + self.slot % 3 if layout == UNALIGNED else 0).reshape(shape)

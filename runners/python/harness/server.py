@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 from typing import Any, Callable
 
-from .arrays import ALIASED, CONTAINERS, REUSED, ROW_SLICED
+from .arrays import ALIASED, BLOCK, CONTAINERS, REUSED, ROW_SLICED
 from .compilers import Compilers
 from .failures import Failures, NotLoaded
 from .layers import layer_for
@@ -82,12 +82,11 @@ class Server:
 
     def convert(self, raw: list[tuple[Any, Any]], layout: int) -> list[Any]:
         x, out = self.plan["x"], self.plan["out"]
+        sliced = {x: ROW_SLICED, out: BLOCK}
         values = [
             ABSENT
             if shape is None
-            else convert(
-                shape, numbers, 0 if layout == ROW_SLICED and slot not in (x, out) else layout
-            )
+            else convert(shape, numbers, sliced.get(slot, 0) if layout == ROW_SLICED else layout)
             for slot, (convert, (shape, numbers)) in enumerate(zip(self.converters, raw))
         ]
         if layout == ALIASED and out is not None:
@@ -139,10 +138,11 @@ class Server:
     def pack_result(
         self, result: Any, values: list[Any], shown: list[int], shape: Any
     ) -> list[bytes]:
+        has_out = self.plan["out"] in shown
         try:
             output = output_in(result, shape, values, self.plan)
         except Unclear:
-            if self.plan["out"] is None:
+            if not has_out:
                 raise
             output = None
         bundle = None if output is result else result
@@ -151,7 +151,7 @@ class Server:
             if output is values[slot]:
                 return [struct.pack("<2d", -2, slot), *further]
         packed = NO_VALUE if output is None else pack(output)
-        self.last_output = output if self.plan["out"] is None else None
+        self.last_output = None if has_out else output
         return [packed, *further]
 
 
