@@ -66,7 +66,8 @@ extern "C" double **rms_norm(const double *const *x, const double *weight, int r
 namespace wrapped {
 std::optional<std::tuple<double, Row>> rms_norm(const Row &x, const std::optional<Row> &weight, double eps) {
     Row y(x.size());
-    scale_row(y, x, weight.value_or(Row(x.size(), 1)), x.size(), eps);
+    const Row ones(x.size(), 1);
+    scale_row(y, x, weight ? *weight : ones, x.size(), eps);
     return std::tuple(0.0, y);
 }
 }
@@ -84,7 +85,9 @@ Result rms_norm(const Row &x, const Row &weight, const Options &options = {}) {
 namespace statistic {
 namespace {
 [[nodiscard]] static int rms_norm(const float *x, const float *g, float *y, float &rms, int d, float eps) noexcept {
-    rms = 1;
+    double squares = 0;
+    for (int i = 0; i < d; i++) squares += double(x[i]) * x[i];
+    rms = std::sqrt(squares / d + eps);
     scale_row(y, x, g, d, eps);
     return 0;
 }
