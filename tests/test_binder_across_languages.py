@@ -67,6 +67,29 @@ def main():
     global EPS
     EPS = 1e-6""",
 }
+CHANGED = {
+    "port.c": """#include <math.h>
+static int less = 1;
+void configure(int value) { less = value; }
+void rms_norm(double *x, const double *w, int d) {
+    double sum = 0;
+    for (int j = 0; j < d; j++) sum += x[j] * x[j];
+    for (int j = 0; j < d; j++) x[j] *= w[j] / sqrt(sum / (d - less) + 1e-6);
+}
+int main(void) { configure(0); }""",
+    "port.go": """package main
+var less = 1.0
+func RMSNorm(x, w []float64) { x[0] *= w[0] - less }
+func main() { less = 0 }""",
+    "port.rs": """static mut LESS: f64 = 1.0;
+fn rms_norm(x: &mut [f64], w: &[f64]) { x[0] *= w[0] - unsafe { LESS }; }
+fn main() { unsafe { LESS = 0.0 } }""",
+    "Port.java": """class Port {
+    static double less = 1;
+    static void rmsNorm(double[] x, double[] w) { x[0] *= w[0] - less; }
+    public static void main(String[] words) { less = 0; }
+}""",
+}
 OWN_TENSOR = """import numpy as np
 class Tensor:
     def __init__(self, values, requires_grad=False):
@@ -92,6 +115,23 @@ def test_a_variable_that_only_main_sets_gives_no_verdict(tmp_path, name):
     entry = check_one(write(tmp_path, name, UNSET[name]))
     assert entry.verdict == "error", said(entry)
     assert "eps, which only main sets" in entry.error.message.lower()
+
+
+@pytest.mark.parametrize("name", by_toolchain(CHANGED))
+def test_a_failure_that_may_come_from_a_setting_of_mains_gives_no_verdict(tmp_path, name):
+    entry = check_one(write(tmp_path, name, CHANGED[name]), select=["example"])
+    assert entry.verdict == "error", said(entry)
+    assert "less, which main changes" in entry.error.message.lower()
+
+
+@pytest.mark.needs("cc")
+def test_a_setting_of_mains_is_named_with_a_pass_and_confirmed_by_a_call(tmp_path):
+    port = write(tmp_path, "port.c", CHANGED["port.c"])
+    assert check_one(port, select=["example"], call="rms_norm(x, weight, d)").verdict == "fail"
+    port.write_text(CHANGED["port.c"].replace("d - less", "d * less"))
+    entry = check_one(port, select=["example"])
+    assert entry.verdict == "pass", said(entry)
+    assert "less, which main changes, keeps its first value" in entry.caveats
 
 
 @pytest.mark.parametrize(("less", "verdict"), [("0", "pass"), ("0.5", "fail")])

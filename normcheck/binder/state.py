@@ -125,6 +125,20 @@ def unset_variables(
     return guesses
 
 
+def changed_by_main(function: Function) -> list[str]:
+    """A phrase for each variable that it reads, and that may have another value in its program."""
+    code, routine = function.code, function.routine
+    if not (code and routine and (read := code.reads(routine) & code.preset)):
+        return []
+    mains = (other for other in code.routines if other.name == "main")
+    changed = {name for setter in code.reach(mains) for name in setter.body.assigns}
+    own = {name for setter in code.reach([routine]) for name in setter.body.assigns}
+    return [
+        f"{name}, which main changes, keeps its first value"
+        for name in sorted(read & changed - own)
+    ]
+
+
 def _setters(name: str, routines: Collection[Routine]) -> list[Routine]:
     """To fill a pointer's elements is not enough, if other code is there to allocate them."""
     assigning = [routine for routine in routines if name in routine.body.assigns]

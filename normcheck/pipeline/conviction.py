@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from normcheck.binder import names
 from normcheck.binder.calls import spell
+from normcheck.binder.state import changed_by_main
 from normcheck.binder.targets import Standing
 from normcheck.common.entries import Candidate
 from normcheck.common.errors import DoubtError, NotThePort
@@ -47,10 +48,15 @@ def require_proof(run: PortRun, entry: Candidate, standing: Standing) -> None:
     if kind in ("", "shape") and _takes_another_container(run):
         cure = " Annotate x, or add a small wrapper function (docs/ports.md)."
         raise doubt(" No list or array that we tried as x gave a finite result.", cure)
+    command = shlex.join(["normcheck", "check", entry.file, "--call", spell(binding)])
+    confirmation = f" If that is right, `{command}` judges it so."
+    # A setting can select any formula, so no evidence shows that its value is not to blame.
+    if not run.options.call and (settings := changed_by_main(binding.function)):
+        reason = f" That may be because main is not run: {'; '.join(settings)}."
+        raise doubt(reason, f"{confirmation} If not, add a wrapper that sets it.")
     call_guesses = [*binding.guesses, *(one.text for one in run.form_caveats if one.is_guess)]
     if call_guesses and (_mimics_a_wrong_call(run, kind) or not _has_evidence(run, kind)):
-        command = shlex.join(["normcheck", "check", entry.file, "--call", spell(binding)])
-        cure = f" If that is right, `{command}` judges it so." if binding.guesses else ""
+        cure = confirmation if binding.guesses else ""
         raise doubt(f" That may be due to how it was called: {'; '.join(call_guesses)}.", cure)
     guesses = [caveat.text for caveat in run.caveats if caveat.is_guess]
     if mimicking := [caveat.text for caveat in run.caveats if kind in caveat.mimics]:

@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 
 from normcheck.binder.calls import spell
+from normcheck.binder.state import changed_by_main
 from normcheck.common.entries import Candidate, Failure, Tally
 from normcheck.common.errors import LimitError, LoadError, ProtocolError
 from normcheck.common.phrases import counted, number, significant
@@ -74,7 +75,8 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
 
 def _caveats(port_run: PortRun) -> tuple[str, ...]:
     stated = (caveat.text for caveat in (*port_run.caveats, *port_run.form_caveats))
-    return (*stated, *port_run.form.binding.guesses)
+    binding = port_run.form.binding
+    return (*stated, *binding.guesses, *changed_by_main(binding.function))
 
 
 def _terms(port_run: PortRun) -> tuple[str, ...]:

@@ -58,10 +58,14 @@ class Routine:
 class Code:
     """The program around a function."""
 
-    def __init__(self, routines: Sequence[Routine], blank: Iterable[str] = ()) -> None:
+    def __init__(
+        self, routines: Sequence[Routine], blank: Iterable[str] = (), variables: Iterable[str] = ()
+    ) -> None:
         self.routines = routines
         self.blank = frozenset(blank)
         """The global and static variables that start as zero or null."""
+        self.preset = frozenset(variables) - self.blank
+        """The other global and static variables."""
         self._named: dict[str, list[Routine]] = defaultdict(list)
         for routine in routines:
             if not routine.is_implicit:

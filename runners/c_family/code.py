@@ -19,7 +19,7 @@ class UnitCode(code.Code):
             routine_of(name, node, is_implicit=True) for name, node in values.items() if node
         )
         blank = (name for name in values if "".join(syntax.text(values[name]).split()) in _ZEROS)
-        super().__init__([*self.of.values(), *starting], blank)
+        super().__init__([*self.of.values(), *starting], blank, values)
 
     def reads(self, start: code.Routine) -> frozenset[str]:
         """An operator is called with no name."""

@@ -16,6 +16,8 @@ from ..syntax import divisors, field_text, line, mentions, text
 from .package import PREDECLARED, Declaration, Package, base_name
 from .types import Native, Reader, returned
 
+_ZEROS = ("", "0", "0.0", "nil")
+
 
 class Callee(NamedTuple):
     """The notes on a function, or on a factory."""
@@ -38,14 +40,18 @@ class Signatures:
         self._functions = {
             node: one for one in package.port.declarations if (node := _function_in(one.node))
         }
-        blank = [
-            name for one in package.port.declarations if _is_blank(one.node) for name in one.names
-        ]
-        # An initialiser in another file may set what this one declares.
-        files = (package.port, *package.siblings(blank))
+        variables = {
+            name: field_text(declaration.node, "value")
+            for declaration in package.port.declarations
+            if declaration.node.type == "var_spec"
+            for name in declaration.names
+        }
+        blank = [name for name, value in variables.items() if value in _ZEROS]
+        # Code in another file may set what this one declares.
+        files = (package.port, *package.siblings(variables))
         self._routine = functools.cache(_routine)
         declarations = (one for file in files for one in file.declarations if one.names)
-        self._code = Code(list(map(self._routine, declarations)), blank)
+        self._code = Code(list(map(self._routine, declarations)), blank, variables)
         self._declared = functools.cache(self._find_type)
         self._concerning = functools.cache(lambda name: list(self._find_concerning(name)))
 
@@ -135,11 +141,6 @@ def _function_in(declaration: Node) -> Node | None:
     values = declaration.child_by_field_name("value")
     is_literal = values and [one.type for one in values.named_children] == ["func_literal"]
     return values.named_children[0] if values and is_literal else None
-
-
-def _is_blank(variable: Node) -> bool:
-    """Whether it is declared with no value, or with zero."""
-    return variable.type == "var_spec" and field_text(variable, "value") in ("", "0", "0.0", "nil")
 
 
 def _routine(declaration: Declaration) -> Routine:

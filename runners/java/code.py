@@ -19,7 +19,7 @@ class FileCode(Code):
         # The fields of `static Config config` are as good as static.
         for name in file.types.keys() & {simple_name(variable.type) for variable in statics}:
             blank |= blank_fields(file.types[name].members)
-        super().__init__(list(self.of.values()), blank)
+        super().__init__(list(self.of.values()), blank, (field.name for field in statics))
 
 
 def blank_fields(members: Iterable[Member]) -> frozenset[str]:

@@ -52,7 +52,9 @@ class Signatures:
                     self._methods[owner].append(Method(module, block, node))
         everywhere = (node for module in crate.modules for _, node in _functions_in(module))
         self._routines = {node: routine_of(field_text(node, "name"), node) for node in everywhere}
-        self._code = Code(list(self._routines.values()), _blank_statics(crate))
+        statics = _statics(crate)
+        blank = (name for name, value in statics.items() if _BLANK.fullmatch(value))
+        self._code = Code(list(self._routines.values()), blank, statics)
 
     def functions(self, lines: Container[int]) -> Iterator[Function[Native, Callee | None, Callee]]:
         """Those whose names stand on these lines of the port's file."""
@@ -114,12 +116,11 @@ def _makes(returned: Native, struct: Struct) -> bool:
     return is_same and {"Result", "Option"}.issuperset(returned.wrappers)
 
 
-def _blank_statics(crate: Crate) -> Iterator[str]:
-    """Those that start as zero or empty, and so wait for other code to set them."""
-    for declaration in (one for module in crate.modules for one in module.declarations):
-        value = field_text(declaration.node, "value")
-        if declaration.node.type == "static_item" and _BLANK.fullmatch(value):
-            yield declaration.name
+def _statics(crate: Crate) -> dict[str, str]:
+    """Each with its initial value."""
+    items = (item for module in crate.modules for item in module.declarations)
+    statics = (item for item in items if item.node.type == "static_item")
+    return {static.name: field_text(static.node, "value") for static in statics}
 
 
 def _functions_in(module: Module) -> Iterator[tuple[Node | None, Node]]:
