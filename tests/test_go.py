@@ -302,3 +302,17 @@ def test_module_that_is_not_downloaded_is_named_so_until_it_is(tmp_path, monkeyp
     assert entry.verdict == "pass" and "go mod download" in said(entry), said(entry)
     go_mod("download", "cache")
     assert check_one(path, select=FEW).caveats == ()
+
+
+@pytest.mark.parametrize(("action", "verdict"), [("", "pass"), ("square = nil", "error")])
+def test_init_is_left_out_only_if_it_sets_nothing_that_the_port_reads(action, verdict, tmp_path):
+    code = f"""package norm
+import "absent.example/cpu"
+var square = func(v float64) float64 {{ return v * v }}
+func choose() {{ {action} }}
+func init() {{ if cpu.IsFast {{ choose() }} }}
+"""
+    write(tmp_path, "square.go", code)
+    entry = check_one(write(tmp_path, "port.go", USES_SIBLING), select=FEW)
+    assert entry.verdict == verdict, said(entry)
+    assert "absent.example/cpu" in said(entry)

@@ -65,6 +65,9 @@ class Build:
             for spec in file.imports
             if is_beyond_standard(import_path(spec), self._place.module)
         ]
+        self._roots = [binding.function.name for binding in bindings]
+        made = (binding.instance.constructor for binding in bindings if binding.instance)
+        self._roots += (constructor.native.name for constructor in made if constructor.native)
         self._overlay = context.scratch / "overlay.json"
         self._inputs: list[Path] = []
         self._nonce = os.urandom(8).hex()
@@ -80,15 +83,13 @@ class Build:
         key = ["go package", *self._toolchain.key, repr((self._context.options.flags, self._place))]
         copies = self._copies(whole).values()
         folder = self._context.workspace.cache.entry([*key, *self._files, *copies], self._compile)
-        roots = [binding.function.name for binding in self._bindings]
-        made = (binding.instance.constructor for binding in self._bindings if binding.instance)
-        roots += (constructor.native.name for constructor in made if constructor.native)
+        running = sources.reached(self._files.values(), ["init", *self._roots])
         outside = {import_name(spec) for _, spec in self._outside} - {"C", "_"}
         return Program(
             (str(folder / "port"),),
             settings.GOVERSION,
             caveats=(*self._caveats, *stored_caveats(folder)),
-            starts_threads=sources.may_start_goroutines([*self._files.values()], roots, outside),
+            starts_threads=sources.may_start_goroutines(running, outside),
         )
 
     def _refuse_startup_code(self) -> None:
@@ -113,7 +114,12 @@ class Build:
 
     def _prunable(self, name: str) -> Iterator[Declaration]:
         lines = [binding.function.line for binding in self._bindings if name == self._source.name]
-        return sources.prunable(self._files[name], lines)
+        # Nothing would show that start-up code which sets a variable of the port's is gone.
+        files = self._files.values()
+        setters = set(sources.setters(files, sources.reached(files, self._roots)))
+        return sources.prunable(
+            self._files[name], lambda node: node in setters or line(node) in lines
+        )
 
     def _copies(self, texts: Mapping[str, bytes]) -> dict[Path, bytes]:
         place, module = self._place, self._place.module
@@ -195,7 +201,12 @@ class Build:
             path = Path(os.path.normpath(self._place.folder / place[1]))
             for name, file in self._files.items():
                 if path == file.path or path.name.endswith(self._copy_names[name]):
-                    return Problem(name, int(place[2]), place[4], int(place[3] or 0))
+                    return Problem(
+                        name,
+                        int(place[2]),
+                        place[4].partition("; to add it:")[0],
+                        int(place[3] or 0),
+                    )
         return Problem(None, 0, message)
 
     def _error(self, problems: Sequence[Problem[str]]) -> BuildError:

@@ -1,14 +1,14 @@
 """The files that are built with a port, what they do at start-up, and their copies."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from tree_sitter import Node
 
 from normcheck.toolkit.runner import Caveat
 
 from .. import pruner
-from ..syntax import descendants, field_text, line, mentions, text
+from ..syntax import descendants, field_text, mentions, text
 from .package import Declaration, File, Package, import_name
 
 _PLAIN_CALL = re.compile(r"make|new|len|u?int\d*|float\d+|math\.\w+|errors\.New")
@@ -52,26 +52,39 @@ def _makes_calls(node: Node) -> bool:
     return node.type != "func_literal" and any(map(_makes_calls, node.named_children))
 
 
-def may_start_goroutines(files: Sequence[File], roots: Iterable[str], outside: set[str]) -> bool:
-    """Whether the roots lead, by name, to a `go` statement or to one of the `outside` packages."""
-    names, unreached = {"init", *roots}, {item for file in files for item in file.declarations}
-    while reached := {item for item in unreached if names & {n.lstrip(".") for n in item.names}}:
-        unreached -= reached
-        for declaration in reached:
-            names |= mentions(declaration.node)
-            if any(node.type == "go_statement" for node in descendants(declaration.node)):
-                return True
-    return not names.isdisjoint({"Go", *outside})  # As in sync.WaitGroup.Go.
+def reached(files: Iterable[File], roots: Iterable[str]) -> set[Declaration]:
+    """All that these names lead to, going by spelling."""
+    names, everything = set(roots), {item for file in files for item in file.declarations}
+    found: set[Declaration] = set()
+    while more := {
+        item for item in everything - found if names & {n.lstrip(".") for n in item.names}
+    }:
+        found |= more
+        names.update(*(mentions(item.node) for item in more))
+    return found
 
 
-def prunable(file: File, checked: Collection[int]) -> Iterator[pruner.Declaration]:
-    """`checked` has the line of each function that must stay."""
+def may_start_goroutines(code: Iterable[Declaration], outside: set[str]) -> bool:
+    """Whether it has a `go` statement, or names one of the `outside` packages."""
+    starters = {"go", "Go", *outside}  # As in sync.WaitGroup.Go.
+    tokens = (node for item in code for node in descendants(item.node) if not node.child_count)
+    return any(text(token) in starters for token in tokens)
+
+
+def setters(files: Collection[File], used: set[Declaration]) -> Iterator[Node]:
+    """The start-up code that may change a variable among those that are `used`."""
+    state = {item for item in used if item.node.type == "var_spec"}
+    for item in (item for file in files for item in startup_code(file)):
+        if state & reached(files, mentions(item.node) - {"init", "_"}) - {item}:
+            yield item.node
+
+
+def prunable(file: File, must_stay: Callable[[Node], bool]) -> Iterator[pruner.Declaration]:
     for spec in file.imports:
         name = import_name(spec)
         yield pruner.Declaration(*_span(spec), name if name not in "_." else text(spec))
     for node, names, _ in file.declarations:
-        name = ", ".join(names).lstrip(".")
-        yield pruner.Declaration(*_span(node), name, must_stay=line(node) in checked)
+        yield pruner.Declaration(*_span(node), ", ".join(names).lstrip("."), must_stay(node))
 
 
 def _span(node: Node) -> tuple[int, int]:
