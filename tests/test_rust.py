@@ -176,6 +176,15 @@ def test_build_script_does_not_run_unconfined(tmp_path):
     assert not marker.exists()
 
 
+def test_option_of_a_build_script_that_did_not_run_is_not_taken_as_off(tmp_path):
+    code = under("not(cube)", SQUARE) + under("cube", CUBE) + port_using("square")
+    path = package(tmp_path, code, '[dependencies]\nabsent = { path = "absent" }')
+    write(tmp_path, "build.rs", 'fn main() { println!("cargo:rustc-cfg=cube") }')
+    assert "--cfg cube" in check_one(path, select=FEW).error.message
+    assert check_one(path, select=FEW, flags="--cfg cube").verdict == "fail"
+    assert check_one(path, select=FEW, flags="--cfg none").verdict == "pass"
+
+
 def test_module_that_stands_alone_survives_its_crate(tmp_path):
     package(tmp_path, "mod norm;\nfn broken( {")
     entry = check_one(write(tmp_path, "src/norm.rs", RIGHT), select=FEW)

@@ -38,6 +38,7 @@ _PLACE = re.compile(r"\n *--> (.+):(\d+):(\d+)$", re.MULTILINE)
 _UNRESOLVED = re.compile(r"E04(32|33|63)")
 _STARTUP_CODE = re.compile(r"\.init_array|\.ctors|__mod_init_func")
 _THREADS = re.compile(r"thread::|::thread|rayon|crossbeam|par_(iter|chunks)|spawn\(")
+_CONDITION = re.compile(rb"\bcfg(?:_attr|!)?\s*\([^\]{;]*")
 _ASKS_THE_CPU = re.compile(r"is_\w+_feature_detected!")
 
 
@@ -78,6 +79,7 @@ class Build:
                 "it has code that runs as the program starts, and this system cannot confine it. "
                 "If that code is safe to run, add --no-sandbox."
             )
+        self._refuse_undecided_options()
         cache, key = self._context.workspace.cache, list(self._key())
         folder = cache.entry(key, self._compile)
         # Only a build tells which variables the crate reads.
@@ -87,6 +89,19 @@ class Build:
         caveats = (*self._caveats(code), *stored_caveats(folder))
         version, threads = self._setup.toolchain.version, bool(_THREADS.search(code))
         return Program((str(folder / "port"),), version, caveats=caveats, starts_threads=threads)
+
+    def _refuse_undecided_options(self) -> None:
+        recipe = self._setup.recipe
+        if not recipe.undecided or any("--cfg" in flag for flag in self._context.options.flags):
+            return
+        conditions = b" ".join(_CONDITION.findall(b"\n".join(self._crate.contents.values())))
+        words = re.findall(r"\w+", conditions.decode("latin-1"))
+        if tested := [name for name in recipe.undecided if name in words]:
+            raise BuildError(
+                f"it tests cfg({tested[0]}), which its build script may set, but it was "
+                f"{recipe.caveats[0].text}.\nMend that, or state the options yourself: "
+                f"--flags='--cfg {tested[0]}', or --flags='--cfg none'."
+            )
 
     def _caveats(self, code: str) -> Iterator[Caveat]:
         yield from self._setup.recipe.caveats
@@ -147,7 +162,7 @@ class Build:
             # A missing crate, or whatever else was left out first, may be behind these errors.
             origins = [problem for problem in problems if _UNRESOLVED.search(problem.message)]
             origins += problems[:1] if set(problems).isdisjoint(failure.problems) else []
-            raise self._error(list(dict.fromkeys([*failure.problems, *origins[:3]]))) from None
+            raise self._error(list(dict.fromkeys([*origins[:3], *failure.problems]))) from None
         store_caveats(folder, (*attempt.caveats, *pruned.caveats))
         return self._inputs(folder)
 
@@ -201,7 +216,7 @@ class Build:
         message = "\n\n".join(problem.message.strip() for problem in problems)
         if "linker `cc` not found" in message:
             return ToolchainError("cannot find cc, which rustc links with. Install gcc or clang.")
-        if self._bindings and copies.GLUE in (problems[0].file or ""):
+        if self._bindings and all(copies.GLUE in (problem.file or "") for problem in problems):
             return CallBuildError(message)
         message += "".join(f"\nIt was {caveat.text}." for caveat in self._setup.recipe.caveats)
         message += f"\n{_CRATE_CURE}" if _UNRESOLVED.search(message) else ""

@@ -21,6 +21,7 @@ _MARK = "--cfg=normcheck_record"
 _OUR_CHOICES = re.compile(
     f"--(crate-|edition|emit|error-format|json|out-dir)|-C(extra-filename|incremental)|{_MARK}"
 )
+_SETS_CFG = re.compile(r"rustc-cfg=(\w+)")
 _OUR_PROFILE = {"CARGO_PROFILE_RELEASE_LTO": "false", "CARGO_PROFILE_RELEASE_PANIC": "unwind"}
 
 
@@ -30,6 +31,8 @@ class Recipe(NamedTuple):
     flags: tuple[str, ...] = ()
     environment: Mapping[str, str] = {}
     caveats: tuple[Caveat, ...] = ()
+    undecided: tuple[str, ...] = ()
+    """The `cfg` options that a build script may set, if it was not run."""
 
 
 def recipe_of(manifest: Manifest, root: Path, rust: Toolchain, context: BuildContext) -> Recipe:
@@ -49,8 +52,10 @@ def recipe_of(manifest: Manifest, root: Path, rust: Toolchain, context: BuildCon
         errors = (line for line in output.splitlines() if line.startswith("error"))
         obstacle = f"it fails offline ({next(errors, output.strip()).removeprefix('error: ')})"
     flags = tuple(f'--cfg=feature="{name}"' for name in manifest.features)
-    caveat = Caveat(f"built without Cargo, as {obstacle}", is_guess=manifest.has_build_script)
-    return Recipe(flags, {"CARGO_MANIFEST_DIR": str(manifest.folder)}, (caveat,))
+    caveat = Caveat(f"built without Cargo, as {obstacle}", is_guess=bool(manifest.build_script))
+    script = manifest.build_script
+    printed = _SETS_CFG.findall(script.read_text("latin-1")) if script and script.is_file() else ()
+    return Recipe(flags, {"CARGO_MANIFEST_DIR": str(manifest.folder)}, (caveat,), tuple(printed))
 
 
 def _run_cargo(

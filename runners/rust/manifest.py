@@ -20,7 +20,7 @@ class Manifest(NamedTuple):
     """The default ones, and all that they enable."""
     targets: dict[Path, str]
     """The root file of each crate, and the option that makes Cargo build it."""
-    has_build_script: bool
+    build_script: Path | None
 
 
 def manifest_of(file: Path) -> Manifest | None:
@@ -43,7 +43,8 @@ def _manifest(folder: Path, table: Table) -> Manifest:
     edition = package.get("edition", "2015")
     if isinstance(edition, dict):
         edition = _read(workspace)["workspace"]["package"]["edition"]
-    script = bool(package.get("build", (folder / "build.rs").is_file()))
+    named = package.get("build", (folder / "build.rs").is_file())
+    script = folder / ("build.rs" if named is True else named) if named else None
     features = _default_features(table.get("features", {}))
     return Manifest(folder, workspace, edition, features, _targets(folder, table), script)
 
