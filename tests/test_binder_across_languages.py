@@ -1,7 +1,9 @@
 """The binder's rules give the same answer in every language. Few of these need a build."""
 
 import pytest
-from support import by_toolchain, check_one, said, write
+from support import by_toolchain, check_one, cli, said, write
+
+import normcheck
 
 DERIVED = {
     "port.cpp": """#include <vector>
@@ -139,3 +141,52 @@ def test_a_python_class_around_an_array_is_a_tensor(tmp_path, less, verdict):
     source = OWN_TENSOR.format(divisor=f"x.data.shape[-1] - {less}")
     entry = check_one(write(tmp_path, "port.py", source), tier="core")
     assert entry.verdict == verdict, said(entry)
+
+
+HEIRS = {
+    "port.cpp": """#include <cmath>
+#include <vector>
+struct RMSNorm {
+    std::vector<double> weight;
+    explicit RMSNorm(int dim) : weight(dim, 1) {}
+    virtual int count() { return weight.size(); }
+    std::vector<double> forward(std::vector<double> x) {
+        double sum = 0;
+        for (double value : x) sum += value * value;
+        for (size_t j = 0; j < x.size(); j++) x[j] *= weight[j] / std::sqrt(sum / count() + 1e-6);
+        return x;
+    }
+};
+struct FastRMSNorm : RMSNorm {
+    using RMSNorm::RMSNorm;
+    int count() override { return weight.size() + 1; }
+};""",
+    "RMSNorm.java": """class RMSNorm {
+    int count(double[] x) { return x.length; }
+    void forward(double[] x, double[] weight) {
+        double sum = 0;
+        for (double value : x) sum += value * value;
+        for (int j = 0; j < x.length; j++) x[j] *= weight[j] / Math.sqrt(sum / count(x) + 1e-6);
+    }
+}
+class FastRMSNorm extends RMSNorm {
+    int count(double[] x) { return x.length + 1; }
+}""",
+}
+
+
+@pytest.mark.parametrize("name", by_toolchain(HEIRS))
+def test_a_subclass_that_overrides_a_step_is_judged(tmp_path, name):
+    report = normcheck.check(write(tmp_path, name, HEIRS[name]), select=["example"])
+    verdicts = {entry.function: entry.verdict for entry in report.candidates}
+    assert verdicts == {"RMSNorm.forward": "pass", "FastRMSNorm.forward": "fail"}
+
+
+@pytest.mark.needs("javac")
+def test_a_subclass_of_a_class_in_another_file_is_listed(tmp_path):
+    parent, _, heir = HEIRS["RMSNorm.java"].partition("class Fast")
+    write(tmp_path, "RMSNorm.java", parent)
+    write(tmp_path, "FastRMSNorm.java", f"class Fast{heir}")
+    result = cli("check", tmp_path, "--select=example")
+    assert result.returncode == 0, result.stdout
+    assert "FastRMSNorm: it inherits its methods from RMSNorm" in " ".join(result.stdout.split())

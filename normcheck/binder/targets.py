@@ -175,7 +175,8 @@ def _uncallable_targets(
     """An exact name is exit 2, unless it has another definition, as after an #else."""
     defined = {target.function.qualified_name for target in targets}
     found = []
-    for uncallable in outline.uncallable:
+    classes = {name for target in targets for name in target.function.scope}
+    for uncallable in (item for item in outline.uncallable if item.name not in classes):
         name = naming(uncallable.name, uncallable.scope, "", specs.values())
         if name and name.nearness <= Nearness.NEAR and options.op in (None, name.spec.op):
             target = _uncallable_target(uncallable, name.spec)

@@ -26,17 +26,37 @@ class Classes(NamedTuple):
         return self.resolver.declarations.members.get(owner.definition.path, [])
 
     def constructors(self, owner: Native) -> list[Routine]:
-        named = (one for one in self.methods(owner) if one.name == one.scope[-1])
+        """If it has none, those that `using Base::Base` may bring."""
+        named = [one for one in self.methods(owner) if one.name == one.scope[-1]]
+        for base in () if named else self.bases(owner):
+            assert owner.definition and base.definition
+            name = base.definition.path[-1]
+            if f"{name}::{name};" in syntax.text(owner.definition.node):
+                named += self.constructors(base)
         return [one for one in named if not _is_deleted(one)]
+
+    def bases(self, owner: Native) -> list[Native]:
+        """Those that the file or its own headers define."""
+        assert owner.definition
+        resolver, node = self.resolver.inside(owner), owner.definition.node
+        clauses = (child for child in node.children if child.type == "base_class_clause")
+        named = (resolver.named(one) for clause in clauses for one in clause.named_children)
+        return [base for base in named if base.definition and base.definition != owner.definition]
+
+    def inherited(self, owner: Native) -> list[Routine]:
+        """The methods of its bases that it does not hide."""
+        hidden = {method.name for method in self.methods(owner)}
+        methods = (
+            m for base in self.bases(owner) for m in (*self.methods(base), *self.inherited(base))
+        )
+        return [method for method in methods if method.name not in hidden]
 
     def fields(self, owner: Native) -> Iterator[Field]:
         """Those of its bases too."""
         assert owner.definition
         resolver, node = self.resolver.inside(owner), owner.definition.node
-        clauses = (child for child in node.children if child.type == "base_class_clause")
-        for base in (resolver.named(one) for clause in clauses for one in clause.named_children):
-            if base.definition:
-                yield from Classes(resolver).fields(base)
+        for base in self.bases(owner):
+            yield from Classes(resolver).fields(base)
         for member in node.children_by_field_name("body")[0].named_children:
             if member.type != "field_declaration" or routine_in(member):
                 continue

@@ -7,8 +7,9 @@ from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.signature import Function, Kind, Type
 
 from .. import syntax
+from .classes import Classes
 from .code import UnitCode
-from .declarations import Declarations, Routine
+from .declarations import Class, Declarations, Routine
 from .native import GENERIC, InputForm, Native, with_arguments
 from .neutral import Translator
 from .owners import Making, OwnerReader
@@ -54,15 +55,43 @@ def functions_in(
         if identity not in seen:
             seen.add(identity)
             yield function
+    for heir, routine in _inherited(declarations, unit, wanted):
+        yield _function(routine, declarations, code, unit, heir)._replace(
+            line=unit.line_of(heir.node)
+        )
+
+
+def _inherited(
+    declarations: Declarations, unit: Unit, wanted: Callable[[str, tuple[str, ...]], bool]
+) -> Iterator[tuple[Class, Routine]]:
+    """A class may override a step of a method that it inherits, so that is a port of its own."""
+    for heir in declarations.types.values():
+        if not (isinstance(heir, Class) and unit.line_of(heir.node)):
+            continue
+        own = declarations.members.get(heir.path, [])
+        # What it inherits beside an entry of its own is the plumbing of a framework.
+        has_port = any(method.name in ("forward", "operator()") for method in own)
+        resolver = Resolver(declarations, heir.path)
+        for routine in () if has_port else Classes(resolver).inherited(resolver.instance(heir)):
+            is_method = routine.body and not (
+                declarations.is_special(routine) or routine.has("static")
+            )
+            if is_method and wanted(routine.name, heir.path) and not wanted(routine.name, ()):
+                yield heir, routine
 
 
 def _function(
-    routine: Routine, declarations: Declarations, code: UnitCode, unit: Unit
+    routine: Routine,
+    declarations: Declarations,
+    code: UnitCode,
+    unit: Unit,
+    heir: Class | None = None,
 ) -> Function[Holding, Making, Callee]:
     resolver = Resolver(declarations, routine.scope)
     definition = declarations.class_at(routine.scope)
     owner = resolver.instance(definition) if definition else None
     resolver, arguments = _with_templates(routine, resolver, owner)
+    owner = resolver.instance(heir) if heir else owner
     translator = Translator(resolver, routine, code)
     declared = twins(routine, resolver)
     parameters = read_parameters(declared, translator)
@@ -83,7 +112,7 @@ def _function(
         unit.line_of([routine.node, *routine.name_parts][-1]),
         parameters,
         returns,
-        routine.scope,
+        heir.path if heir else routine.scope,
         OwnerReader(owner, translator).read() if owner and is_method else None,
         syntax.mentions(body),
         syntax.divisors(body),

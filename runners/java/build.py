@@ -174,7 +174,9 @@ class Build:
         lines = [line for problem in problems[:_MOST_PROBLEMS] for line in self._lines(problem)]
         if len(problems) > _MOST_PROBLEMS:
             lines.append(f"and {len(problems) - _MOST_PROBLEMS} more errors")
-        if any(problem.message.startswith("package ") for problem in problems):
+        if any(
+            problem.message.startswith(("package ", "cannot find symbol")) for problem in problems
+        ):
             lines.append("If it needs a library, add --flags='-cp LIBRARY.jar'.")
         return "\n".join(("it does not compile:", *lines))
 

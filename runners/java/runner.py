@@ -20,7 +20,7 @@ from .notes import BLANK, Creation, Notes
 from .parts import reach_of
 from .plan import plan_of
 from .shapes import Shapes
-from .signatures import Callee, JavaBinding, functions
+from .signatures import Callee, JavaBinding, functions, heirs
 from .startup import refuse_initialisers
 
 _WITH_VECTORS = f"--add-modules={VECTOR_MODULE}"
@@ -51,7 +51,7 @@ class JavaRunner(Runner[Notes, Creation, Callee]):
     ) -> Outline[Notes, Creation, Callee]:
         file = File(source.path, source.content)
         found = functions(file, Shapes(context.options.max_source), wanted)
-        return Outline(tuple(found), file.well_formed)
+        return Outline(tuple(found), file.well_formed, tuple(heirs(file)))
 
     def build(
         self,

@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from normcheck.toolkit.binding import Binding
-from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
+from normcheck.toolkit.signature import (
+    Constructor,
+    Function,
+    Kind,
+    Owner,
+    Parameter,
+    Type,
+    Uncallable,
+)
 
 from .. import syntax
 from .code import FileCode, blank_fields
@@ -35,7 +43,7 @@ def functions(
     code = FileCode(file)
     for declared in (one for one in file.top.walk() if one.sort == "type"):
         scope = tuple(one.name for one in declared.enclosing if one.holder or file.is_compact)[::-1]
-        for method in (*declared.all("method"), *_inherited(declared)):
+        for method in (*declared.all("method"), *_inherited(declared, wanted)):
             if method.body or "native" in method.modifiers:
                 line = syntax.line(method.node.child_by_field_name("name") or method.node)
                 function = Function(method.name, line, (), Type(Kind.UNKNOWN), scope)
@@ -44,8 +52,18 @@ def functions(
                 yield function
 
 
-def _inherited(declared: Member) -> Iterator[Member]:
-    """What an abstract class of the same file leaves to it, which cannot be called there."""
+def heirs(file: File) -> Iterator[Uncallable]:
+    """The classes whose methods may be in another file."""
+    for declared in (one for one in file.top.walk() if one.sort == "type" and one.is_concrete):
+        if parent := file.lineage(declared)[-1].superclass:
+            line = syntax.line(declared.node.child_by_field_name("name") or declared.node)
+            yield Uncallable(declared.name, line, f"it inherits its methods from {parent}")
+
+
+def _inherited(
+    declared: Member, wanted: Callable[[str, tuple[str, ...]], bool]
+) -> Iterator[Member]:
+    """From an abstract class of the same file, or from a port whose steps it may override."""
     own, *parents = declared.file.lineage(declared)
     if not parents or not declared.is_concrete:
         return
@@ -54,7 +72,8 @@ def _inherited(declared: Member) -> Iterator[Member]:
         for method in parent.all("method"):
             hidden = (method.name, signature(method)) in seen or "private" in method.modifiers
             seen.add((method.name, signature(method)))
-            if not (hidden or method.is_static or parent.is_concrete):
+            matters = not parent.is_concrete or wanted(method.name, (parent.name,))
+            if matters and not (hidden or method.is_static):
                 yield method
 
 
