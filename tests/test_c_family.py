@@ -289,3 +289,20 @@ def test_comment_in_a_legacy_encoding(comment, tmp_path):
     text = comment + b"\n" + (EXAMPLES / "faulty" / "rms_norm.c").read_bytes()
     entry = check_one(write(tmp_path, "port.c", text), select=FEW)
     assert (entry.verdict, entry.line) == ("fail", 5)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it needs the extensions of x86")
+def test_branch_of_a_linked_source_and_its_fallback_are_both_judged(tmp_path):
+    write(tmp_path, "count.h", PROTOTYPE)
+    write(tmp_path, "count.c", f"#ifdef __SSE3__\n{WRONG}#else\n{RIGHT}#endif\n")
+    report = normcheck.check(helped(tmp_path, '#include "count.h"'), select=FEW)
+    assert sorted(entry.verdict for entry in report.candidates) == ["fail", "pass"]
+
+
+def test_sibling_that_configures_the_port_at_start_up_is_linked(tmp_path):
+    write(tmp_path, "settings.h", "extern int extra;\n")
+    path = helped(tmp_path, '#include "settings.h"\nint extra = 1;\n#define divisor(d) (d * extra)')
+    assert verdict(path) == "pass"
+    setter = "__attribute__((constructor)) static void configure(void) { extra = 2; }"
+    write(tmp_path, "settings.c", f'#include "settings.h"\n{setter}\n')
+    assert verdict(path) != "pass"

@@ -5,7 +5,7 @@ import struct
 import subprocess
 
 import pytest
-from support import write
+from support import check_one, said, write
 from test_c_family import RIGHT, helped
 
 from normcheck.binder.targets import find_targets
@@ -63,7 +63,7 @@ def test_threads_are_noticed(name, threads, tmp_path):
 
 def test_openmp_gets_no_race_detector_as_that_would_raise_false_alarms(tmp_path):
     plain, checking = programs(helped(tmp_path, OPENMP + SPAWNING))
-    assert (plain.starts_threads, checking) == (True, None)
+    assert (plain.starts_threads, checking.detects_races) == (True, False)
 
 
 @pytest.mark.parametrize("threads", [POSIX, OPENMP], ids=["posix", "openmp"])
@@ -84,3 +84,19 @@ def test_race_detector_stops_at_a_race_and_only_there(lock, status, tmp_path):
     requests = write(tmp_path, "requests", LENGTH.pack(0) + LENGTH.pack(len(request)) + request)
     argv = [*checking.argv, requests, tmp_path / "replies", "0"]
     assert subprocess.run(argv, env=checking.environment, capture_output=True).returncode == status
+
+
+@pytest.mark.parametrize(("clause", "verdict"), [("", "fail"), ("private(sum)", "pass")])
+def test_openmp_race_that_the_optimiser_hides_is_found(clause, verdict, tmp_path):
+    code = f"""#include <math.h>
+void rms_norm(float *out, const float *x, const float *weight, int rows, int d, float eps) {{
+    double sum;
+#pragma omp parallel for {clause}
+    for (int at = 0; at < rows * d; at += d) {{
+        sum = 0;
+        for (int j = 0; j < d; j++) sum += (double)x[at + j] * x[at + j];
+        for (int j = 0; j < d; j++) out[at + j] = x[at + j] / sqrt(sum / d + eps) * weight[j];
+    }}
+}}"""
+    entry = check_one(write(tmp_path, "port.c", code))
+    assert entry.verdict == verdict, said(entry)

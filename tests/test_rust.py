@@ -181,7 +181,7 @@ def test_option_of_a_build_script_that_did_not_run_is_not_taken_as_off(tmp_path)
     path = package(tmp_path, code, '[dependencies]\nabsent = { path = "absent" }')
     write(tmp_path, "build.rs", 'fn main() { println!("cargo:rustc-cfg=cube") }')
     assert "--cfg cube" in check_one(path, select=FEW).error.message
-    assert check_one(path, select=FEW, flags="--cfg cube").verdict == "fail"
+    assert "three-four" in check_one(path, select=FEW, flags="--cfg cube").error.message
     assert check_one(path, select=FEW, flags="--cfg none").verdict == "pass"
 
 

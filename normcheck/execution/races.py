@@ -36,9 +36,12 @@ def find_race(
 
 
 def _detected(port: Port, spec: Spec, form: InputForm, trials: list[Trial]) -> Outcome | None:
-    """Only a report counts. A detector is slow and large, so its other failures mean nothing."""
+    """Only a race counts. This is not the user's build, so its other failures mean nothing."""
     with contextlib.suppress(NormcheckError):
         if detecting := port.with_race_detector():
+            if not detecting.detects_races:
+                found = _varying(detecting, spec, form, trials)
+                return found if found and found.problem == "race" else None
             with Worker(detecting, spec, form.serial) as worker:
                 for trial in reversed(trials):
                     outcomes = worker.run(form, [trial], seconds=port.options.timeout)

@@ -118,7 +118,9 @@ class SourceCheck:
         @functools.cache
         def with_race_detector() -> Port | None:
             detecting = self._runner.build_with_race_detector(self._source, bindings, context)
-            return detecting and _port(detecting, bindings, context)._replace(detects_races=True)
+            return detecting and _port(detecting, bindings, context)._replace(
+                detects_races=detecting.detects_races
+            )
 
         port = _port(program, bindings, context)._replace(
             caveats=(*caveats, *program.caveats), with_race_detector=with_race_detector

@@ -87,6 +87,8 @@ class Program(NamedTuple):
     caveats: tuple[Caveat, ...] = ()
     starts_threads: bool = False
     """Whether the port may work in several threads. Its large cases are then repeated."""
+    detects_races: bool = False
+    """Whether it prints a report at the first race, and exits with RACE_STATUS."""
 
 
 class Runner(ABC, Generic[T, C, F]):
@@ -125,9 +127,9 @@ class Runner(ABC, Generic[T, C, F]):
     def build_with_race_detector(
         self, source: Source, bindings: Sequence["Binding[T, C, F]"], context: "BuildContext"
     ) -> Program | None:
-        """For a port that starts threads. None if no detector is at hand that is sound for it.
+        """For a port that starts threads: a build in which races show, if there is a sound one.
 
-        At the first race, the program prints the detector's report and exits with RACE_STATUS.
+        Unless it `detects_races`, a race shows as results that vary.
         """
         return None
 

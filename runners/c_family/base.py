@@ -40,6 +40,9 @@ _SANITIZERS = {
 }
 # Several threads even on one core, so that races can show, and none that spins between calls.
 _OPENMP = {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"}
+# The optimiser may hide a race by keeping a shared variable in a register. The second flag lets the
+# harness pause threads.
+_INTERLEAVED = ("-O0", "-fsanitize-coverage=trace-pc")
 
 
 class FamilyRunner(Runner[Holding, Making, Callee]):
@@ -99,16 +102,17 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
     ) -> Program | None:
         plain, unit = self.build(source, bindings, context), bindings[0].function.native.unit
         flags = Flags(context.options.flags, context.folder)
-        if not threads.can_be_followed(Path(plain.argv[0]), unit, flags):
-            return None
+        can_follow = threads.can_be_followed(Path(plain.argv[0]), unit, flags)
+        revealing = ("-fsanitize=thread", "-g") if can_follow else _INTERLEAVED
         try:
-            checking = _with_flags(context, *context.options.flags, "-fsanitize=thread", "-g")
+            checking = _with_flags(context, *context.options.flags, *revealing)
             program = self.build(source, bindings, checking)
-        except BuildError:  # Its library is not installed.
+        except BuildError:  # The sanitizer's library is not installed, or it needs the optimiser.
             return None
         # Some kernels lay out memory in a way that it cannot work with.
         works = starts(Path(program.argv[0]), program.environment, context)
-        return program if works and program.caveats == plain.caveats else None
+        is_same = works and program.caveats == plain.caveats
+        return program._replace(detects_races=can_follow) if is_same else None
 
 
 def _with_flags(context: BuildContext, *flags: str) -> BuildContext:

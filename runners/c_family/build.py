@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from normcheck.common.errors import BuildError, CallBuildError, LoadError
 from normcheck.process.watched import Stopped
 from normcheck.toolkit.context import BuildContext
@@ -14,7 +16,7 @@ from normcheck.toolkit.runner import Caveat, Source
 from .. import pruner, syntax
 from . import dialects, includes, messages, missing, parts
 from .compiler import Compiler
-from .linker import Linker
+from .linker import Linker, is_listed
 from .signatures import FamilyBinding
 from .toolchain import Toolchain
 from .unit import Unit
@@ -95,7 +97,7 @@ class Build:
         pruner.store_caveats(folder, (*self._caveats(), *caveats))
         read = self._compiler.inputs
         places = self._unit.header_places(self._source, self._toolchain, read)
-        return {*read, *places, *self._toolchain.linked_files()}
+        return {*read, *places, *self._sibling_places, *self._toolchain.linked_files()}
 
     def _build(self, content: bytes, program: Path) -> tuple[Caveat, ...]:
         name, latest = self._source.name, content
@@ -119,7 +121,21 @@ class Build:
 
     @functools.cached_property
     def _linker(self) -> Linker:
-        return Linker(self._source, self._compiler, self._toolchain)
+        return Linker(self._source, self._compiler, self._toolchain, self._configuring_siblings())
+
+    @property
+    def _sibling_places(self) -> set[Path]:
+        headers, dialect = self._unit.own_headers(), self._toolchain.dialect
+        return set(includes.sibling_places(self._source.path, headers, dialect))
+
+    def _configuring_siblings(self) -> Iterator[Path]:
+        """Those whose start-up code sets a variable of the port's. No missing symbol shows that."""
+        for path in filter(is_listed, self._sibling_places - {self._source.path}):
+            root = self._toolchain.dialect.parse(path.read_bytes())
+            if starting := set(self._start_up_in(root)):
+                uses = parts.Uses([*self._trees, root])
+                if starting.intersection(uses.setters_of(uses.reached_from(self._names))):
+                    yield path
 
     def _prunable(self, _: str) -> Iterator[pruner.Declaration]:
         checked = [(binding.function.name, binding.function.line) for binding in self._bindings]
@@ -130,26 +146,33 @@ class Build:
                 yield declaration._replace(must_stay=stays or declaration.must_stay)
 
     @functools.cached_property
-    def _needs(self) -> _Needs:
+    def _trees(self) -> list[Node]:
         headers = (self._toolchain.dialect.parse(path.read_bytes()) for path in self._unit.files)
-        uses = parts.Uses([self._unit.written, *headers])
-        names = [name for binding in self._bindings for name in self._names_of(binding)]
-        setters = uses.setters_of(uses.reached_from(names))
-        names += (name for part in setters for name in part.names)
-        return _Needs(uses.reached_from(names), setters)
+        return [self._unit.written, *headers]
 
-    def _names_of(self, binding: FamilyBinding) -> list[str]:
-        """With the words of its line, in case a macro there makes it."""
-        function = binding.function
-        line = b"".join(self._source.content.split(b"\n")[function.line - 1 : function.line])
-        words = syntax.mentions(self._toolchain.dialect.parse(line))
-        return [function.name, *function.scope, *words]
+    @functools.cached_property
+    def _needs(self) -> _Needs:
+        uses = parts.Uses(self._trees)
+        setters = uses.setters_of(uses.reached_from(self._names))
+        names = (name for part in setters for name in part.names)
+        return _Needs(uses.reached_from((*self._names, *names)), setters)
+
+    @property
+    def _names(self) -> Iterator[str]:
+        """Of each checked function, with the words of its line, in case a macro there makes it."""
+        for function in (binding.function for binding in self._bindings):
+            line = b"".join(self._source.content.split(b"\n")[function.line - 1 : function.line])
+            yield from (function.name, *function.scope)
+            yield from syntax.mentions(self._toolchain.dialect.parse(line))
 
     @functools.cached_property
     def _start_up(self) -> list[parts.Part]:
+        return self._start_up_in(self._unit.written)
+
+    def _start_up_in(self, root: Node) -> list[parts.Part]:
         """In C, every variable starts as a constant."""
         is_cpp = self._toolchain.dialect is dialects.CPP
-        starting = (part for part in parts.parts_in(self._unit.written) if part.may_run_at_start)
+        starting = (part for part in parts.parts_in(root) if part.may_run_at_start)
         return [part for part in starting if is_cpp or not part.is_variable]
 
     @property

@@ -34,9 +34,11 @@ def configurations_of(
     own += "".join(path.read_text("latin-1") for path in unit.own_headers())
     siblings = includes.sibling_places(source.path, unit.own_headers(), toolchain.dialect)
     linked = (path for path in {*siblings, *toolchain.flags.sources} if path.is_file())
-    pragmas = [found for path in linked for found in _OPENMP.findall(path.read_text("latin-1"))]
-    everything = "\n".join((own, (unit.root.text or b"").decode("latin-1"), *pragmas))
-    first, *fallbacks = _choices(own, everything, toolchain)
+    others = "\n".join(path.read_text("latin-1") for path in linked)
+    everything = "\n".join((own, others, (unit.root.text or b"").decode("latin-1")))
+    first, *fallbacks = _choices(f"{own}\n{others}", everything, toolchain)
+    # Only the file itself is preprocessed, so the fallbacks of the others are all taken as new.
+    others_branch = len(list(_choices(others, others, toolchain))) > 1
 
     def configuration(flags: Sequence[str]) -> Configuration:
         lacking = " and without -fopenmp" * ("-fopenmp" in first and "-fopenmp" not in flags)
@@ -49,7 +51,8 @@ def configurations_of(
     for fallback in map(configuration, fallbacks):
         unit = read(fallback.flags)
         # With no lines, the preprocessor refused it, as at an #error.
-        if unit.lines and not seen >= (code := _code(unit)):
+        code = _code(unit) if unit.lines else set()
+        if code - seen or (code and others_branch):
             seen |= code
             yield fallback
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from normcheck.common.errors import BuildError
@@ -15,15 +16,20 @@ from .toolchain import Toolchain
 
 
 class Linker:
-    def __init__(self, source: Source, compiler: Compiler, toolchain: Toolchain) -> None:
+    def __init__(
+        self, source: Source, compiler: Compiler, toolchain: Toolchain, siblings: Iterable[Path]
+    ) -> None:
         self._source, self._compiler, self._toolchain = source, compiler, toolchain
         self._flags = toolchain.flags
         self._tried = {source.path.resolve()}
         self.objects: dict[Path, Path] = {}
         """Of each other source that is linked."""
-        self.siblings: list[Path] = []
+        self.siblings = sorted(
+            {path.resolve() for path in siblings}
+            - {*map(Path.resolve, self._flags.sources), *self._tried}
+        )
         """Those of them that the user did not name."""
-        for path in self._flags.sources:
+        for path in (*self._flags.sources, *self.siblings):
             if problems := self._compile(path):
                 raise BuildError(f"it does not compile:{problems}")
 
@@ -55,7 +61,7 @@ class Linker:
         read = (path for path in self._compiler.inputs if not self._toolchain.is_system_file(path))
         files = {path.resolve() for path in (self._source.path, *read) if path.is_file()}
         candidates = includes.sibling_places(self._source.path, files, self._toolchain.dialect)
-        fresh = {path.resolve() for path in candidates if _is_listed(path)} - files - self._tried
+        fresh = {path.resolve() for path in candidates if is_listed(path)} - files - self._tried
         self.siblings += [path for path in sorted(fresh) if not self._compile(path)]
         self._compiler.inputs.update(candidates)
         return bool(fresh)
@@ -71,6 +77,6 @@ class Linker:
         return self._toolchain.run(*map(str, words), "-lm", "-o", program)
 
 
-def _is_listed(path: Path) -> bool:
+def is_listed(path: Path) -> bool:
     """Under this very name. On a disk that ignores case, util.C would also open util.c."""
     return path.is_file() and path.name in os.listdir(path.parent)

@@ -54,7 +54,7 @@ class GoRunner(Runner[Native, Callee | None, Callee]):
         except BuildError:  # It needs cgo, and not every system has it.
             return None
         settings = f"halt_on_error=1 atexit_sleep_ms=0 exitcode={RACE_STATUS}"
-        return program._replace(environment={"GORACE": settings})
+        return program._replace(environment={"GORACE": settings}, detects_races=True)
 
 
 def _check_syntax(source: Source, file: File, toolchain: Toolchain, context: BuildContext) -> None:

@@ -1,6 +1,6 @@
 /* The fixed part of the harness: it reads requests, has the glue make each call, and replies.
-   It is built once, without the user's flags, and calls only what ISO C reserves, since a port
-   may have a `read` or an `open` of its own. */
+   It is built once, without the user's flags, and calls hardly more than ISO C reserves, since a
+   port may have a `read` or an `open` of its own. */
 #include "normcheck.h"
 
 #include "elements.h"
@@ -8,13 +8,24 @@
 
 #include "arrays.h"
 
+#include <time.h>
+
 static const char GREETING[] = "normcheck 1";
 
 /* The status of a trial run, which only shows that the port's start-up code comes to an end. */
 enum { STARTED = 73 };
+enum { BRANCHES_BETWEEN_PAUSES = 50021 };
 
 /* The harness for C++ replaces this. */
 __attribute__((weak)) void normcheck_attempt(int binding) { normcheck_call(binding); }
+
+/* In the build that looks for races, the compiler calls this at each branch. A thread that pauses
+   now and then meets the others in the midst of their work, even on one busy core. */
+__attribute__((weak)) void __sanitizer_cov_trace_pc(void) {
+    static __thread unsigned branches;
+    const struct timespec moment = {0, 1000};
+    if (++branches % BRANCHES_BETWEEN_PAUSES == 0) nanosleep(&moment, NULL);
+}
 
 static int read_frame(FILE *requests, Buffer *frame) {
     uint64_t size;
