@@ -71,3 +71,14 @@ class NoCasesError(NormcheckError):
     """No case is left to run, so there can be no verdict."""
 
     stage = "cases"
+
+
+class UnconfinedStartUp(LoadError):
+    """The port has start-up code, and the system offers no confinement."""
+
+    @classmethod
+    def of(cls, what: str) -> "UnconfinedStartUp":
+        return cls(
+            f"{what} may run code as the program starts, and this system cannot confine it. "
+            "If that code is safe to run, add --no-sandbox."
+        )

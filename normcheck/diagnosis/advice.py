@@ -81,6 +81,7 @@ def cut_short(evidence: Evidence) -> list[str]:
     if len(port_run.outcomes) >= len(port_run.trials):
         return []
     how = "a hang" if port_run.outcomes[-1].problem == "hang" else "this"
+    how = "it passed a limit of time or memory" if port_run.obstacle else how
     return [f"After {how}, the remaining cases were not run."]
 
 

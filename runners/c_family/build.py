@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from normcheck.common.errors import BuildError, CallBuildError, LoadError
+from normcheck.common.errors import BuildError, CallBuildError, UnconfinedStartUp
 from normcheck.process.watched import Stopped
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Source
 
 from .. import pruner, syntax
 from . import dialects, includes, messages, missing, parts
+from .assembly import GLUE
 from .compiler import Compiler
 from .linker import Linker, is_listed
 from .signatures import FamilyBinding
@@ -90,10 +91,9 @@ class Build:
                 *self._build(pruner.blanked(content, ranges, parts.blank), program),
             )
         if obstacle and self._would_run_unconfined():
-            raise LoadError(
-                "it has code that runs as the program starts, and this system cannot confine that."
-                " If you trust it, add --no-sandbox."
-            )
+            kept = (part for part in self._start_up if part not in self._spare_start_up)
+            names = pruner.listed(name for part in kept for name in part.names[:1])
+            raise UnconfinedStartUp.of(names or "a header or a linked source")
         pruner.store_caveats(folder, (*self._caveats(), *caveats))
         read = self._compiler.inputs
         places = self._unit.header_places(self._source, self._toolchain, read)
@@ -214,7 +214,7 @@ class Build:
             if any(symbol.startswith(_OPENMP_SYMBOLS) for symbol in symbols):
                 return _DoesNotLink(f"it uses OpenMP. {missing.OPENMP_CURE}")
             return _DoesNotLink(f"it does not link:{messages.quoted(problems)}\n{advice}{cure}")
-        if messages.blames_glue(problems) and self._glue:
+        if problems[0].file == GLUE and self._glue:
             # A brace that the port leaves open shows only in what follows it.
             if not (alone := self._compiler.port(content, "")):
                 return CallBuildError(f"{messages.quoted(problems)}{cure}".lstrip("\n"))

@@ -4,7 +4,7 @@ from normcheck.toolkit import code
 
 from .. import syntax
 from ..bodies import Scope, routine_of
-from .declarations import Declarations, Routine
+from .declarations import Declarations, Routine, is_constructor_function
 
 _OPERATORS = ("operator()", "operator[]")
 _ZEROS = ("", "0", "0.0", "0.0f", "NULL", "nullptr", "((void*)0)", "__null")
@@ -28,8 +28,6 @@ class UnitCode(code.Code):
 
 
 def _neutral(routine: Routine, declarations: Declarations) -> code.Routine:
-    attributes = (one for one in routine.node.children if one.type == "attribute_specifier")
-    is_early = any("constructor" in syntax.text(attribute) for attribute in attributes)
     fields = declarations.field_names if declarations.class_at(routine.scope) else ()
-    is_implicit = is_early or declarations.is_special(routine)
+    is_implicit = is_constructor_function(routine.node) or declarations.is_special(routine)
     return routine_of(routine.name, routine.node, scope=Scope(fields), is_implicit=is_implicit)

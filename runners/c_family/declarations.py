@@ -12,7 +12,7 @@ Scope = tuple[str, ...]
 
 CLASSES = ("struct_specifier", "class_specifier")
 _WRAPPERS = ("reference_declarator", "parenthesized_declarator", "attributed_declarator")
-_TRANSPARENT = ("linkage_specification", "declaration_list", "ERROR")
+CONTAINERS = ("namespace_definition", "linkage_specification", "declaration_list", "ERROR")
 
 
 class Routine(NamedTuple):
@@ -172,7 +172,7 @@ class Declarations:
             names = syntax.field_text(node, "name").replace("::", " ").split()
             self.namespaces.add((*scope, *names))
             self._read_all(node.children_by_field_name("body"), (*scope, *names))
-        elif node.type in _TRANSPARENT or node.type.startswith(("preproc_if", "preproc_el")):
+        elif node.type in CONTAINERS or node.type.startswith(("preproc_if", "preproc_el")):
             self._read_all(node.named_children, scope)
         elif node.type == "template_declaration":
             listed = node.children_by_field_name("parameters")
@@ -223,3 +223,9 @@ class Declarations:
         if not tagged:
             self.anonymous[node] = defined
         self._read_all(body.named_children, scope if self.is_c else path)
+
+
+def is_constructor_function(node: Node) -> bool:
+    """Whether an attribute makes it run before main."""
+    attributes = (child for child in node.children if "attribute" in child.type)
+    return any("constructor" in syntax.text(attribute) for attribute in attributes)

@@ -9,6 +9,7 @@ from pathlib import Path
 from tree_sitter import Node
 
 from .. import syntax
+from .declarations import CONTAINERS
 from .dialects import CPP, SOURCES, Dialect
 
 USUAL_STANDARD = "-std=gnu++17"
@@ -21,7 +22,6 @@ _STANDARD_HEADERS = frozenset((
 _SINCE_CPP20 = frozenset((
     "<span>", "<ranges>", "<concepts>", "<numbers>", "<bit>", "<compare>", "<format>",
 ))  # fmt: skip
-_CONTAINERS = ("namespace_definition", "linkage_specification", "declaration_list", "ERROR")
 _LEVELS_UP = 5
 _DIRECTIVE = re.compile(rb"^[ \t]*#(?:.*\\\r?\n)*.*", re.MULTILINE)
 _HEADER_NAME = re.compile(rb'"[^"\n\0]+"|<[\w./+-]+>')
@@ -33,7 +33,7 @@ def directives(parent: Node) -> Iterator[Node]:
         is_directive = node.type.startswith("preproc_")
         if is_directive:
             yield node
-        if is_directive or node.type in _CONTAINERS:
+        if is_directive or node.type in CONTAINERS:
             yield from directives(node)
 
 

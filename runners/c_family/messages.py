@@ -44,10 +44,6 @@ def undefined_symbols(output: str) -> list[str]:
     return ["".join(groups).partition("(")[0] for groups in _UNDEFINED.findall(output)]
 
 
-def blames_glue(problems: Sequence[Problem[str]]) -> bool:
-    return problems[0].file == GLUE
-
-
 def quoted(problems: Sequence[Problem[str]]) -> str:
     """Without the errors in the glue, if they follow from the port's own."""
     own = [problem for problem in problems if problem.file != GLUE] or problems

@@ -7,9 +7,16 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from .. import pruner, syntax
-from .declarations import CLASSES, declared_name, has_word, path_of, routine_in
+from .declarations import (
+    CLASSES,
+    CONTAINERS,
+    declared_name,
+    has_word,
+    is_constructor_function,
+    path_of,
+    routine_in,
+)
 
-_CONTAINERS = ("namespace_definition", "linkage_specification", "declaration_list", "ERROR")
 _CONDITIONS = ("preproc_if", "preproc_el")
 _MACROS = ("preproc_def", "preproc_function_def")
 _DECLARATIONS = ("definition", "declaration", "statement", "specifier")
@@ -73,8 +80,7 @@ class Part(NamedTuple):
     def may_run_at_start(self) -> bool:
         """Whether it is a constructor function, or a variable that may not be a plain constant."""
         if not self.is_variable:
-            attributes = (node for node in self.core.children if "attribute" in node.type)
-            return any(b"constructor" in (node.text or b"") for node in attributes)
+            return is_constructor_function(self.core)
         types = {node.type for node in syntax.descendants(self.core)}
         if has_word(self.core, "constexpr") or has_word(self.core, "extern"):
             return False
@@ -89,7 +95,7 @@ def parts_in(parent: Node, conditions: frozenset[str] = frozenset()) -> Iterator
         if node.type.startswith(_CONDITIONS):
             test = node.child_by_field_name("name") or node.child_by_field_name("condition")
             yield from parts_in(node, conditions | tested_macros(f"#if {syntax.text(test)}"))
-        elif node.type in _CONTAINERS:
+        elif node.type in CONTAINERS:
             yield from parts_in(node, conditions)
         elif node.type.endswith(_DECLARATIONS) or node.type in _MACROS:
             yield Part(node, conditions)

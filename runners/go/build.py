@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from normcheck.common.errors import BuildError, CallBuildError, LoadError, ToolchainError
+from normcheck.common.errors import BuildError, CallBuildError, ToolchainError, UnconfinedStartUp
 from normcheck.toolkit.context import BuildContext, Finished
 from normcheck.toolkit.runner import Caveat, Program, Source
 
@@ -96,10 +96,7 @@ class Build:
         found = [(name, d.node) for name, f in self._files.items() for d in sources.startup_code(f)]
         for name, node in (*found, *self._outside):
             what = field_text(node, "name").strip("_.") or field_text(node, "path") or "a variable"
-            raise LoadError(
-                f"{what} ({name}:{line(node)}) may run code as the program starts, and this system "
-                "cannot confine it. If that code is safe to run, add --no-sandbox."
-            )
+            raise UnconfinedStartUp.of(f"{what} ({name}:{line(node)})")
 
     def _compile(self, folder: Path) -> list[Path]:
         whole = {name: file.content for name, file in self._files.items()}

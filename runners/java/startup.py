@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from normcheck.common.errors import LoadError
+from normcheck.common.errors import UnconfinedStartUp
 
 from .. import syntax
 from .declarations import File, children
@@ -17,10 +17,7 @@ def refuse_initialisers(files: Iterable[tuple[str, File]]) -> None:
     for name, file in files:
         for code in _startup_code(file):
             for call in filter(_is_call, syntax.descendants(code)):
-                raise LoadError(
-                    f"a static initialiser runs code ({name}:{syntax.line(call)}), and this system "
-                    "cannot confine it. If it is safe to run, add --no-sandbox."
-                )
+                raise UnconfinedStartUp.of(f"a static initialiser ({name}:{syntax.line(call)})")
 
 
 def _startup_code(file: File) -> Iterator[Node]:

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from normcheck.common.errors import (
     BuildError,
     CallBuildError,
-    LoadError,
     NormcheckError,
     ToolchainError,
+    UnconfinedStartUp,
 )
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Program, Source
@@ -75,10 +75,7 @@ class Build:
     def program(self) -> Program:
         code = "\n".join(text(module.body) for module in self._crate.modules)
         if _STARTUP_CODE.search(code) and not self._context.may_run_startup_code:
-            raise LoadError(
-                "it has code that runs as the program starts, and this system cannot confine it. "
-                "If that code is safe to run, add --no-sandbox."
-            )
+            raise UnconfinedStartUp.of("its crate")
         self._refuse_undecided_options()
         cache, key = self._context.workspace.cache, list(self._key())
         folder = cache.entry(key, self._compile)
