@@ -47,11 +47,7 @@ def undefined_symbols(output: str) -> list[str]:
 def quoted(problems: Sequence[Problem[str]]) -> str:
     """Without the errors in the glue, if they follow from the port's own."""
     own = [problem for problem in problems if problem.file != GLUE] or problems
-    return excerpt("\n".join(problem.message.partition("\n")[2] for problem in own))
-
-
-def excerpt(output: str) -> str:
-    lines = output.splitlines()
+    lines = "\n".join(problem.message.partition("\n")[2] for problem in own).splitlines()
     shown = [line[:_LONGEST_LINE] for line in lines[:_MOST_LINES]]
     if len(lines) > _MOST_LINES:
         shown.append("...")

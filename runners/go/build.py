@@ -112,8 +112,7 @@ class Build:
     def _prunable(self, name: str) -> Iterator[Declaration]:
         lines = [binding.function.line for binding in self._bindings if name == self._source.name]
         # Nothing would show that start-up code which sets a variable of the port's is gone.
-        files = self._files.values()
-        setters = set(sources.setters(files, sources.reached(files, self._roots)))
+        setters = set(sources.setters(self._files.values(), self._roots))
         return sources.prunable(
             self._files[name], lambda node: node in setters or line(node) in lines
         )

@@ -1,5 +1,6 @@
 """The files that are built with a port, what they do at start-up, and their copies."""
 
+import functools
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 
@@ -8,6 +9,7 @@ from tree_sitter import Node
 from normcheck.toolkit.runner import Caveat
 
 from .. import pruner
+from ..bodies import routine_of
 from ..syntax import descendants, field_text, mentions, text
 from .package import Declaration, File, Package, import_name
 
@@ -52,7 +54,9 @@ def _makes_calls(node: Node) -> bool:
     return node.type != "func_literal" and any(map(_makes_calls, node.named_children))
 
 
-def reached(files: Iterable[File], roots: Iterable[str]) -> set[Declaration]:
+def reached(
+    files: Iterable[File], roots: Iterable[str], uses: Callable[[Node], Iterable[str]] = mentions
+) -> set[Declaration]:
     """All that these names lead to, going by spelling."""
     names, everything = set(roots), {item for file in files for item in file.declarations}
     found: set[Declaration] = set()
@@ -60,7 +64,7 @@ def reached(files: Iterable[File], roots: Iterable[str]) -> set[Declaration]:
         item for item in everything - found if names & {n.lstrip(".") for n in item.names}
     }:
         found |= more
-        names.update(*(mentions(item.node) for item in more))
+        names.update(*(uses(item.node) for item in more))
     return found
 
 
@@ -71,12 +75,21 @@ def may_start_goroutines(code: Iterable[Declaration], outside: set[str]) -> bool
     return any(text(token) in starters for token in tokens)
 
 
-def setters(files: Collection[File], used: set[Declaration]) -> Iterator[Node]:
-    """The start-up code that may change a variable among those that are `used`."""
-    state = {item for item in used if item.node.type == "var_spec"}
+def setters(files: Collection[File], roots: Iterable[str]) -> Iterator[Node]:
+    """The start-up code that may change a variable which these functions use."""
+    uses = functools.cache(_outer_names)
+    state = {item for item in reached(files, roots, uses) if item.node.type == "var_spec"}
     for item in (item for file in files for item in startup_code(file)):
-        if state & reached(files, mentions(item.node) - {"init", "_"}) - {item}:
+        if state & reached(files, uses(item.node) - {"init", "_"}, uses) - {item}:
             yield item.node
+
+
+def _outer_names(node: Node) -> frozenset[str]:
+    """Those that it mentions, less a function's own parameters and variables."""
+    if node.type not in ("function_declaration", "method_declaration"):
+        return mentions(node)
+    body = routine_of(field_text(node, "name"), node).body
+    return frozenset(name.lstrip(".") for name in body.reads | body.assigns)
 
 
 def prunable(file: File, must_stay: Callable[[Node], bool]) -> Iterator[pruner.Declaration]:
