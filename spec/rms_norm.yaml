@@ -223,6 +223,19 @@ families:
       - {name: signs-for-weight, weight: {make: cycle, values: [1, -1, -1]}}
       - {name: all-alike, x: [[1, 4, -2, 3]], weight: [1, 4, -2, 3]}
 
+# Made at the sizes that a port's source names, from the first recipe that suits the precision and the width.
+thresholds:
+  - name: mixed
+    x: {rows: [{make: signed, low: 0.5, high: 1.5},
+               {make: dense, low: -0.001, high: 0.001},
+               {make: dense, low: -1.4, high: 1.4, set: {-1: -3009.7}},
+               {make: dense, low: 299, high: 301},
+               {make: cycle, values: [0.0078125]},
+               0,
+               {make: dense, low: -5, high: 5, scale_every: {31: 200}, set: {0: 3009.7}}]}
+    rounded: true
+    weight: {make: signed, low: 0.25, high: 4}
+
 # Built at each check and run in this order, because they are huge or are about the call itself.
 run_time:
   - name: again
@@ -282,6 +295,8 @@ run_time:
     why: The output buffer is the input's.
     cases:
       - {name: "{shape}", each: {shape: [[3, 7], [2, 64], [3, 131], [1, 1024]]}, layout: aliased}
+      - {name: 3x8200, shape: [3, 41], repeat_values: 200, layout: aliased}
+      - {name: 263x24, shape: [7, 24], repeat_rows_to: 263, layout: aliased}
 
   # The sizes are GPT-2's: most values near 1, a few channels up to 3,010, and weights from 0.004 to 17.4.
   - name: model
@@ -298,7 +313,7 @@ run_time:
           rounded: true
           weight: {make: dense, low: 0.004, high: 1.3, scale_every: {61: 13}}
       - name: "d{width}"
-        each: {width: [896, 1152, 1280, 1600, 2560, 3584, 4096, 7168, 16384]}
+        each: {width: [896, 1152, 1280, 1600, 2560, 3584, 4096, 4608, 7168, 16384]}
         rows: 1
         x: {make: signed, low: 0.5, high: 1.5, scale_every: {509: 8}}
         tight_sums: 1.5
@@ -337,6 +352,29 @@ run_time:
       - name: d768
         shape: [3, 768]
         x: {rows: [{seed: a}, {seed: a, set: {557: 96}}, {seed: a, set: {557: 96, 558: -96}}]}
+
+  - name: sampled
+    why: A look at the first row, or at a few columns, says nothing of the others.
+    tags: [full]
+    cases:
+      - {name: plain-weight-but-one, shape: [1, 300], weight: {make: cycle, values: [1], set: {173: 3}}}
+      - {name: zeros-but-one, shape: [2, 300], x: {make: cycle, values: [0], set: {173: 3}}}
+      - {name: constant-but-one, shape: [2, 300], x: {make: cycle, values: [1], set: {173: 3}}}
+      - name: tame-first-row
+        shape: [5, 96]
+        x: {rows: [&tame {make: balanced, low: -2, high: 2}, {make: dense, low: -0.002, high: 0.002},
+                   {make: dense, low: -900, high: 900}, 0, *tame]}
+        rounded: true
+
+  - name: wide-and-hard
+    why: A path for wide rows, or for many, must cope with the same values as any other.
+    cases:
+      - name: tiny-d12288
+        shape: [1, 96]
+        repeat_values: 128
+        x: {make: dense, low: -0.0005, high: 0.0005}
+        rounded: true
+      - {name: zeros-d4224, shape: [2, 33], repeat_values: 128, x: {rows: [0, {low: -6, high: -0.25}]}}
 
   - name: epsilon-digits
     why: The largest output, of a row whose spread is near epsilon, shows epsilon's last digits.

@@ -20,6 +20,7 @@ def run(arguments: argparse.Namespace) -> int:
     from normcheck.reports.literals import literals
     from normcheck.suite.specs import choose_spec, load_specs
     from normcheck.suite.suites import Suites
+    from normcheck.suite.thresholds import threshold_named
     from normcheck.suite.trials import every_staging
     from normcheck.toolkit import plugins
 
@@ -27,6 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     spec = choose_spec(load_specs(arguments.spec), arguments.case.partition("/")[0])
     suite = Suites().get(spec, Options(cases=arguments.cases))
     cases = {case.id: case for case in suite.cases}
+    if threshold := threshold_named(spec, arguments.case):
+        cases.setdefault(arguments.case, threshold.case())
     if arguments.case not in cases:
         raise UsageError(f"there is no case {arguments.case}. {suggestion(arguments.case, cases)}")
     case = cases[arguments.case]

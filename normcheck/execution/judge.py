@@ -95,7 +95,8 @@ def miss(trial: Trial, expectation: Expectation, got: Array) -> Miss:
     if math.isnan(error):
         return Miss(math.inf, math.inf)
     if isinstance(expectation.allowed, np.ndarray):
-        return Miss(float((differences / expectation.allowed).max()), error)
+        differences /= expectation.allowed
+        return Miss(float(differences.max()), error)
     return Miss(error / expectation.allowed, error)
 
 
@@ -105,7 +106,8 @@ def errors(trial: Trial, got: Array) -> Array:
 
 
 def _differences(trial: Trial, expected: Array, got: Array) -> Array:
-    differences: Array = np.abs(got - expected)
+    differences: Array = got - expected
+    np.abs(differences, out=differences)
     if (nan_row := trial.case.staging.nan_row) is not None:
         # An output with one value for each column takes in every row, and so the NaN too.
         rows = differences.reshape(-1, differences.shape[-1])

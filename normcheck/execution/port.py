@@ -31,6 +31,8 @@ class Port(NamedTuple):
     with_race_detector: Callable[[], "Port | None"] = _no_detector
     """Builds it again with a race detector, if there is one."""
     detects_races: bool = False
+    source: bytes = b""
+    """The text of its file, whose constants say at which sizes to add cases."""
 
 
 class Greeting(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,10 +17,14 @@ from normcheck.execution.refusals import refusal_advice, refused
 from normcheck.execution.worker import FATAL, Worker
 from normcheck.process.link import Link
 from normcheck.suite.case import Case
-from normcheck.suite.suites import Suite
+from normcheck.suite.constants import size_constants
+from normcheck.suite.suites import Suite, is_selected
 from normcheck.suite.tolerance import round_to
 from normcheck.suite.trials import Conditions, Trial
 from normcheck.toolkit.runner import Caveat
+
+if TYPE_CHECKING:
+    from normcheck.suite.thresholds import Threshold
 
 _FLAT_PROBE_SECONDS = 2.0
 # Writing 1e-5f for 1e-5 moves no output further than this.
@@ -75,6 +80,19 @@ class PortRun:
         others = patterns - {case.id for case in self.suite.cases}
         cases = (trial.case for trial in self.trials)
         return {case.id for case in cases if case.id in patterns or any(map(case.matches, others))}
+
+    def thresholds(self) -> "list[Threshold]":
+        """The cases that its source calls for, whether or not they are selected."""
+        binding, port = self.form.binding, self.port
+        constants = size_constants(port.source, binding.function.line, binding.function.mentions)
+        if not (constants or port.starts_threads):
+            return []
+        from normcheck.suite.threshold_shapes import Hints
+        from normcheck.suite.thresholds import thresholds
+
+        is_nested = (binding.x.type.depth or 0) > 1 and not binding.x.type.tensor
+        hints = Hints(constants, port.starts_threads, is_nested)
+        return thresholds(self.spec, hints, self.conditions)
 
     def run(self) -> None:
         fitnesses = []
@@ -199,13 +217,16 @@ class PortRun:
 
     def _plan(self) -> None:
         self.trials = self.suite.plan(self.conditions, self.options)
+        added = self._threshold_trials()
         if self.options.fuzz:
             from normcheck.suite.fuzz import fuzz_trials
 
+            added += fuzz_trials(self.spec, self.conditions, self.options)
+        if added:
             # Before the NaN cases, which are last because a port may die of them.
             usual = [trial for trial in self.trials if trial.case.family != "nan"]
             last = [trial for trial in self.trials if trial.case.family == "nan"]
-            self.trials = [*usual, *fuzz_trials(self.spec, self.conditions, self.options), *last]
+            self.trials = [*usual, *added, *last]
         if not any(trial.case.staging.nan_row is None for trial in self.trials):
             cure = "Loosen --select, --skip, --tier or the declared limits."
             raise NoCasesError(
@@ -222,6 +243,16 @@ class PortRun:
                 self.form = self.form._replace(conventions=(*self.form.conventions, usual))
         if self.form.conventions:
             self.outcomes = self.rejudged(self.outcomes, self.conditions)
+
+    def _threshold_trials(self) -> list[Trial]:
+        options = self.options
+        return self.prepare(
+            [
+                threshold.case()
+                for threshold in (self.thresholds() if options.tier == "full" else ())
+                if is_selected(threshold.matches, options.select, options.skip)
+            ]
+        )
 
     def _settle_aliasing(self) -> None:
         """A port that cannot be given x as its out cannot go wrong that way."""

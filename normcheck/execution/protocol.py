@@ -50,7 +50,7 @@ def scalar(value: float) -> bytes:
 
 
 def array(values: Array) -> bytes:
-    return _heading(values.shape) + values.astype("<f8", copy=False).tobytes()
+    return _heading(values.shape) + values.astype("<f8", "C", copy=False).data
 
 
 @functools.lru_cache(1024)

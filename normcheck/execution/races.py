@@ -15,6 +15,8 @@ from normcheck.suite.trials import Trial
 
 _REPEATS = 6
 _LARGEST = 4
+_MOST_VALUES = 1_600_000
+"""Of the largest trials together, as the outputs of all their repeats are kept."""
 _SUSPECTS = 2
 _PROCESSES = 3
 
@@ -28,7 +30,12 @@ def find_race(
     ]
     numeric.sort(key=lambda outcome: -outcome.trial.x.size)
     suspects = [outcome for outcome in numeric if outcome.problem == "wrong"][:_SUSPECTS]
-    chosen = (*numeric[:_LARGEST], *suspects)
+    chosen, left = [], _MOST_VALUES
+    for outcome in numeric:
+        if len(chosen) < _LARGEST and outcome.trial.x.size <= left:
+            chosen.append(outcome)
+            left -= outcome.trial.x.size
+    chosen += suspects
     trials = list({outcome.trial.case.id: outcome.trial for outcome in chosen}.values())
     if not trials:
         return None

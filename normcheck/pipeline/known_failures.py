@@ -104,6 +104,7 @@ class Review:
             if pattern not in self._listed
             and not is_about_another_op(pattern, port_run.spec)
             and not any(case.matches(pattern) for case in cases)
+            and not any(threshold.matches(pattern) for threshold in port_run.thresholds())
         ]
         for why, names in (("now passing", mended), ("matching no case", idle)):
             if names:

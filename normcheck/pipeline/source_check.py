@@ -123,7 +123,9 @@ class SourceCheck:
             )
 
         port = _port(program, bindings, context)._replace(
-            caveats=(*caveats, *program.caveats), with_race_detector=with_race_detector
+            caveats=(*caveats, *program.caveats),
+            with_race_detector=with_race_detector,
+            source=self._source.content,
         )
         return judge_targets(self._resources, self._entry, targets, port)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from normcheck.suite.case import LAYOUTS, VIEWS, Case
+from normcheck.suite.case import LAYOUTS, VIEWS, Case, Staging
 from normcheck.suite.specs import Spec
 from normcheck.suite.tolerance import accumulator, allowances, arithmetic_of, is_exact, round_to
 from normcheck.suite.trials import Conditions, Expectation, Trial, as_matrices, weight_sizes
@@ -107,11 +107,15 @@ class _Enlargement(NamedTuple):
 
 
 def _applies(case: Case, conditions: Conditions) -> bool:
-    staging = case.staging
+    is_meant = case.dtypes is None or conditions.precision in case.dtypes
+    return is_meant and can_stage(case.staging, conditions)
+
+
+def can_stage(staging: Staging, conditions: Conditions) -> bool:
+    """Whether such a port can be called in that way."""
     layouts = (LAYOUTS[0], *(VIEWS if conditions.takes_views else ()), *conditions.layouts)
     return (
-        (case.dtypes is None or conditions.precision in case.dtypes)
-        and (not staging.omit_epsilon or conditions.takes_epsilon == "optionally")
+        (not staging.omit_epsilon or conditions.takes_epsilon == "optionally")
         and staging.layout in layouts
         and (not staging.row_stride or conditions.takes_row_stride)
         and all(name in conditions.optional_weights for name in staging.omit_weight)

@@ -10,7 +10,7 @@ import numpy as np
 from normcheck.common.documents import Place
 from normcheck.common.phrases import suggestion
 from normcheck.suite.case import Case, Staging
-from normcheck.suite.specs import Spec
+from normcheck.suite.specs import THRESHOLD, Spec
 from normcheck.suite.tolerance import allowances, arithmetic_of, is_exact
 from normcheck.suite.trials import as_matrices
 from normcheck.toolkit.operation import Array, Operands
@@ -54,6 +54,18 @@ def fresh_case(spec: Spec, recipe: Mapping[str, Any], name: str, stretch: float)
     *leading, width = _shape({**spec.document.data.get("defaults", {}), **recipe})
     changed = {**recipe, "name": name, "shape": [*leading, int(width * stretch)]}
     return _case(spec, {"name": "fuzz", "why": recipe["why"]}, changed, may_stage=True)
+
+
+def threshold_case(
+    spec: Spec, recipe: Mapping[str, Any], name: str, shape: tuple[int, int]
+) -> Case:
+    why = "Hard rows, at a size where the port's source may start another path."
+    family = {"name": THRESHOLD, "why": why, "tags": ["full"]}
+    try:
+        return _case(spec, family, {**recipe, "name": name, "shape": shape}, may_stage=True)
+    except (ValueError, OverflowError) as problem:
+        place: Place = ["thresholds", spec.threshold_recipes.index(recipe)]
+        raise spec.document.error(place, str(problem)) from None
 
 
 def tier_of(spec: Spec, case: Case) -> str:

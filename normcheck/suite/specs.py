@@ -1,7 +1,7 @@
 """An op's spec: the one source of its names, constants and case recipes."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from normcheck.toolkit.operation import Operation
 
 CATALOGUE = "faults.yaml"
+THRESHOLD = "threshold"
+"""The family of the cases that are made at the sizes which a port's source names."""
 
 
 class Input(NamedTuple):
@@ -149,6 +151,13 @@ class Spec:
         if section not in data and self.is_ours:
             data = read_yaml_part(self.document.path, first=section).data
         return data.get(section, ())
+
+    @functools.cached_property
+    def threshold_recipes(self) -> Sequence[Mapping[str, Any]]:
+        data = self.document.data
+        if "thresholds" not in data and self.is_ours:
+            data = read_yaml_part(self.document.path, first="thresholds", end="run_time").data
+        return tuple(data.get("thresholds", ()))
 
     @property
     def is_ours(self) -> bool:

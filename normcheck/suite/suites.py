@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from normcheck.suite import vectors
 from normcheck.suite.case import Case
 from normcheck.suite.preparation import prepare
 from normcheck.suite.recipes import run_time_cases, stored_cases, tier_of
-from normcheck.suite.specs import Spec, is_about_another_op
+from normcheck.suite.specs import THRESHOLD, Spec, is_about_another_op
 from normcheck.suite.trials import Conditions, Trial
 
 _KEPT_PLANS = 6
@@ -58,17 +58,15 @@ class Suite:
         self, conditions: Conditions, tier: str, select: Sequence[str], skip: Sequence[str]
     ) -> list[Trial]:
         for pattern in select:
-            is_fuzz = pattern.partition("/")[0] == "fuzz"
-            ours = not (is_fuzz or is_about_another_op(pattern, self.spec))
+            is_made_later = pattern.partition("/")[0] == "fuzz" or THRESHOLD in pattern.split("/")
+            ours = not (is_made_later or is_about_another_op(pattern, self.spec))
             if ours and not any(case.matches(pattern) for case in self.cases):
                 cure = suggestion(pattern, dict.fromkeys(case.family for case in self.cases))
                 raise NoCasesError(f"no {self.spec.op} case is left for --select {pattern}. {cure}")
         chosen = (
             case
             for case in self.cases
-            if (tier == "full" or tier in case.tags)
-            and (not select or any(map(case.matches, select)))
-            and not any(map(case.matches, skip))
+            if (tier == "full" or tier in case.tags) and is_selected(case.matches, select, skip)
         )
         return self.trials(chosen, conditions)
 
@@ -76,6 +74,10 @@ class Suite:
         if "core" in case.tags or "full" in case.tags:
             return case
         return case._replace(tags=(tier_of(self.spec, case), *case.tags))
+
+
+def is_selected(matches: Callable[[str], bool], select: Sequence[str], skip: Sequence[str]) -> bool:
+    return (not select or any(map(matches, select))) and not any(map(matches, skip))
 
 
 class Suites:

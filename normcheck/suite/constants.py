@@ -1,0 +1,66 @@
+"""Reads the whole numbers in a port's text, in any language. They say where its paths may start."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+SMALLEST = 33
+"""The fixed cases have every width up to here, and every remainder of one."""
+MOST = 8
+
+_DIGITS = r"0[xX][\da-fA-F]{1,16}(?:[_'][\da-fA-F]{1,8}){0,8}|\d{1,20}(?:[_']\d{1,8}){0,8}"
+# With a suffix such as `ull` or `usize`, and not the start of a real number. `0..64` is a range.
+_LITERAL = rf"(?:{_DIGITS})(?:[uUlLn]{{1,3}}|_?[ui](?:\d\d|size))?(?!\w|\.(?!\.))"
+_NOT_IN_A_WORD_OR_REAL = r"(?<!\w)(?<![^.]\.)(?<![\d.][eE][-+])"
+_EXPRESSION = rf"(?=\d){_NOT_IN_A_WORD_OR_REAL}{_LITERAL}(?: *(?:\*\*?|<<) *{_LITERAL}){{0,4}}"
+_PROSE = r'(?m)^[ \t]*(?://|# |/\*|\* ).*|"""[^"]*"""'
+_LARGEST_EXPONENT = 64
+# A name on more lines than this is a local variable or a keyword, and points nowhere.
+_RARE_LINES = 6
+
+
+def size_constants(content: bytes, line: int, mentions: Collection[str]) -> list[int]:
+    """At most `MOST`, the nearest first: to the function on `line`, or to a name it `mentions`."""
+    text = content.decode("latin-1")
+    if not re.search(r"\b\d[\dxX_']|<<|\d ?\*", text):
+        return []  # Most ports end here, before the longer patterns are compiled.
+    lines = re.sub(_PROSE, lambda prose: "\n" * prose[0].count("\n"), text).split("\n")
+    places = defaultdict(list)
+    for number, code in enumerate(lines, 1):
+        for expression in re.findall(_EXPRESSION, code):
+            if (value := _value(expression)) >= SMALLEST:
+                places[value].append(number)
+    anchors = [line, *(_lines_of(mentions, lines) if len(places) > MOST else ())]
+
+    def distance(value: int) -> int:
+        return min(abs(place - anchor) for place in places[value] for anchor in anchors)
+
+    return sorted(places, key=distance)[:MOST]
+
+
+def _value(expression: str) -> int:
+    """Powers bind tightest and shifts loosest, in every language that has them."""
+    value, *shifts = (
+        math.prod(map(_power, re.split(r"(?<!\*)\*(?!\*)", product)))
+        for product in expression.split("<<")
+    )
+    return value << min(sum(shifts), _LARGEST_EXPONENT)
+
+
+def _power(term: str) -> int:
+    base, *exponents = (
+        int(re.sub("[_']", "", digits), 16 if "x" in digits.lower() else 10)
+        for digits in re.findall(rf"\b(?:{_DIGITS})", term)
+    )
+    return int(base ** min(math.prod(exponents), _LARGEST_EXPONENT))
+
+
+def _lines_of(names: Collection[str], lines: list[str]) -> list[int]:
+    found = defaultdict(list)
+    for number, code in enumerate(lines, 1):
+        for name in set(re.findall(r"\w+", code)).intersection(names):
+            found[name].append(number)
+    return [
+        number for numbers in found.values() if len(numbers) <= _RARE_LINES for number in numbers
+    ]

@@ -1,0 +1,100 @@
+"""The shapes that reach the paths of a port, given the constants at which they may start."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from normcheck.suite.trials import Conditions
+
+MAX_WIDTH = 2**17
+MAX_VALUES = 2_300_000
+"""Of one case, which then stays within our own memory."""
+MIXED_ROWS = 7
+"""How many rows differ. It is prime, so that no tile of rows holds the same as the next."""
+
+_THREADED_VALUES = 2**20
+_USUAL_WIDTH = 768
+_CHEAP_VALUES = 2**16
+# Up to here the fixed cases have every width, and every count of values is passed by many of them.
+_COVERED_WIDTH, _COVERED_VALUES = 128, 1024
+
+
+class Hints(NamedTuple):
+    """What is known of where a port's paths start."""
+
+    constants: Sequence[int] = ()
+    """The likeliest first."""
+    starts_threads: bool = False
+    is_nested: bool = False
+    """Whether it takes lists of rows, which are slow to fill."""
+
+
+class Shape(NamedTuple):
+    rows: int
+    width: int
+
+    @property
+    def values(self) -> int:
+        return self.rows * self.width
+
+
+def shapes(hints: Hints, conditions: Conditions, element_bytes: int) -> Iterator[Shape]:
+    """The most telling first. Some may be too large, or come twice."""
+    constants, step = hints.constants, conditions.width_multiple or 1
+    widest = min(MAX_WIDTH, conditions.max_width or MAX_WIDTH) // step * step
+
+    def allowed(width: int) -> int:
+        return max(step, min(math.ceil(width / step) * step, widest))
+
+    def wide(width: int) -> Iterator[Shape]:
+        if _COVERED_WIDTH < width <= widest:
+            yield Shape(MIXED_ROWS if width < _CHEAP_VALUES // 4 else 3, allowed(width))
+
+    def tall(rows: int) -> Iterator[Shape]:
+        width = next((width for width in (64, 16, 4) if rows * width <= 4 * _CHEAP_VALUES), 2)
+        yield Shape(rows, allowed(width))
+
+    def holding(values: int) -> Iterator[Shape]:
+        """As wide as a path for wide rows may ask, if that leaves enough rows."""
+        if _COVERED_VALUES <= values <= MAX_VALUES:
+            widths = (
+                _USUAL_WIDTH,
+                64,
+                *(2 * constant for constant in constants if constant <= 4096),
+            )
+            width = allowed(max(width for width in widths if 16 * width <= values))
+            yield Shape(_awkward(values // width + 1), width)
+
+    def reaching(constant: int) -> Iterator[Shape]:
+        """An index times the width passes it, as in a division by multiplying and shifting."""
+        if MAX_VALUES < constant <= 2**32 and constant.bit_count() == 1:
+            yield Shape(MIXED_ROWS, allowed(_awkward(math.isqrt(constant) * 5 // 8)))
+
+    if hints.starts_threads:
+        yield from holding(_THREADED_VALUES)
+    for constant in constants:
+        yield from holding(constant)
+        yield from holding(constant // element_bytes)
+        yield from wide(constant + 1)
+        yield from tall(_awkward(constant + 1))
+        yield from reaching(constant)
+    for constant in constants:
+        yield from wide(constant)
+        yield from wide(2 * constant)
+        yield from tall(_awkward(4 * constant + 1))
+    for rows, width in itertools.product(constants, repeat=2):
+        if 2 * width <= widest:
+            yield Shape(_awkward(rows + 1), allowed(2 * width if rows < width else width + 1))
+    for constant in constants:
+        yield from wide(_awkward(constant * 7 // 2))
+        yield from wide(11 * constant)
+        yield from wide(constant // element_bytes + 1)
+        yield from wide(constant - 1)
+        yield from tall(constant)
+        yield from tall(constant + 1)
+
+
+def _awkward(least: int) -> int:
+    """The next count that leaves a remainder with any usual number of threads or lanes."""
+    return next(count for count in itertools.count(least) if math.gcd(count, 2 * 3 * 5 * 7) == 1)

@@ -1,0 +1,134 @@
+"""Cases for one port: a mix of hard rows, at the sizes that its source names. See docs/spec.md."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from normcheck.suite.case import LAYOUTS, Case, Staging
+from normcheck.suite.preparation import can_stage
+from normcheck.suite.recipes import threshold_case
+from normcheck.suite.specs import THRESHOLD, Spec
+from normcheck.suite.threshold_shapes import (
+    MAX_VALUES,
+    MAX_WIDTH,
+    MIXED_ROWS,
+    Hints,
+    Shape,
+    shapes,
+)
+from normcheck.suite.trials import Conditions
+
+_MOST_CASES = 64
+_SMALL_VALUES = 150_000
+# In values. Small and large cases each have a budget, so that neither crowds out the other.
+_SMALL_BUDGET, _LARGE_BUDGET, _SLOW_BUDGET = 1_000_000, 2_400_000, 300_000
+_ROW_GAP = 16
+
+
+class Threshold(NamedTuple):
+    """A case whose values are still to be made."""
+
+    spec: Spec
+    recipe: Mapping[str, Any]
+    shape: Shape
+    call: str = ""
+    """One of `_stagings`."""
+
+    @property
+    def name(self) -> str:
+        size = f"{self.shape.rows}x{self.shape.width}"
+        return "-".join(filter(None, (self.recipe["name"], size, self.call)))
+
+    @property
+    def staging(self) -> Staging:
+        return _stagings(self.spec, self.shape.width)[self.call]
+
+    def matches(self, pattern: str) -> bool:
+        tags = ("full", *self.recipe.get("tags", ()))
+        case_id = f"{self.spec.op}/{THRESHOLD}/{self.name}"
+        return Case(case_id, "", tags, None, {}, (), 0.0, {}).matches(pattern)
+
+    def case(self) -> Case:
+        rows, width = self.shape
+        case = threshold_case(self.spec, self.recipe, self.name, (min(rows, MIXED_ROWS), width))
+        staging = self.staging._replace(
+            rounded=case.staging.rounded, repeat_rows_to=rows if rows > MIXED_ROWS else 0
+        )
+        return case._replace(staging=staging)
+
+
+def thresholds(spec: Spec, hints: Hints, conditions: Conditions) -> list[Threshold]:
+    """Those that the budget allows, from small to large. It counts values, and never time."""
+    is_slow = conditions.one_row or (hints.is_nested and not hints.starts_threads)
+    left = [_SLOW_BUDGET] * 2 if is_slow else [_SMALL_BUDGET, _LARGE_BUDGET]
+    chosen: dict[str, Threshold] = {}
+    for threshold in _candidates(spec, hints, conditions):
+        values = threshold.shape.values
+        is_large = values > _SMALL_VALUES
+        if values <= min(left[is_large], MAX_VALUES) and threshold.name not in chosen:
+            chosen[threshold.name] = threshold
+            left[is_large] -= values
+    kept = list(chosen.values())[:_MOST_CASES]
+    return sorted(kept, key=lambda threshold: threshold.shape.values)
+
+
+def threshold_named(spec: Spec, case_id: str) -> Threshold | None:
+    """An id says all about its case, so this needs no port."""
+    count = r"([1-9]\d{0,6})"
+    parts = re.fullmatch(rf"{spec.op}/{THRESHOLD}/(.+)-{count}x{count}(?:-(.+))?", case_id)
+    if not parts:
+        return None
+    shape, call = Shape(int(parts[2]), int(parts[3])), parts[4] or ""
+    if shape.values > MAX_VALUES or call not in _stagings(spec, shape.width):
+        return None
+    recipes = (recipe for recipe in _recipes(spec, shape) if recipe["name"] == parts[1])
+    return next((Threshold(spec, recipe, shape, call) for recipe in recipes), None)
+
+
+def _candidates(spec: Spec, hints: Hints, conditions: Conditions) -> Iterator[Threshold]:
+    precision = conditions.precision
+    element_bytes = {"float64": 8, "float32": 4}.get(precision, 2)
+    plain = []
+    for shape in shapes(hints, conditions, element_bytes):
+        if shape.rows <= MIXED_ROWS or not conditions.one_row:
+            fitting = (
+                Threshold(spec, recipe, shape)
+                for recipe in _recipes(spec, shape)
+                if precision in recipe.get("dtypes", [precision])
+            )
+            plain += list(fitting)[:1]
+    first_round = plain[: 3 * len(hints.constants) + 1]
+    yield from first_round
+    # The other ways to call it come at two shapes, which lie beyond most of the thresholds.
+    small = [one for one in first_round if one.shape.values <= _SMALL_VALUES]
+    widest = sorted(small, key=lambda threshold: threshold.shape.width)[-1:]
+    tallest = sorted(small, key=lambda threshold: threshold.shape.rows)[-1:]
+    staged = [
+        threshold._replace(call=call)
+        for call, staging in _stagings(spec, 1).items()
+        for threshold in (*widest, *tallest)
+        if call and can_stage(staging, conditions)
+    ]
+    others = sorted(plain[len(first_round) :], key=lambda threshold: threshold.shape.values)
+    for turn in itertools.zip_longest(staged, others):
+        yield from filter(None, turn)
+
+
+def _recipes(spec: Spec, shape: Shape) -> list[Mapping[str, Any]]:
+    """Those for such a width. A recipe's `width` is the most that it is fair at."""
+    return [
+        recipe
+        for recipe in spec.threshold_recipes
+        if 1 < shape.width <= min(MAX_WIDTH, recipe.get("width", MAX_WIDTH))
+    ]
+
+
+def _stagings(spec: Spec, width: int) -> dict[str, Staging]:
+    """By the end of the case's name. `reused` means nothing for a single call."""
+    return {
+        "": Staging(),
+        **{layout: Staging(layout=layout) for layout in LAYOUTS[:0:-1] if layout != "reused"},
+        "row-stride": Staging(row_stride=width + _ROW_GAP),
+        **{f"no-{name}": Staging(omit_weight=(name,)) for name in spec.weight_names},
+    }
