@@ -252,6 +252,7 @@ families:
       - {name: all-alike, x: [[1, 4, -2, 3]], gamma: [1, 4, -2, 3], beta: [1, 4, -2, 3]}
 
 # Made at the sizes that a port's source names, from the first recipe that suits the precision and the width.
+# Zeros come last, where a count of rows with a remainder never ends: a row that is skipped may be zeros too.
 thresholds:
   - name: steep
     width: 384
@@ -260,9 +261,9 @@ thresholds:
                {make: dense, low: -0.004, high: 0.004},
                {make: dense, low: -1.4, high: 1.4, set: {-1: -3009.7}},
                {make: dense, low: 4095, high: 4097},
-               {make: cycle, values: [0.0078125]},
-               0,
-               {make: dense, low: -5, high: 5, scale_every: {31: 200}, set: {0: 3009.7}}]}
+               {make: dense, low: -5, high: 5, scale_every: {31: 200}, set: {0: 3009.7}},
+               0.0078125,
+               0]}
     <<: &distinct
       rounded: true
       gamma: {make: signed, low: 0.25, high: 4}
@@ -272,9 +273,9 @@ thresholds:
                {make: dense, low: -0.004, high: 0.004},
                {make: dense, low: -1.4, high: 1.4, set: {-1: -3009.7}},
                {make: dense, low: 11, high: 13},
-               {make: cycle, values: [0.0078125]},
-               0,
-               {make: dense, low: -5, high: 5, scale_every: {31: 200}, set: {0: 3009.7}}]}
+               {make: dense, low: -5, high: 5, scale_every: {31: 200}, set: {0: 3009.7}},
+               0.0078125,
+               0]}
     <<: *distinct
 
 # Built at each check and run in this order, because they are huge or are about the call itself.

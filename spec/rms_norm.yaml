@@ -224,15 +224,16 @@ families:
       - {name: all-alike, x: [[1, 4, -2, 3]], weight: [1, 4, -2, 3]}
 
 # Made at the sizes that a port's source names, from the first recipe that suits the precision and the width.
+# Zeros come last, where a count of rows with a remainder never ends: a row that is skipped may be zeros too.
 thresholds:
   - name: mixed
     x: {rows: [{make: signed, low: 0.5, high: 1.5},
                {make: dense, low: -0.001, high: 0.001},
                {make: dense, low: -1.4, high: 1.4, set: {-1: -3009.7}},
                {make: dense, low: 299, high: 301},
-               {make: cycle, values: [0.0078125]},
-               0,
-               {make: dense, low: -5, high: 5, scale_every: {31: 200}, set: {0: 3009.7}}]}
+               {make: dense, low: -5, high: 5, scale_every: {31: 200}, set: {0: 3009.7}},
+               0.0078125,
+               0]}
     rounded: true
     weight: {make: signed, low: 0.25, high: 4}
 

@@ -30,7 +30,8 @@ def find_race(
     ]
     numeric.sort(key=lambda outcome: -outcome.trial.x.size)
     suspects = [outcome for outcome in numeric if outcome.problem == "wrong"][:_SUSPECTS]
-    chosen, left = [], _MOST_VALUES
+    chosen: list[Outcome] = []
+    left = _MOST_VALUES
     for outcome in numeric:
         if len(chosen) < _LARGEST and outcome.trial.x.size <= left:
             chosen.append(outcome)
