@@ -76,6 +76,9 @@ def run() -> NoReturn:
     # Our NumPy does no linear algebra, and starting its threads takes a core from the compiler.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)
+    # Once it has freed a block this large, glibc reuses smaller ones, and maps no fresh pages for
+    # each large array. See M_MMAP_THRESHOLD in mallopt(3).
+    bytes(2**24)
     _prepare_streams()
     posix.exit_on_termination()
     try:
