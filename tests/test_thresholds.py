@@ -146,7 +146,8 @@ def test_one_can_be_a_known_failure_in_any_tier(tmp_path):
     port(tmp_path, "d == 1000")
     entries = cli("check", "port.py", "--known-failures", cwd=tmp_path).stdout
     assert "rms_norm/threshold/mixed-7x1000" in entries
-    write(tmp_path, "normcheck.toml", entries[entries.index("\n[[") :])
+    listed = entries[entries.index("\n[[") :]
+    write(tmp_path, "normcheck.toml", f'[[port]]\npath = "port.py"\n{listed}')
     assert cli("check", "port.py", cwd=tmp_path).returncode == 0
     assert cli("check", "port.py", "--tier", "core", cwd=tmp_path).returncode == 0
 

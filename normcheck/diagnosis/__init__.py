@@ -76,6 +76,8 @@ _WITHOUT_NUMBERS = (
     functools.partial(departures.behind_another, _FORMULAS),
 )
 _OBSERVED = (handling.modified_input, handling.wrong_shape, handling.overrun)
+# Testing a cause takes dozens of inputs as large as the failure. Past these, that takes minutes.
+_MOST_VALUES, _MOST_ROWS = 270_000, 70_000
 _OF_HISTORY = (handling.shared_result, handling.overrun, history.kept_argument, history.other_state)
 
 
@@ -102,6 +104,13 @@ def _account(evidence: Evidence) -> Account:
     notes = advice.cut_short(evidence)
     if race := history.race(evidence):
         return Account(race, notes)
+    trials = [failure.trial for failure in evidence.failures]
+    is_vast = all(trial.x.size > _MOST_VALUES or trial.row_count > _MOST_ROWS for trial in trials)
+    if is_vast and not evidence.has_fatal:
+        least = min(trial.x.size for trial in trials)
+        seen = survivor(evidence, _OBSERVED)
+        notes += [f"Only cases of {least:,} values or more fail. Look at the code for such sizes."]
+        return Account(seen.diagnosis if seen else None, [*notes, *advice.core_tier(evidence)])
     dependence = "input"
     with contextlib.suppress(Inconclusive):
         dependence = "input" if evidence.has_fatal else history.dependence(evidence)
