@@ -108,3 +108,16 @@ def test_weights_are_passed_as_matrices_to_a_tensor_port_that_needs_them(tmp_pat
     """The function also has its namespace's name, which does not make it a constructor."""
     entry = check_one(write(tmp_path, "port.cpp", MATRICES.replace("MEAN", mean)), select=FEW)
     assert entry.verdict == verdict and "(1, d)" in entry.caveats[-1], said(entry)
+
+
+@pytest.mark.needs("node")
+def test_a_script_that_is_run_again_as_in_a_browser_patches_nothing_twice(tmp_path):
+    source = """const root = Math.sqrt;
+Math.sqrt = (value) => root(value + 1e-6);
+window.rmsNorm = rmsNorm;
+function rmsNorm(x, weight) {
+  const rms = Math.sqrt(x.reduce((sum, value) => sum + value * value, 0) / x.length);
+  return x.map((value, i) => (value / rms) * weight[i]);
+}"""
+    entry = check_one(write(tmp_path, "port.js", source), select="epsilon")
+    assert entry.verdict == "pass", said(entry)

@@ -58,8 +58,10 @@ def is_same(one: Outcome, other: Outcome) -> bool:
 
 
 def _calls_up_to(evidence: Evidence, failure: Outcome) -> list[Trial]:
-    """Among them are those that were refused, which the evidence leaves out."""
-    ran = [outcome.trial for outcome in evidence.port_run.outcomes]
+    """Among them are the probes, and those that were refused, which the evidence leaves out."""
+    opening, judged = evidence.port_run.opening, evidence.port_run.outcomes
+    later = judged[1:] if opening and opening[0] is judged[0].trial else judged
+    ran = [*opening, *(outcome.trial for outcome in later)]
     if not any(trial is failure.trial for trial in ran):
         ran = [outcome.trial for outcome in evidence.outcomes]
     return ran[: next(at for at, trial in enumerate(ran) if trial is failure.trial) + 1]

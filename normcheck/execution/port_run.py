@@ -55,6 +55,8 @@ class PortRun:
         self.form = self._forms[0]
         self.trials: list[Trial] = []
         self.outcomes: list[Outcome] = []
+        self.opening: list[Trial] = []
+        """The first calls that its process got, the probes among them."""
         self.caveats = port.caveats
         self.form_caveats: tuple[Caveat, ...] = ()
         """Of how its input was passed."""
@@ -152,13 +154,14 @@ class PortRun:
     def _attempt(self, worker: Worker, needed: int) -> int | None:
         """Run everything in the current form, unless its fitness, then returned, is too low."""
         self._plan()
-        self.outcomes = []
+        self.outcomes, self.opening = [], []
         if needed or self.form.rank is None:
             # A real trial goes first, so that the very first call is judged too.
             first = self.trials[:1] if self.trials[0].x.ndim == 2 else []
             self.outcomes = worker.run(self.form, first)
             probes = worker.run(self.form, self._probes(self.form))
             fatal = any(outcome.problem in FATAL for outcome in (*self.outcomes, *probes))
+            self.opening = [outcome.trial for outcome in (*self.outcomes, *probes)]
             fitness = probing.fitness(probes)
             if not fatal and (accepted := self._try_other_shapes(worker, probes)):
                 probes = accepted

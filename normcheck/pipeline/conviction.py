@@ -22,7 +22,8 @@ from normcheck.execution.worker import FATAL
 from normcheck.suite.catalogue import faults_of
 from normcheck.toolkit.binding import Role
 
-_ABOUT_RIGHT = 0.05
+_ABOUT_RIGHT = 0.1
+"""The largest error, as a share of how far the right outputs are spread."""
 _WITNESS_SHAPES = ((3, 5), (3, 8), (2, 64), (4, 256))
 _LIKE_A_WRONG_CALL = ("affine", "wrong-axis")
 """The kinds of fault that a right port shows when its arguments or its result are mixed up."""
@@ -114,7 +115,7 @@ def _has_witness(run: PortRun, outcomes: Sequence[Outcome]) -> bool:
     """Several rows, of a width that is not their count, which no mix-up gets right by chance."""
     return any(
         outcome.got is not None
-        and outcome.error < _ABOUT_RIGHT
+        and outcome.error < _ABOUT_RIGHT * outcome.trial.expected.std()
         and ("ordinary" in outcome.trial.case.tags or outcome.trial.case.family == "probe")
         and 1 < outcome.trial.row_count != outcome.trial.width > 3
         for outcome in outcomes

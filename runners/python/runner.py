@@ -24,7 +24,7 @@ from .signatures import Passing, Reader
 
 _HARNESS = Path(__file__).with_name("harness")
 _THREADS = re.compile(
-    rb"\b(threading|ThreadPool|multiprocessing\.dummy"
+    rb"\b(Thread\b|ThreadPool|multiprocessing\.dummy"
     rb"|joblib|prange|parallel\s*=\s*True|target\s*=\s*.parallel)"
 )
 

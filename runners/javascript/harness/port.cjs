@@ -9,6 +9,19 @@ const { LoadError } = require("./syntax.cjs");
 const MOST_NOTES = 3;
 const BROWSER_GLOBAL = /^ReferenceError: (window|self) is not defined$/;
 
+/** Returns a function that gives these objects back the properties that they have now. */
+function snapshotOf(objects) {
+  const saved = objects.map((object) => [object, Object.getOwnPropertyDescriptors(object)]);
+  return () => {
+    for (const [object, properties] of saved) {
+      const added = Object.keys(object).filter((name) => !Object.hasOwn(properties, name));
+      for (const name of added) Reflect.deleteProperty(object, name);
+      for (const name of Object.keys(properties))
+        Reflect.defineProperty(object, name, properties[name]);
+    }
+  };
+}
+
 class Port {
   /** The object that has the function under `key`. For a method, it is the class. */
   holder;
@@ -62,7 +75,10 @@ class Port {
 
   async #run() {
     const clock = new Clock(!this.#instructions.mustBeWhole);
-    for (let slowStep; ;) {
+    const restoreGlobals = snapshotOf([globalThis, Math, Array.prototype, Number]);
+    for (let slowStep, isInBrowser; ;) {
+      restoreGlobals(); // What an earlier run patched must not be patched twice.
+      if (isInBrowser) globalThis.window = globalThis.self = globalThis;
       const startup = (this.#startup = new Startup(this.#instructions, clock, slowStep));
       Object.defineProperty(globalThis, "$normcheck", { value: startup, configurable: true });
       const modules = (this.#modules = new Modules(this.#instructions.files, startup));
@@ -71,7 +87,7 @@ class Port {
         const exports = await clock.run(() => modules.run(this.#file));
         const wantsBrowser = startup.passedOver.some(({ reason }) => BROWSER_GLOBAL.test(reason));
         if (!wantsBrowser || "window" in globalThis) return exports;
-        globalThis.window = globalThis.self = globalThis;
+        isInBrowser = true;
         this.#notes.push("gave it the global object as window and self");
       } catch (error) {
         if (!(error instanceof OutOfTime)) throw error;
