@@ -45,6 +45,13 @@ def test_a_flat_batch_cannot_pass_for_one_row(tmp_path, width, starts, summed, p
     assert entry.verdict == verdict, said(entry)
 
 
+def test_a_port_for_one_row_that_finds_numbers_past_its_weights_is_no_flat_batch(tmp_path):
+    source = """def rms_norm(x: list[float], weight: list[float], eps: float) -> list[float]:
+    root, memory = (sum(v * v for v in x) / len(x) + eps) ** 0.5, weight + [3.0, -7.0] * 99
+    return [memory[i] * x[i] / root for i in range(len(x))]"""
+    assert checked(tmp_path, source).verdict == "pass"
+
+
 def test_one_row_at_a_time_is_said_where_a_width_is_given(tmp_path):
     source = FLAT.format("d: int, ", "[0]", ROW, "i")
     assert "one row at a time" in checked(tmp_path, source).caveats[0]

@@ -24,6 +24,7 @@ from normcheck.toolkit.naming import squashed
 WHOLE = 4
 """The best `fitness`."""
 _WIDTH = 5
+_ROUGH_FIT = 0.02
 _TRANSPOSED = (
     (4, 1, "channels first, as (batch, d, height, width)"),
     (3, 1, "channels first, as (batch, d, steps)"),
@@ -141,13 +142,25 @@ def rows_taken(binding: Binding, by_row: Outcome, at_once: Outcome) -> Rows:
     written = (rest != 0) & (rest != UNWRITTEN) & (rest != at_once.trial.x[1:])
     if (written & np.isfinite(rest)).any(axis=1)[0] and (has_width or is_like[0]):
         return Rows.MANY
-    # To fill every row, it must have gone back to the first weight for each, or done without one.
-    uses_weights = binding.find(Role.WEIGHT) and not by_row.problem
-    if uses_weights and is_whole(at_once) and written.any(axis=1).all():
-        with np.errstate(all="ignore"):
-            likeness = np.corrcoef(rest.ravel(), at_once.trial.x[1:].ravel())[0, 1]
-        return one if likeness > _UNWEIGHTED else Rows.MANY
+    if binding.find(Role.WEIGHT) and not by_row.problem and _repeats_the_weights(at_once):
+        return Rows.MANY
     return Rows.PERHAPS_MANY if has_width and is_like[0] and written.any() else one
+
+
+def _repeats_the_weights(outcome: Outcome) -> bool:
+    """Whether each row has the weights applied from the first on, whatever its statistics.
+
+    A port for one row reads past its weights instead, and may find any numbers there.
+    """
+    if outcome.got is None or not is_whole(outcome):
+        return False
+    weights = outcome.trial.formula_weights
+    for x, y in zip(outcome.trial.rows, outcome.got, strict=True):
+        basis = np.stack([weights[0] * x, *weights], axis=1)
+        fit = np.linalg.lstsq(basis, y, rcond=None)[0]
+        if not (fit[0] > 0 and np.abs(basis @ fit - y).max() < _ROUGH_FIT * np.abs(y).max()):
+            return False
+    return True
 
 
 def _works_in_place(binding: Binding, options: Options) -> bool:
