@@ -40,6 +40,12 @@ def test_a_slow_port_with_wrong_numbers_still_fails(tmp_path):
     assert (entry.verdict, entry.smallest.problem) == ("fail", "wrong"), said(entry)
 
 
+def test_a_late_hang_does_not_hide_a_wrong_example(tmp_path):
+    entry = doing(tmp_path, "time.sleep(99 * (x.size > 50_000)); weight = -weight", timeout=1)
+    assert (entry.verdict, entry.smallest.problem) == ("fail", "wrong"), said(entry)
+    assert "After a hang" in said(entry)
+
+
 def test_a_port_that_needs_much_memory_for_large_cases_is_exit_2(tmp_path):
     statement = "if x.size > 50_000: held = np.ones(2**26); time.sleep(2)"
     entry = doing(tmp_path, statement, max_memory=200)

@@ -116,8 +116,10 @@ def _by_width(outcomes: list[Outcome]) -> tuple[tuple[int, float], ...]:
 
 
 def _smallest(port_run: PortRun, failures: list[Outcome]) -> Outcome:
-    """The failure that is easiest to take in: what ended the run, an example, or the least data."""
-    if len(port_run.outcomes) < len(port_run.trials) and not port_run.obstacle:
+    """The failure that is easiest to take in: an example, what ended the run, or the least data."""
+    fails_example = any(failure.trial.case.family == "example" for failure in failures)
+    was_ended = len(port_run.outcomes) < len(port_run.trials) and not port_run.obstacle
+    if was_ended and not (fails_example and failures[0].problem == "wrong"):
         return next((one for one in failures if one.problem == failures[-1].problem), failures[-1])
     failures = [one for one in failures if one.problem == "race"] or failures
     smallest = min(failures, key=lambda one: (one.trial.case.family != "example", one.trial.x.size))
