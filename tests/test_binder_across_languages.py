@@ -190,3 +190,13 @@ def test_a_subclass_of_a_class_in_another_file_is_listed(tmp_path):
     result = cli("check", tmp_path, "--select=example")
     assert result.returncode == 0, result.stdout
     assert "FastRMSNorm: it inherits its methods from RMSNorm" in " ".join(result.stdout.split())
+
+
+@pytest.mark.needs("c++")
+def test_what_a_port_inherits_from_a_framework_is_no_port(tmp_path):
+    code = HEIRS["port.cpp"].partition("struct Fast")[0].replace("forward", "normalize")
+    base = "struct Module { void apply(double *values, int n) {} };\nstruct RMSNorm : Module {"
+    entry = check_one(
+        write(tmp_path, "port.cpp", code.replace("struct RMSNorm {", base)), select=["example"]
+    )
+    assert entry.verdict == "pass", said(entry)

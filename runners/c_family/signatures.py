@@ -69,14 +69,17 @@ def _inherited(
         if not (isinstance(heir, Class) and unit.line_of(heir.node)):
             continue
         own = declarations.members.get(heir.path, [])
-        # What it inherits beside an entry of its own is the plumbing of a framework.
-        has_port = any(method.name in ("forward", "operator()") for method in own)
+        steps = {method.name for method in own if not declarations.is_special(method)}
+        if "forward" in steps:
+            continue
         resolver = Resolver(declarations, heir.path)
-        for routine in () if has_port else Classes(resolver).inherited(resolver.instance(heir)):
-            is_method = routine.body and not (
-                declarations.is_special(routine) or routine.has("static")
-            )
-            if is_method and wanted(routine.name, heir.path) and not wanted(routine.name, ()):
+        for routine in Classes(resolver).inherited(resolver.instance(heir)):
+            if not routine.body or declarations.is_special(routine) or routine.has("static"):
+                continue
+            # What uses nothing that the class defines is the plumbing of a framework.
+            is_adapted = steps & syntax.mentions(routine.body) if steps else own
+            is_port = is_adapted or wanted(routine.name, routine.scope)
+            if is_port and wanted(routine.name, heir.path) and not wanted(routine.name, ()):
                 yield heir, routine
 
 
