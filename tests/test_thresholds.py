@@ -116,7 +116,7 @@ def test_the_budget_holds_whatever_the_constants():
     constants = (2**21, 2**20, 65535, 2**17, 8192, 4096, 2**32, 10**30)
     sizes = [shape.values for shape in shapes_for(*constants, starts_threads=True)]
     assert max(sizes) <= MAX_VALUES
-    assert sum(sizes) < 3_500_000
+    assert sum(sizes) <= 3_300_000
     assert sum(shape.values for shape in shapes_for(*constants, is_nested=True)) <= 600_000
     by_row = shapes_for(*constants, conditions=SINGLE._replace(one_row=True))
     assert max(shape.rows for shape in by_row) == 7

@@ -16,7 +16,7 @@ from normcheck.suite.trials import Trial
 _REPEATS = 6
 _LARGEST = 4
 _MOST_VALUES = 1_600_000
-"""Of the largest trials together, as the outputs of all their repeats are kept."""
+"""Of the largest trials together, as each is run many times."""
 _SUSPECTS = 2
 _PROCESSES = 3
 
@@ -63,7 +63,7 @@ def _varying(port: Port, spec: Spec, form: InputForm, trials: list[Trial]) -> Ou
 
     def run() -> list[Outcome]:
         with Worker(port, spec, form.serial) as worker:
-            return worker.run(form, trials * _REPEATS)
+            return [_lean(one) for _ in range(_REPEATS) for one in worker.run(form, trials)]
 
     first = run()
     if not any(outcome.problem for outcome in first):
@@ -76,6 +76,14 @@ def _varying(port: Port, spec: Spec, form: InputForm, trials: list[Trial]) -> Ou
                     problem="race", message=message
                 )
     return next(outcome for outcome in first if outcome.problem)
+
+
+def _lean(outcome: Outcome) -> Outcome:
+    """The expected values stand in for a right output, so that repeats take no memory."""
+    trial = outcome.trial
+    if outcome.problem or outcome.got is None:
+        return outcome
+    return outcome._replace(outputs={trial.primary_output: trial.expected})
 
 
 def _differ(one: Outcome, other: Outcome) -> bool:

@@ -22,7 +22,7 @@ from normcheck.suite.trials import Conditions
 _MOST_CASES = 64
 _SMALL_VALUES = 150_000
 # In values. Small and large cases each have a budget, so that neither crowds out the other.
-_SMALL_BUDGET, _LARGE_BUDGET, _SLOW_BUDGET = 1_000_000, 2_400_000, 300_000
+_SMALL_BUDGET, _LARGE_BUDGET, _SLOW_BUDGET = 1_000_000, 2_300_000, 300_000
 _ROW_GAP = 16
 
 
