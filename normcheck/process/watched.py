@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, Self
 
-from normcheck.process.posix import Child, describe_exit
+from normcheck.process.child import Child
+from normcheck.process.posix import describe_exit
 
 LENGTH = struct.Struct("<Q")
 """What stands before each frame: the count of bytes that follow."""

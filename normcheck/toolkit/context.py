@@ -12,7 +12,7 @@ from normcheck.common.errors import BuildError, ToolchainError
 from normcheck.config import secrets
 from normcheck.config.options import Options
 from normcheck.process import confinement
-from normcheck.process.posix import Pipes
+from normcheck.process.child import Pipes
 from normcheck.process.sandbox import Policy
 from normcheck.process.watched import Process, Stopped
 from normcheck.toolkit.workspace import Workspace

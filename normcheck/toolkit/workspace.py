@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from normcheck.common.errors import ToolchainError
-from normcheck.process.posix import Child, Pipes
+from normcheck.process.child import Child, Pipes
 from normcheck.process.sandbox import Policy
 from normcheck.process.watched import Process
 

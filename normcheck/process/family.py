@@ -1,0 +1,89 @@
+"""A process and all that it has started, as far as Linux's /proc shows them."""
+
+import contextlib
+import itertools
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+_MARK = "NORMCHECK_PROCESS"
+_serial = itertools.count()
+
+
+class _Stat(NamedTuple):
+    parent: int
+    session: int
+    resident_pages: int
+
+
+class Family:
+    def __init__(self) -> None:
+        self._mark = f"{os.getpid()}.{next(_serial)}"
+        self.variables = {_MARK: self._mark}
+        """To start its first process with. A descendant that leaves the session still has them."""
+        self.leader = 0
+
+    def has(self, pid: int) -> bool:
+        """A process that has gone counts too, as a signal to it reaches nobody."""
+        return not os.path.exists(f"/proc/{pid}") or self._has_mark(pid) or pid in self._members()
+
+    def kill(self) -> None:
+        # Its children can be traced to it only while it lives.
+        _send(-self.leader, signal.SIGSTOP)
+        seen = {self.leader}
+        while strays := self._members().keys() - seen:
+            seen |= strays
+            for pid in strays:
+                _send(pid, signal.SIGKILL)
+        _send(-self.leader, signal.SIGKILL)
+
+    def resident_bytes(self) -> int:
+        """Elsewhere than on Linux, of its leader alone."""
+        if sys.platform == "linux":
+            pages = sum(stat.resident_pages for stat in self._members().values())
+            return pages * os.sysconf("SC_PAGE_SIZE")
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            return psutil.Process(self.leader).memory_info().rss
+        return 0
+
+    def _members(self) -> dict[int, _Stat]:
+        """The processes that are in its session or inherited its mark, and their descendants."""
+        others = _processes_since(self.leader) if self.leader and sys.platform == "linux" else {}
+        found = [
+            pid
+            for pid, stat in others.items()
+            if stat.session == self.leader or self._has_mark(pid)
+        ]
+        family: dict[int, _Stat] = {}
+        while found:
+            family |= {pid: others.pop(pid) for pid in found}
+            found = [pid for pid, stat in others.items() if stat.parent in family]
+        return family
+
+    def _has_mark(self, pid: int) -> bool:
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/environ", "rb") as variables:
+            return f"{_MARK}={self._mark}\0".encode() in variables.read()
+        return False
+
+
+def _processes_since(first: int) -> dict[int, _Stat]:
+    """That process and those started after it, on Linux. Ids rise, and then wrap around."""
+    newest = int(Path("/proc/loadavg").read_bytes().split()[-1])
+    found = {}
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        if pid >= first or pid <= newest < first:
+            with contextlib.suppress(OSError, IndexError):  # It may just have ended.
+                # Fields 4, 6 and 24 of proc(5). Field 2 is a name in brackets, with any characters.
+                fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+                found[pid] = _Stat(int(fields[1]), int(fields[3]), int(fields[21]))
+    return found
+
+
+def _send(pid: int, number: int) -> None:
+    """A negative id is a group. macOS answers EPERM for a group of zombies."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, number)
