@@ -98,9 +98,22 @@ class BuildContext(NamedTuple):
             raise build_stopped(name, stop) from None
 
     def start_port(self, argv: Sequence[str | None], environment: Mapping[str, str]) -> Process:
-        """Start a harness, in the scratch folder and with private pipes."""
+        """Start a harness, with private pipes."""
         policy = Policy((self.scratch,), notes_refusals=True)
-        return self._start(argv, "private", self.scratch, environment, policy)
+        return self._start(argv, "private", self._working_folder(), environment, policy)
+
+    def _working_folder(self) -> Path:
+        """A port's own, with a link to each entry of the user's, so that relative paths work.
+
+        With no confinement, a write would go through such a link, so there are none.
+        """
+        working = self.scratch / "working"
+        # It is made once, and a folder that cannot be listed has nothing to link to.
+        with contextlib.suppress(OSError):
+            working.mkdir()
+            for entry in self.folder.iterdir() if self.may_run_startup_code else ():
+                (working / entry.name).symlink_to(entry)
+        return working
 
     def start_adapter(self, argv: Sequence[str]) -> Process:
         """Start the user's own --command. It may need a network or a build folder: it is free."""
