@@ -418,3 +418,8 @@ def test_a_method_with_no_state_needs_no_constructor(tmp_path):
     def rms_norm(self, x, w, eps): return self.scaled(x, w, eps)"""
     entry = checked(tmp_path, source)
     assert (entry.verdict, entry.call) == ("pass", "Model().rms_norm(x, weight, epsilon)")
+
+
+def test_a_fixed_epsilon_that_equals_a_catalogued_fault_is_named_as_a_constant(tmp_path):
+    entry = checked(tmp_path, f"{NP}def rms_norm(x, w): return {RMS.replace('eps', '1e-3')}")
+    assert "right except for its epsilon" in entry.diagnosis.message, said(entry)

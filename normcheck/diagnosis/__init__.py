@@ -32,7 +32,7 @@ from normcheck.execution.port_run import PortRun
 
 # In each list, the most exact explanations come first.
 _FORMULAS = (
-    formulas.one_fault,
+    epsilon.one_fault_or_constant,
     epsilon.own_epsilon,
     epsilon.other_epsilon,
     formulas.two_faults,

@@ -10,7 +10,7 @@ import numpy as np
 from normcheck.common.phrases import number, significant
 from normcheck.diagnosis.evidence import Evidence
 from normcheck.diagnosis.fitting import fit, fits, formula_hypothesis
-from normcheck.diagnosis.formulas import common_faults, declaring, describe
+from normcheck.diagnosis.formulas import common_faults, declaring, describe, one_fault
 from normcheck.diagnosis.hypotheses import Hypotheses
 from normcheck.execution.judge import Outcome
 from normcheck.suite.trials import Trial
@@ -57,6 +57,14 @@ def own_epsilon(evidence: Evidence) -> Hypotheses:
     if which != "epsilon" and fits(evidence.of([*evidence.outcomes, *gauges]), right, none):
         message = f"its default epsilon is 0. Make it {number(evidence.spec.default_epsilon)}."
         yield formula_hypothesis(evidence, "epsilon-missing", message, right, none)
+
+
+def one_fault_or_constant(evidence: Evidence) -> Hypotheses:
+    """A fixed epsilon of 1e-3 is far likelier than the root of the spec's 1e-6, which it equals."""
+    for hypothesis in one_fault(evidence):
+        if hypothesis.diagnosis.kind == "epsilon-value":
+            yield from own_epsilon(evidence)
+        yield hypothesis
 
 
 def other_epsilon(evidence: Evidence) -> Hypotheses:
