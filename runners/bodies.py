@@ -44,7 +44,7 @@ _FUNCTIONS = _set("arrow_function function_expression")
 _NOT_SOURCES = _set("struct_expression keyed_element sizeof_expression")
 _MEASURES = _set("length len size cap shape")
 _FILLING_METHODS = _set("resize assign push_back push add set store fill get_or_init")
-_FILLING_FUNCTIONS = _set("memcpy memset fread fill copy iota")
+_FILLING_FUNCTIONS = _set("memcpy memset fread fill copy iota assign")
 
 
 class Scope(NamedTuple):

@@ -312,3 +312,31 @@ def test_typescript_needs_nothing_but_node(tmp_path):
     (tmp_path / "node").symlink_to(shutil.which("node"))
     result = cli("check", EXAMPLES / "rms_norm.ts", "--select", "example", PATH=tmp_path)
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize(
+    ("program", "verdict"),
+    [
+        ("function setUp() { absent(); settings.power = 4; }\nsetUp();", "error"),
+        ("Object.assign(settings, absent());", "error"),
+        ("function train() { absent(rmsNorm([settings.power], [1], 0)); }\ntrain();", "pass"),
+    ],
+)
+def test_a_port_is_not_judged_if_what_configures_it_was_passed_over(program, verdict, tmp_path):
+    mean_square = MEAN_SQUARE.replace("value * value", "value ** settings.power")
+    text = f"const settings = {{ power: 2 }};\nconst meanSquare = {mean_square};{PORT}{program}"
+    entry = check(tmp_path, "port.js", text)
+    assert (entry.verdict, "passed over" in said(entry)) == (verdict, True), said(entry)
+
+
+@pytest.mark.parametrize("union", ["number[] | Float64Array", "Float64Array | number[]"])
+@pytest.mark.parametrize(("view", "verdict"), [("slice", "pass"), ("subarray", "fail")])
+def test_a_union_must_conform_as_a_plain_and_as_a_typed_array(union, view, verdict, tmp_path):
+    text = f"""function rmsNorm(x: {union}, weight: {union}, eps: number): {union} {{
+      const squares = Array.isArray(x) ? x.slice() : x.{view}();
+      let sum = 0;
+      for (let i = 0; i < x.length; i++) sum += squares[i] *= squares[i];
+      return x.map((value, i) => (value / Math.sqrt(sum / x.length + eps)) * weight[i]);
+    }}"""
+    entry = check(tmp_path, "port.ts", text)
+    assert entry.verdict == verdict, said(entry)

@@ -140,3 +140,18 @@ def test_an_exact_name_that_cannot_be_called_offers_the_function_that_can(tmp_pa
     report = normcheck.check(project(tmp_path, {"a.py": source}) / "a.py", select=FEW)
     assert report.candidates[0].error.message.endswith("add --function rms_norm_cpu.")
     assert checked(tmp_path, {}, "a.py", function="rms_norm_cpu")[0] == {"rms_norm_cpu": "pass"}
+
+
+def test_a_function_that_calls_the_port_and_computes_something_else_is_listed(tmp_path):
+    inner = "rms_norm(x, weight, eps)"
+    source = function("rms_norm") + function("rms_norm_drift", f"np.abs({inner} - x).max()")
+    source += function("rms_norm_cosine", f"np.cos({inner})")
+    source += function("rms_norm_batch", "rms_norm(x, weight, eps * 1e4)")
+    verdicts, listed = checked(tmp_path, {"a.py": source})
+    assert verdicts == {"rms_norm": "pass", "rms_norm_batch": "fail"}
+    assert listed.keys() == {"rms_norm_drift", "rms_norm_cosine"}
+
+
+def test_a_norm_in_a_component_file_is_listed(tmp_path):
+    files = {"a.py": function("rms_norm"), "b.vue": "<script>\nfunction layerNorm(x) {}</script>"}
+    assert checked(tmp_path, files)[1].keys() == {"layerNorm"}

@@ -123,7 +123,7 @@ def test_a_loop_without_end_is_started_once_and_leaves_no_trace(tmp_path):
 state = dict(K=1)
 def train():
     os.mkdir("started")
-    state["K"] = 2
+    exec("state['K'] = 2")
     exec({FOR_EVER!r})
 train()
 def rms_norm(x, w, eps):
@@ -227,3 +227,66 @@ def test_a_needed_import_that_fails_is_an_error(tmp_path):
     assert (entry.verdict, entry.error.stage) == ("error", "load")
     assert "absent" in entry.error.message
     assert "--python" in entry.error.message
+
+
+@pytest.mark.parametrize(("k", "verdict"), [(1, "pass"), (2, "fail")])
+def test_a_relative_path_reads_the_users_file_and_writes_none(tmp_path, k, verdict):
+    settings = write(tmp_path, "settings/k", str(k))
+    top = f"import os\nK = {3 - k}\nif os.path.exists('settings/k'):\n"
+    top += "    K = int(open('settings/k').read())\nopen('new.log', 'w').close()\n"
+    entry = example(tmp_path, top + SCALED, folder=tmp_path)
+    assert (entry.verdict, entry.caveats) == (verdict, ()), said(entry)
+    assert settings.exists()
+    assert not (tmp_path / "new.log").exists()
+
+
+@pytest.mark.parametrize("confinable", [True, False])
+def test_a_call_cannot_overwrite_a_file_by_its_relative_path(tmp_path, confinable):
+    kept = write(tmp_path, "model", "weights")
+    write(tmp_path, "port.py", f"{NP}def rms_norm(x, w, eps): open('model', 'w'); return {RMS}")
+    result = cli("check", "port.py", "--select=example", cwd=tmp_path, confinable=confinable)
+    assert (result.returncode, kept.read_text()) == (2 if confinable else 0, "weights")
+
+
+@pytest.mark.parametrize(
+    ("k", "change"),
+    [
+        ("C['k']", "C.update(k=absent.K)"),
+        ("K", "def set_up(k):\n    global K\n    K = k\ndef main(): set_up(absent.K)\nmain()"),
+        ("C['k']", "def set_up(**given): C.update(given)\nset_up(k=absent.K)"),
+        ("settings.K", "settings.configure(absent.K)"),
+        ("scale()", "settings.K = absent.K"),
+    ],
+)
+def test_a_port_is_not_judged_if_what_configures_it_was_passed_over(tmp_path, k, change):
+    write(tmp_path, "settings.py", f"{SETTINGS}def scale(): return K")
+    top = "import absent, settings\nfrom settings import scale\nK, C = 1, dict(k=1)\n"
+    entry = example(tmp_path, top + SCALED.replace("K", k) + change)
+    assert entry.verdict == "error", said(entry)
+    assert "passed over" in said(entry)
+
+
+def test_a_program_that_only_uses_the_port_does_not_configure_it(tmp_path):
+    source = f"CALLS, K = [], 1\ndef rms_norm(x, w, eps): CALLS.append(K); return {RMS}\n"
+    source += "def train(w):\n    CALLS = {}\n    CALLS[K] = rms_norm(input(), w, K)\ntrain(1)"
+    assert example(tmp_path, source).verdict == "pass"
+
+
+def test_a_setter_that_only_the_package_calls(tmp_path):
+    write(tmp_path, "pkg/__init__.py", "from .norm import configure\nconfigure(1)")
+    entry = example(tmp_path, SETTINGS.replace("1", "None") + SCALED, "pkg/norm.py")
+    assert (entry.verdict, entry.caveats) == ("pass", ()), said(entry)
+
+
+@pytest.mark.parametrize(("choice", "verdict"), [(True, "pass"), (False, "fail")])
+def test_a_choice_of_two_functions(tmp_path, choice, verdict):
+    both = f"def plain(x, w, eps): return {RMS}\ndef quick(x, w, eps): return 2 * {RMS}\n"
+    assert example(tmp_path, f"{both}rms_norm = plain if {choice} else quick").verdict == verdict
+
+
+def test_the_output_in_a_dataclass_is_the_one_made_from_all_inputs(tmp_path):
+    source = "import dataclasses\n@dataclasses.dataclass\nclass Result:\n    normalized: object\n"
+    source += "    scaled: object\ndef rms_norm(x, w, eps):\n"
+    source += f"    unit = {RMS.removeprefix('w * ')}\n    return Result(unit, w * unit)"
+    entry = checked(tmp_path, NP + source, select="affine")
+    assert entry.verdict == "pass", said(entry)

@@ -16,9 +16,9 @@ _OTHER_WORK = {
     for reason, listed in {
         "a test or a benchmark": "test tests bench benchmark check verify validate demo example",
         "a backward pass": "backward backwards bwd bw back backprop derivative vjp jvp",
-        "work on gradients": "grad grads gradient",
+        "work on gradients": "grad grads gradient jacobian hessian",
         "fused with other work": "residual skip add matmul linear gelu silu relu swish rope quant"
-        " quantize gated gate ada adaptive dropout",
+        " quantize quantized gated gate ada adaptive dropout",
     }.items()
     for word in listed.split()
 }

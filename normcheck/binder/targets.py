@@ -30,7 +30,7 @@ class Standing(Enum):
     TWIN = "twin"
     """Another version beside the port, such as `rms_norm_simd`."""
     DOUBTFUL = "doubtful"
-    """Its name, such as `rms_norm_new`, may mean something else."""
+    """It may do something else, as may `rms_norm_new`, or a twin that calls the port."""
     HELPER = "helper"
     """The port calls it, and may do so only with some inputs."""
     LISTED = "listed"
@@ -110,6 +110,8 @@ def _targets_of(
         if target.error and target.function.qualified_name in callable_names:
             yield target.listed()  # Another overload of its name is judged.
         elif ranked := _ranked(target, name, nearest, _caller(target.function, callers)):
+            if ranked.standing is Standing.TWIN and _builds_on(ranked.function, callers):
+                ranked = ranked._replace(standing=Standing.DOUBTFUL)
             if type(ranked.error) is BindError and callers:
                 other = shlex.quote(callers[0].qualified_name)
                 way_out = f"To check only what can be called, add --function {other}."
@@ -167,6 +169,12 @@ def _caller(function: Function, callers: list[Function]) -> Function | None:
         )
 
     return next(filter(uses_it, callers), None)
+
+
+def _builds_on(function: Function, ports: list[Function]) -> bool:
+    """Whether it calls a port and adds a word of its own, as `rms_norm_softmax` does."""
+    others = {port.name for port in ports} - {function.name}
+    return not is_forward(function.name) and not others.isdisjoint(function.mentions)
 
 
 def _uncallable_targets(

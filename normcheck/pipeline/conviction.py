@@ -77,7 +77,12 @@ def _require_that_it_is_the_op(run: PortRun, kind: str, standing: Standing) -> N
         not _is_formula(run, kind) or kind in (*_LIKE_A_PRECONDITION, *_LIKE_A_WRONG_CALL)
     ):
         raise NotThePort("a helper of the port, which does not conform by itself")
-    if standing is Standing.DOUBTFUL and not _has_evidence(run, kind):
+    # A faulty loop around the port still gets a single row right.
+    is_ever_right = any(
+        not outcome.problem and "ordinary" in outcome.trial.case.tags and outcome.trial.width > 3
+        for outcome in run.outcomes
+    )
+    if standing is Standing.DOUBTFUL and not (is_ever_right or _has_evidence(run, kind)):
         raise NotThePort(f"it computes something other than {run.spec.op}")
 
 

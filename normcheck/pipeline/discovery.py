@@ -32,7 +32,7 @@ _FOREIGN_SUFFIXES = {
     ".exs", ".f", ".f03", ".f90", ".f95", ".fs", ".glsl", ".groovy", ".hip", ".hlsl", ".hs",
     ".ispc", ".jl", ".kt", ".lisp", ".lua", ".m", ".metal", ".ml", ".mm", ".mojo",
     ".nim", ".odin", ".pas", ".php", ".pl", ".pm", ".pyx", ".r", ".rb", ".rkt", ".s", ".scala",
-    ".slang", ".sv", ".swift", ".v", ".vhd", ".wat", ".wgsl", ".zig",
+    ".slang", ".sv", ".svelte", ".swift", ".v", ".vhd", ".vue", ".wat", ".wgsl", ".zig",
 }  # fmt: skip
 """Of languages with no runner. A norm in such a file is listed as not checked."""
 

@@ -45,13 +45,18 @@ def _judge(
     members: dict[str, list[int]] = {}
     for index in indices:
         members.setdefault(port.bindings[index].x.type.promised, []).append(index)
-    given = " and as ".join(members)
+    passes = []
     for member, guesses in members.items():
         judged = _conclusion(resources, entry, target, port, guesses)
         if judged.verdict != "pass":
-            given = member
-            break
-    return Findings([judged._replace(terms=(*judged.terms, f"x as {given}")) if given else judged])
+            return _given_as(judged, member)
+        passes.append(judged)
+    return _given_as(passes[0], " and as ".join(members))
+
+
+def _given_as(judged: Candidate, member: str) -> Findings:
+    terms = (*judged.terms, f"x as {member}") if member else judged.terms
+    return Findings([judged._replace(terms=terms)])
 
 
 def _conclusion(

@@ -10,6 +10,7 @@ from ..bodies import routine_of
 from ..syntax import field_text, text
 from .definitions import Definition
 from .nodes import CLASSES, FUNCTIONS, VARIABLES, declaration, key, part, parts
+from .scopes import free_variables
 
 _ZEROS = ("", "0", "null", "undefined", "[]")
 _MAIN_TESTS = ("require.main", "import.meta.main", "process.argv")
@@ -28,9 +29,22 @@ class ModuleCode(Code):
         pieces = (
             piece for node in statements if not _only_exports(node) for piece in _pieces(node)
         )
-        running = (_statement(piece) for piece in pieces if piece not in blank)
+        self._running = {piece: _statement(piece) for piece in pieces if piece not in blank}
         names = (field_text(variable, "name") for variable in blank)
-        super().__init__([*self.of.values(), *running], names)
+        super().__init__([*self.of.values(), *self._running.values()], names)
+
+    def configuring(self, function: Routine) -> Iterator[Node]:
+        """The top-level statements that may change a variable which the function reads."""
+        own = self.reach([function])
+        makers = (routine for routine in self.of.values() if routine.is_implicit)
+        readers = own.union(makers)
+        nodes = [node for node, routine in self.of.items() if routine in readers]
+        read = set(map(text, free_variables(nodes)))
+        for piece, statement in self._running.items():
+            # A variable whose own declaration is passed over gets a stand-in.
+            apart = {statement} if piece.type == "variable_declarator" else set()
+            if any(read & other.body.assigns for other in self.reach([statement]) - own - apart):
+                yield piece
 
     def members(self, classes: tuple[Node, ...]) -> tuple[Routine, ...]:
         """For `Owner.routines`."""

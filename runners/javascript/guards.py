@@ -143,6 +143,7 @@ class Guards:
         calls = [one for one in _run_at_once(node) if one.type in _CALLS or one.type in _LOOPS]
         step = {
             "id": f"{node.start_byte} {self._file_name}",
+            "start": node.start_byte,
             "file": self._file_name,
             "line": line(node),
             "names": sorted(names),

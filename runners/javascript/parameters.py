@@ -77,11 +77,10 @@ class Typer:
         named = [one.element for one in arrays if one.text in self._mentions]
         wanted = self._options.dtype or min(named, key=PRECISIONS.index, default="float64")
         arrays.sort(key=lambda one: (one.element != wanted, PRECISIONS.index(one.element)))
-        by_depth = {
-            one.depth or 1: one._replace(growable="push" in usage.methods) for one in arrays[::-1]
-        }
+        arrays = [one._replace(growable="push" in usage.methods) for one in arrays]
+        by_depth = {one.depth or 1: one for one in arrays[::-1]}
         if len(by_depth) == 1:
-            return by_depth.popitem()[1]
+            return _each_container(arrays)
         return _each_depth([by_depth[depth] for depth in sorted(by_depth, reverse=True)])
 
     def _inferred(self, usage: Usage, default: str, nesting: int) -> Type[Container]:
@@ -191,6 +190,17 @@ def _guesses(containers: list[Type[Container]], depths: list[int]) -> tuple[Type
         for depth in depths
         for container in (containers if depth == 1 else for_rows)
     )
+
+
+def _each_container(arrays: list[Type[Container]]) -> Type[Container]:
+    """A plain array copies where a typed one gives a view, so a union must conform on both."""
+    first = arrays[0]
+    other = next((one for one in arrays if one.native.typed != first.native.typed), None)
+    if other is None:
+        return first
+    if not other.native.typed:
+        other = other._replace(element=first.element)
+    return first._replace(guesses=tuple(one._replace(promised=one.text) for one in (first, other)))
 
 
 def _each_depth(arrays: list[Type[Container]]) -> Type[Container]:

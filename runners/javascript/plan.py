@@ -6,6 +6,7 @@ from normcheck.toolkit.binding import Argument, Binding, Role
 from normcheck.toolkit.signature import Kind, Tensor, Type
 
 from ..syntax import text
+from .code import ModuleCode
 from .containers import Container
 from .definitions import Definition, exported_path
 from .edits import Edits
@@ -22,6 +23,7 @@ def plan_of(binding: ScriptBinding, edits: Edits) -> dict[str, Any]:
         "exportedPath": exported_path(definition),
         "blocks": way_in(definition, edits),
         "needs": sorted(set(map(text, free_variables([definition.function])))),
+        "configuring": _configuring(binding),
         "classes": sorted(_classes_of(binding)),
         "arguments": [_given(one) for one in binding.arguments],
         "instance": instance
@@ -39,6 +41,12 @@ def plan_of(binding: ScriptBinding, edits: Edits) -> dict[str, Any]:
         "x": binding.x.slot,
         "out": out.slot if (out := binding.find(Role.OUT)) else None,
     }
+
+
+def _configuring(binding: ScriptBinding) -> list[tuple[int, int]]:
+    code, routine = binding.function.code, binding.function.routine
+    assert isinstance(code, ModuleCode) and routine
+    return [statement.byte_range for statement in code.configuring(routine)]
 
 
 def _classes_of(binding: ScriptBinding) -> set[str]:

@@ -34,6 +34,8 @@ class ScriptCode(Code):
         plain = (node for node in statements if not isinstance(node, Definition | ast.ClassDef))
         loading = [node for node in plain if node not in blank.values()]
         routines.append(Routine("the file", partial(_read, loading, set()), is_implicit=True))
+        around = partial(_read_package, script)
+        routines.append(Routine("its package", around, is_implicit=True))
         tests = (node for node in script.statements if isinstance(node, ast.If))
         main = [line for node in tests if is_main_test(node.test) for line in node.body]
         routines.append(Routine("the main block", partial(_read, main, set())))
@@ -43,6 +45,11 @@ class ScriptCode(Code):
 def _routine(function: Definition) -> Routine:
     name = getattr(function, "name", "lambda")
     return Routine(name, partial(_read_function, function), is_implicit=name in _CONSTRUCTORS)
+
+
+def _read_package(script: Script) -> Body:
+    statements = script.package_statements()
+    return _read((node for node in statements if isinstance(node, ast.Expr | ast.Assign)), set())
 
 
 def _is_blank(value: ast.expr) -> bool:

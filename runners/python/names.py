@@ -47,6 +47,9 @@ def _behind(value: ast.expr, known: dict[str, Defined]) -> Defined | None:
             return Defined(value, value.lineno)
         case ast.Name(name):
             return known.get(name)
+        case ast.IfExp(_, body, orelse):
+            either, other = _behind(body, known), _behind(orelse, known)
+            return either if either and other and _takes(either) == _takes(other) else None
         case ast.Attribute(ast.Name(name), "apply") if name in known:
             return _autograd_forward(known[name].node)
         case ast.Call(callee, [first, *_]) if last_name(callee) in _WRAPPERS:
@@ -59,6 +62,12 @@ def _behind(value: ast.expr, known: dict[str, Defined]) -> Defined | None:
         case ast.Call(ast.Name(name)) if name in known:
             return _product(known[name].node)
     return None
+
+
+def _takes(defined: Defined) -> object:
+    """Equal for two functions that are called alike."""
+    node = defined.node
+    return node if isinstance(node, ast.ClassDef) else (ast.dump(node.args), *defined[2:])
 
 
 def _autograd_forward(owner: Definition | ast.ClassDef) -> Defined | None:

@@ -68,11 +68,9 @@ def _members(value: ast.expr | None) -> dict[int | str, ast.expr]:
         case ast.Dict(keys, members):
             pairs = zip(keys, members, strict=True)
             return {str(key.value): part for key, part in pairs if isinstance(key, ast.Constant)}
-        case ast.Call(_, [], keywords):
-            return {keyword.arg or "": keyword.value for keyword in keywords}
-        case ast.Call(ast.Name(maker), [_, _, *_] as members) if maker[0].isupper():
-            # In `Result(y, mean)`, only a field that is named like its variable will be found.
-            return {member.id: member for member in members if isinstance(member, ast.Name)}
+        case ast.Call(callee, members, keywords) if not members or last_name(callee)[:1].isupper():
+            named = {keyword.arg or "": keyword.value for keyword in keywords}
+            return dict([*enumerate(members), *named.items()])
     return {}
 
 

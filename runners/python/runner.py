@@ -17,7 +17,7 @@ from normcheck.toolkit.runner import NameFilter, Program, Runner, Source
 from normcheck.toolkit.signature import Outline
 
 from .caches import cache_variables
-from .harness.inspection import changed_names
+from .harness.inspection import bound_names
 from .plan import PythonBinding, plan_of
 from .script import Script
 from .signatures import Passing, Reader
@@ -48,9 +48,7 @@ class PythonRunner(Runner[str, Passing, Passing]):
         context: BuildContext,
     ) -> Program:
         script = _script(source)
-        names = sorted(
-            {name for statement in script.statements for name in changed_names(statement)[0]}
-        )
+        names = sorted({name for statement in script.statements for name in bound_names(statement)})
         copy, instructions = context.scratch / "port.source", context.scratch / "plan.json"
         copy.write_bytes(source.content)
         port = {

@@ -37,6 +37,12 @@ class Script:
                         return Script(ast.parse(file.read_bytes()), file), alias.name
         return None
 
+    def package_statements(self) -> Iterator[ast.stmt]:
+        """Those of the `__init__.py` files around it, which an import of it runs too."""
+        for folder in self._path.parents if self._path else ():
+            with contextlib.suppress(OSError, SyntaxError, ValueError):
+                yield from definable(ast.parse((folder / "__init__.py").read_bytes()).body)
+
     @functools.cached_property
     def levels(self) -> int:
         """How many folders up its relative imports reach."""

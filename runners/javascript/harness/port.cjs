@@ -64,10 +64,10 @@ class Port {
       this.#notes.push("did not wait for the timers and reads that the file started");
     }
     this.#find(plan, exports, await this.#enter(plan.blocks));
-    const needed = passedOver.find(
-      ({ file, names }) =>
-        file === this.#file.name && names.some((one) => plan.needs.includes(one)),
-    );
+    const matters = ({ names, start }) =>
+      names.some((name) => plan.needs.includes(name)) ||
+      plan.configuring.some(([from, to]) => from <= start && start < to);
+    const needed = passedOver.find((step) => step.file === this.#file.name && matters(step));
     if (needed) throw new LoadError(needing(needed));
     Object.assign(this.#startup, { isLoading: false, missed: undefined });
     return [...abridged(notes, "more faults at the top level"), ...new Set(this.#notes)];

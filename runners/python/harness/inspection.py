@@ -60,9 +60,9 @@ def is_plain(code: ast.AST, namespace: dict[str, Any]) -> bool:
     )
 
 
-def changed_names(statement: ast.stmt) -> tuple[set[str], set[str]]:
-    """The global names that it binds, and those whose attributes or items it assigns."""
-    bound, altered = set(), set()
+def bound_names(statement: ast.stmt) -> set[str]:
+    """The global names that it binds."""
+    bound = set()
     waiting: list[ast.AST] = [statement]
     while waiting:
         node = waiting.pop()
@@ -70,13 +70,11 @@ def changed_names(statement: ast.stmt) -> tuple[set[str], set[str]]:
             bound.add(alias_name(node))
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             bound.add(node.id)
-        elif isinstance(getattr(node, "ctx", None), ast.Store):
-            altered.add(base_name(node))
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             bound.add(node.name)
         elif not isinstance(node, (ast.Lambda, *COMPREHENSIONS)):
             waiting += ast.iter_child_nodes(node)
-    return bound, altered - {""}
+    return bound
 
 
 def _nodes_that_run(code: ast.AST) -> Iterator[ast.AST]:

@@ -63,4 +63,8 @@ def _members(result: Any) -> dict[Any, Any]:
         fields = zip(getattr(result, "_fields", ()), result)
         return {**dict(enumerate(result[:MOST_MEMBERS])), **dict(fields)}
     is_array = is_sequence(result) or hasattr(result, "shape")
-    return {} if is_array else getattr(result, "__dict__", {})
+    attributes = {} if is_array else getattr(result, "__dict__", {})
+    # In `Result(y, mean)`, the source knows a field only by its place among the arguments.
+    code = getattr(type(result).__init__, "__code__", None)
+    parameters = enumerate(code.co_varnames[1 : code.co_argcount] if code else ())
+    return {**attributes, **{at: attributes[name] for at, name in parameters if name in attributes}}

@@ -1,7 +1,7 @@
 """Runs the user's modules one top-level statement at a time.
 
 If none fails, that is an ordinary import. One that fails is passed over, and the names that it
-would have set are removed, so that a port which needs them cannot run on stale values.
+would have set or changed are removed, so that a port which needs them cannot run on stale values.
 """
 
 from __future__ import annotations
@@ -16,8 +16,9 @@ from types import ModuleType
 from typing import Any
 
 from .budget import Budget
+from .effects import Effects
 from .failures import Cause, Failures, NotLoaded
-from .inspection import alias_name, changed_names, is_plain, is_users, is_users_file
+from .inspection import alias_name, bound_names, is_plain, is_users_file
 
 LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 IMPORTS = (ast.Import, ast.ImportFrom)
@@ -49,6 +50,7 @@ class Stepper:
         self._port, self._failures, self._budget = port, failures, budget
         self._real_path = os.path.realpath(port["path"])
         self._running: list[ast.stmt] = []
+        self._effects = Effects((*plan["scope"], plan["name"])[0] for plan in port["plans"])
 
     def takes(self, path: str) -> bool:
         return is_users_file(path) or path == self._port["path"]
@@ -97,6 +99,8 @@ class Stepper:
                 holds = module.evaluate(ast.Expression(statement.test), "eval")
                 return statement.body if holds else statement.orelse
             module.evaluate(ast.Module([statement], []), "exec")
+            if isinstance(statement, DEFINITIONS):
+                self._effects.note_definition(statement.name, statement, module.namespace)
             return []
         finally:
             self._running.pop()
@@ -109,14 +113,14 @@ class Stepper:
         # Once the greeting is sent, there is no way to say what was passed over.
         if self._port["whole"] or not self._budget.is_loading:
             raise NotLoaded(f"cannot be loaded whole: {place} {cause.text}. {cause.cure}")
-        bound, altered = changed_names(statement)
         namespace = module.namespace
-        lost = {name for name in bound if not _was_defined(name, before, namespace)}
-        lost |= {name for name in altered if not _is_library(namespace.get(name))}
-        lost -= _imported_already(statement, namespace)
-        for name in lost:
-            namespace.pop(name, None)
-        self._failures.note(place, cause, lost)
+        bound = bound_names(statement) - _imported_already(statement, namespace)
+        lost = [(namespace, name) for name in bound if not _was_defined(name, before, namespace)]
+        if not isinstance(statement, DEFINITIONS):
+            lost += self._effects.of(statement, namespace)
+        for holder, name in lost:
+            holder.pop(name, None)
+        self._failures.note(place, cause, (name for _, name in lost))
         module.flags |= LAZY_ANNOTATIONS  # A function may name a lost type and work without it.
 
 
@@ -147,7 +151,3 @@ def _imported_already(statement: ast.stmt, namespace: dict[str, Any]) -> set[str
         for alias in node.names
         if namespace.get(alias_name(alias)) is sys.modules.get(alias.name, alias)
     }
-
-
-def _is_library(value: Any) -> bool:
-    return isinstance(value, ModuleType) and not is_users(value)

@@ -1,0 +1,84 @@
+"""The global variables that a statement would have changed in place, had it run."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+from types import ModuleType
+from typing import Any
+
+from .inspection import base_name, is_users
+
+CONTAINERS = (dict, list, set)
+
+
+class Effects:
+    def __init__(self, called_anyway: Iterable[str]) -> None:
+        """The checked functions are called anyway, so what they do to a cache is not missed."""
+        self._called_anyway = set(called_anyway)
+        self._definitions: dict[tuple[str, str], tuple[ast.AST, dict[str, Any]]] = {}
+
+    def note_definition(self, name: str, node: ast.AST, namespace: dict[str, Any]) -> None:
+        if name not in self._called_anyway:
+            self._definitions[namespace["__name__"], name] = node, namespace
+
+    def of(self, statement: ast.AST, namespace: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
+        """Those of the user's functions and classes that it names count too."""
+        found, reached = [], [(statement, namespace)]
+        for code, scope in reached:
+            nodes = list(ast.walk(code))
+            shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+            local = set() if code is statement else _bound_in(nodes) - shared
+            found += [(scope, name) for name in shared & _bound_in(nodes)]
+            for holder in _altered(nodes, scope):
+                if base_name(holder) not in local:
+                    found += _variable(holder, scope)
+            named = (_value(node, scope) for node in nodes if base_name(node) not in local)
+            for value in filter(callable, named):
+                key = getattr(value, "__module__", ""), getattr(value, "__name__", "")
+                definition = self._definitions.get(key)
+                if definition and all(definition[0] is not seen for seen, _ in reached):
+                    reached.append(definition)
+        return found
+
+
+def _bound_in(nodes: list[ast.AST]) -> set[str]:
+    names = (node for node in nodes if isinstance(node, ast.Name))
+    assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    return assigned | {node.arg for node in nodes if isinstance(node, ast.arg)}
+
+
+def _altered(nodes: list[ast.AST], namespace: dict[str, Any]) -> Iterator[ast.AST]:
+    """What is assigned to in part, or has a method called for its effect, as `update` is."""
+    for node in nodes:
+        if isinstance(node, (ast.Attribute, ast.Subscript)) and isinstance(node.ctx, ast.Store):
+            yield node
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            callee = node.value.func
+            if isinstance(callee, ast.Attribute):
+                receivers = (scope.get(name) for scope, name in _variable(callee.value, namespace))
+                if any(
+                    isinstance(value, CONTAINERS) or is_users(type(value)) for value in receivers
+                ):
+                    yield callee.value
+
+
+def _variable(node: ast.AST, namespace: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
+    """The one that holds it, if it is the user's: of `settings.table[0].x`, that is `table`."""
+    if isinstance(node, ast.Name):
+        value = namespace.get(node.id)
+        return [] if isinstance(value, ModuleType) else [(namespace, node.id)]
+    if not isinstance(node, (ast.Attribute, ast.Subscript)):
+        return []
+    holder = _value(node.value, namespace)
+    if isinstance(node, ast.Attribute) and isinstance(holder, ModuleType):
+        return [(vars(holder), node.attr)] if is_users(holder) else []
+    return _variable(node.value, namespace)
+
+
+def _value(node: ast.AST, namespace: dict[str, Any]) -> Any:
+    """Of a name, or of a module's attribute. No code runs to find it."""
+    if isinstance(node, ast.Attribute):
+        holder = _value(node.value, namespace)
+        return vars(holder).get(node.attr) if isinstance(holder, ModuleType) else None
+    return namespace.get(node.id) if isinstance(node, ast.Name) else None
