@@ -155,3 +155,8 @@ def test_a_function_that_calls_the_port_and_computes_something_else_is_listed(tm
 def test_a_norm_in_a_component_file_is_listed(tmp_path):
     files = {"a.py": function("rms_norm"), "b.vue": "<script>\nfunction layerNorm(x) {}</script>"}
     assert checked(tmp_path, files)[1].keys() == {"layerNorm"}
+
+
+def test_a_function_that_is_imported_under_the_ops_name_is_not_passed_by(tmp_path):
+    files = {"api.py": "from impl import fast as rms_norm", "impl.py": function("fast", WRONG)}
+    assert checked(tmp_path, files)[0] == {"rms_norm": "error"}

@@ -254,6 +254,7 @@ def test_a_call_cannot_overwrite_a_file_by_its_relative_path(tmp_path, confinabl
         ("C['k']", "C.update(k=absent.K)"),
         ("K", "def set_up(k):\n    global K\n    K = k\ndef main(): set_up(absent.K)\nmain()"),
         ("C['k']", "def set_up(**given): C.update(given)\nset_up(k=absent.K)"),
+        ("C['k']", "def load(into): into['k'] = absent.K\nload(C)"),
         ("settings.K", "settings.configure(absent.K)"),
         ("scale()", "settings.K = absent.K"),
     ],

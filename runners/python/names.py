@@ -30,6 +30,11 @@ def top_level_names(script: Script) -> tuple[dict[str, Defined], list[Uncallable
     for statement in definable(script.statements):
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             known[statement.name] = Defined(statement, statement.lineno)
+        for alias in statement.names if isinstance(statement, ast.ImportFrom) else ():
+            # Under its own name, it would not be taken for a norm where it is defined.
+            if alias.asname and "norm" not in alias.name.lower():
+                reason = f"another name for {alias.name}, which it imports"
+                unknown[alias.asname] = Uncallable(alias.asname, statement.lineno, reason)
         for name, value in assignments(statement):
             if found := _behind(value, known):
                 known[name] = found._replace(line=statement.lineno)

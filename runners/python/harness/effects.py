@@ -30,16 +30,29 @@ class Effects:
             shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
             local = set() if code is statement else _bound_in(nodes) - shared
             found += [(scope, name) for name in shared & _bound_in(nodes)]
-            for holder in _altered(nodes, scope):
+            for holder in (*_altered(nodes, scope), *self._filled_arguments(nodes, scope)):
                 if base_name(holder) not in local:
                     found += _variable(holder, scope)
-            named = (_value(node, scope) for node in nodes if base_name(node) not in local)
-            for value in filter(callable, named):
-                key = getattr(value, "__module__", ""), getattr(value, "__name__", "")
-                definition = self._definitions.get(key)
+            for node in (node for node in nodes if base_name(node) not in local):
+                definition = self._definitions.get(_key(_value(node, scope)))
                 if definition and all(definition[0] is not seen for seen, _ in reached):
                     reached.append(definition)
         return found
+
+    def _filled_arguments(self, nodes: list[ast.AST], scope: dict[str, Any]) -> Iterator[ast.AST]:
+        """As `settings` is in `load(settings)`, if that assigns to a part of its parameter."""
+        for call in (node for node in nodes if isinstance(node, ast.Call)):
+            function, _ = self._definitions.get(_key(_value(call.func, scope)), (None, None))
+            if isinstance(function, ast.FunctionDef):
+                filled = set(map(base_name, _altered(list(ast.walk(function)), {})))
+                pairs = zip(function.args.args, call.args)
+                yield from (argument for parameter, argument in pairs if parameter.arg in filled)
+
+
+def _key(value: Any) -> tuple[str, str]:
+    if not callable(value):
+        return "", ""
+    return getattr(value, "__module__", ""), getattr(value, "__name__", "")
 
 
 def _bound_in(nodes: list[ast.AST]) -> set[str]:
