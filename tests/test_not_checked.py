@@ -44,6 +44,14 @@ def test_a_faulty_twin_fails_beside_a_right_port(tmp_path, name):
     assert checked(tmp_path, {"a.py": source}) == ({"rmsnorm": "pass", name: "fail"}, {})
 
 
+def test_what_computes_something_else_fails_only_if_its_name_promises_the_op(tmp_path):
+    other = f"np.tanh({RIGHT})"
+    source = function("rms_norm") + function("rms_norm_tanh", other)
+    verdicts, listed = checked(tmp_path, {"a.py": source + function("rms_norm_avx2", other)})
+    assert verdicts == {"rms_norm": "pass", "rms_norm_avx2": "fail"}
+    assert listed == {"rms_norm_tanh": "it computes something other than rms_norm"}
+
+
 def test_every_class_and_every_forward_method_is_judged_but_no_step_of_one(tmp_path):
     unweighted = RIGHT.removeprefix("weight * ")
     source = module("RMSNorm", forward="weight * self._norm(x)", _norm=unweighted)

@@ -26,6 +26,12 @@ _HOUSEKEEPING = frozenset(
     {"init", "load", "create", "make", "new", "free", "destroy", "print", "stats", "statistics"}
     | {"params", "size", "config", "get", "set", "reset", "update"}
 )
+_WAYS_OF_COMPUTING = {
+    "simd", "avx", "sse", "neon", "sve", "fast", "faster", "opt", "optimized", "optimised", "fused",
+    "parallel", "par", "threaded", "mt", "omp", "blocked", "tiled", "unrolled", "vectorized",
+    "vectorised", "scalar", "ref", "reference", "native", "generic", "slow", "v", "jit", "compiled",
+    "welford", "stable", "batched", "flat", "cuda", "gpu", "triton", "custom", "x",
+}  # fmt: skip
 _NEGATIONS = ("no", "without")
 _OTHER_NORMS = frozenset({"batch", "group", "instance", "l"})
 
@@ -83,6 +89,12 @@ def is_plain(name: str, spec: Spec) -> bool:
     """Whether the name has no word but the op's and such as `forward` or `f32`."""
     own = {word for known in (*spec.names, *spec.near_names) for word in words(known)}
     return set(words(name)) <= {*own, *_all_names(spec), *names.PLAIN_WORDS}
+
+
+def names_only_a_way(name: str, spec: Spec) -> bool:
+    """Whether all that the name adds is how the op is computed, as `rms_norm_avx2` does."""
+    others = (word for word in words(name) if word not in _WAYS_OF_COMPUTING and not word.isdigit())
+    return is_plain(" ".join(others), spec)
 
 
 def mentions_an_op(content: bytes, specs: Iterable[Spec]) -> bool:

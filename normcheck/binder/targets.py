@@ -8,7 +8,15 @@ from typing import NamedTuple
 from normcheck.binder.calls import follow_call, parse_call
 from normcheck.binder.draft import Choice, Unbindable, freeze
 from normcheck.binder.objects import make_object
-from normcheck.binder.op_names import Naming, Nearness, bears_op_name, is_forward, is_plain, naming
+from normcheck.binder.op_names import (
+    Naming,
+    Nearness,
+    bears_op_name,
+    is_forward,
+    is_plain,
+    names_only_a_way,
+    naming,
+)
 from normcheck.binder.roles import infer_call
 from normcheck.common.errors import BindError, LoadError
 from normcheck.common.phrases import listing
@@ -151,7 +159,11 @@ def _ranked(
         has_output = target.bindings[0].find(Role.OUT) or function.returns.kind is not Kind.NOTHING
         doubtful = target._replace(standing=Standing.DOUBTFUL)
         return doubtful if has_output else target.listed("it has no output")
-    return target._replace(standing=Standing.HELPER if caller else Standing.TWIN)
+    if caller:
+        return target._replace(standing=Standing.HELPER)
+    whole_name = function.qualified_name.split(".")[-2 if function.owner else -1 :]
+    is_twin = names_only_a_way(" ".join(whole_name), target.spec)
+    return target._replace(standing=Standing.TWIN if is_twin else Standing.DOUBTFUL)
 
 
 def _caller(function: Function, callers: list[Function]) -> Function | None:
