@@ -19,6 +19,7 @@ from normcheck.suite.tolerance import accumulator
 from normcheck.suite.trials import Trial
 from normcheck.toolkit.operation import Array, Inputs, Measures, Model
 
+_COSTLY_VALUES = 50_000
 # A few cases fit many faults, so a narrow selection is filled up from the suite.
 _ENOUGH_CASES = 150
 _SMALL = 1024
@@ -131,6 +132,8 @@ class Evidence:
         self, model: Model, trial: Trial, epsilon: float, x: Array | None = None
     ) -> Array | None:
         """What a port like the model would give, called as this one was. None if it would stop."""
+        if trial.x.size > _COSTLY_VALUES:
+            self.subject.experiments.require_time()
         shape = trial.rows.shape if self.form.rank == 1 else self.form.shape_of(trial)
         inputs = trial.inputs if x is None else {**trial.inputs, "x": x}
         given = {name: values.reshape(shape) for name, values in inputs.items()}

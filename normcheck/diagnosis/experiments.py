@@ -1,6 +1,9 @@
 """Runs a port on further inputs, once its verdict is known."""
 
-from collections.abc import Sequence
+import contextlib
+import math
+import time
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from normcheck.common.errors import LimitError, LoadError, ProtocolError
@@ -12,6 +15,8 @@ from normcheck.suite.trials import Trial
 
 # Each crash costs a new process.
 _MOST_CRASHES = 80
+# Of our own processor time. Only where every failure is very large does a family need as much.
+_SECONDS_TO_FIT = 1.0
 
 
 class Inconclusive(Exception):
@@ -27,12 +32,27 @@ class Experiments:
         # It loads while the outputs at hand are looked at.
         self._worker = Worker(port, port_run.spec, serial, port.launch(serial))
         self._crashes = 0
+        self._deadline = math.inf
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._worker.__exit__()
+
+    @contextlib.contextmanager
+    def time_for_one_family(self) -> Iterator[None]:
+        """So that the families of causes which do not fit leave time for the one that does."""
+        outer, started = self._deadline, time.thread_time()
+        self._deadline = started + _SECONDS_TO_FIT
+        try:
+            yield
+        finally:
+            self._deadline = outer + time.thread_time() - started
+
+    def require_time(self) -> None:
+        if time.thread_time() > self._deadline:
+            raise Inconclusive
 
     def run(self, form: InputForm, trials: Sequence[Trial], afresh: bool = False) -> list[Outcome]:
         """An outcome for each trial. `afresh` gives them a process of their own."""

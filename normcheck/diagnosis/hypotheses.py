@@ -37,7 +37,7 @@ def survives(evidence: Evidence, hypothesis: Hypothesis) -> bool:
 def survivor(evidence: Evidence, explanations: Iterable[Explanation]) -> Hypothesis | None:
     """The first hypothesis that survives its test."""
     for explanation in explanations:
-        with contextlib.suppress(Inconclusive):
+        with contextlib.suppress(Inconclusive), evidence.subject.experiments.time_for_one_family():
             for hypothesis in explanation(evidence):
                 if survives(evidence, hypothesis):
                     return hypothesis
