@@ -72,4 +72,6 @@ def test_the_readme_states_what_they_catch():
     shares = {peer: f"{len(faults)} ({len(faults) / total:.0%})" for peer, faults in caught.items()}
     print(total, shares)
     readme = (ROOT / "README.md").read_text()
-    assert all(share in readme for share in (*shares.values(), f"{total} (100%)"))
+    faults = (fault for spec in SPECS.values() for fault in faults_of(spec))
+    ours = sum("float64" not in fault.unseen_at for fault in faults)  # The audit holds us to it.
+    assert all(share in readme for share in (*shares.values(), f"{ours} of {total}"))
