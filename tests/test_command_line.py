@@ -158,7 +158,7 @@ def test_a_signal_leaves_no_process_and_no_report(tmp_path, number, ports):
             signal.signal(one, signal.SIG_DFL) for one in (signal.SIGINT, signal.SIGHUP)
         ],
     )
-    wait_until(lambda: any(scratch.glob("*/*/started")))
+    wait_until(lambda: any(scratch.rglob("started")))
     process.send_signal(number)
     assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)

@@ -6,7 +6,7 @@ import py_compile
 
 import pytest
 from python_support import FUNCTION, NP, RMS, ROW, checked
-from support import cli, said, write
+from support import check_one, cli, said, write
 
 SCALED = f"def rms_norm(x, w, eps): return K * {RMS}\n"
 SETTINGS = "K = 1\ndef configure(k):\n    global K\n    K = k\n"
@@ -291,3 +291,23 @@ def test_the_output_in_a_dataclass_is_the_one_made_from_all_inputs(tmp_path):
     source += f"    unit = {RMS.removeprefix('w * ')}\n    return Result(unit, w * unit)"
     entry = checked(tmp_path, NP + source, select="affine")
     assert entry.verdict == "pass", said(entry)
+
+
+@pytest.mark.parametrize(("rest", "verdict"), [("pass", "pass"), ("self.eps = 1.0", "error")])
+def test_a_refused_method_costs_its_object_only_if_it_would_have_changed_it(
+    tmp_path, rest, verdict
+):
+    source = f"""import os, numpy as np
+class Job:
+    eps, log = 1e-6, __file__ + ".log"
+    def begin(self):
+        os.remove(self.log)
+        {rest}
+job = Job()
+def rms_norm(x, weight):
+    return weight * x / np.sqrt((x * x).mean(-1, keepdims=True) + job.eps)
+job.begin()
+"""
+    log = write(tmp_path, "port.py.log", "kept")
+    entry = check_one(write(tmp_path, "port.py", source), select="example")
+    assert (entry.verdict, log.read_text()) == (verdict, "kept"), said(entry)

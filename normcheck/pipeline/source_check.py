@@ -25,6 +25,10 @@ from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import Caveat, Configuration, Language, Program, Source
 
+_UNCONFINED = Caveat(
+    "this system offers no confinement, so its start-up code may only define and import"
+)
+
 
 class SourceCheck:
     """`entry` says which file it is, and is the start of each of its entries."""
@@ -123,7 +127,11 @@ class SourceCheck:
             )
 
         port = _port(program, bindings, context)._replace(
-            caveats=(*caveats, *program.caveats),
+            caveats=(
+                *caveats,
+                *program.caveats,
+                *([] if context.may_run_startup_code else [_UNCONFINED]),
+            ),
             with_race_detector=with_race_detector,
             source=self._source.content,
         )

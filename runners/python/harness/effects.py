@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterable, Iterator
+from opcode import opmap
 from types import ModuleType
 from typing import Any
 
 from .inspection import base_name, is_users
 
 CONTAINERS = (dict, list, set)
+_STORES = {opmap["STORE_ATTR"], opmap["STORE_SUBSCR"]}
 
 
 class Effects:
@@ -70,10 +72,25 @@ def _altered(nodes: list[ast.AST], namespace: dict[str, Any]) -> Iterator[ast.AS
             callee = node.value.func
             if isinstance(callee, ast.Attribute):
                 receivers = (scope.get(name) for scope, name in _variable(callee.value, namespace))
-                if any(
-                    isinstance(value, CONTAINERS) or is_users(type(value)) for value in receivers
-                ):
+                if any(_may_alter(value, callee.attr) for value in receivers):
                     yield callee.value
+
+
+def _may_alter(receiver: Any, method: str) -> bool:
+    """A method of the user's that stores nothing, such as one that makes a folder, does not."""
+    if isinstance(receiver, CONTAINERS) or not is_users(type(receiver)):
+        return isinstance(receiver, CONTAINERS)
+    code = getattr(getattr(type(receiver), method, None), "__code__", None)
+    if code is None or not _STORES.isdisjoint(code.co_code[::2]):
+        return True
+    attributes = getattr(receiver, "__dict__", {})
+    return any(
+        name in ("setattr", "vars", "__dict__")
+        or callable(getattr(type(receiver), name, None))
+        or isinstance(attributes.get(name), CONTAINERS)
+        or is_users(type(attributes.get(name)))
+        for name in code.co_names
+    )
 
 
 def _variable(node: ast.AST, namespace: dict[str, Any]) -> list[tuple[dict[str, Any], str]]:
