@@ -44,7 +44,7 @@ _FUNCTIONS = _set("arrow_function function_expression")
 _NOT_SOURCES = _set("struct_expression keyed_element sizeof_expression")
 _MEASURES = _set("length len size cap shape")
 _FILLING_METHODS = _set("resize assign push_back push add set store fill get_or_init")
-_FILLING_FUNCTIONS = _set("memcpy memset fread fill copy iota assign")
+_FILLING_FUNCTIONS = _set("memcpy memset fread fill copy iota Object.assign")
 
 
 class Scope(NamedTuple):
@@ -199,7 +199,7 @@ def _changed_by(node: Node) -> Node | None:
     callee = node.child_by_field_name("function") or node
     arguments = [one for listed in _first(node, "arguments") for one in listed.named_children]
     name = text(next(iter(_first(callee, "field", "property", "name")), callee))
-    if name in _FILLING_FUNCTIONS and len(arguments) > 1:
+    if not _FILLING_FUNCTIONS.isdisjoint((name, text(callee))) and len(arguments) > 1:
         return arguments[0]
     return callee.children[0] if name in _FILLING_METHODS and callee.children else None
 

@@ -41,6 +41,8 @@ class ModuleCode(Code):
         nodes = [node for node, routine in self.of.items() if routine in readers]
         read = set(map(text, free_variables(nodes)))
         for piece, statement in self._running.items():
+            if _adds_a_listener(piece):
+                continue
             # A variable whose own declaration is passed over gets a stand-in.
             apart = {statement} if piece.type == "variable_declarator" else set()
             if any(read & other.body.assigns for other in self.reach([statement]) - own - apart):
@@ -68,6 +70,12 @@ def _makers(owner: Node) -> list[Node]:
 def _statement(node: Node) -> Routine:
     is_main = any(test in field_text(node, "condition") for test in _MAIN_TESTS)
     return routine_of("the main block", node, is_implicit=not is_main)
+
+
+def _adds_a_listener(statement: Node) -> bool:
+    """Its function runs on an event, and not as the file loads."""
+    calls = (node for node in parts(statement) if node.type == "call_expression")
+    return any(field_text(call, "function").endswith(".addEventListener") for call in calls)
 
 
 def _only_exports(node: Node) -> bool:
