@@ -35,7 +35,7 @@ def test_sigterm_leaves_no_child_and_no_scratch_folder(tmp_path, words):
     (scratch := tmp_path / "tmp").mkdir()
     variables = {**os.environ, "TERMINATED_RUN": str(tmp_path), "TMPDIR": str(scratch)}
     with subprocess.Popen([sys.executable, *words], cwd=tmp_path, env=variables) as caller:
-        while caller.poll() is None and not any(scratch.glob("*/*/started")):
+        while caller.poll() is None and not any(scratch.rglob("started")):
             time.sleep(0.05)
         caller.terminate()
     assert caller.returncode == -signal.SIGTERM
