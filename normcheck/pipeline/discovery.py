@@ -14,6 +14,7 @@ from pathspec import GitIgnoreSpec
 
 from normcheck.common.errors import UsageError
 from normcheck.toolkit import plugins
+from normcheck.toolkit.runner import BINARY_SUFFIXES
 
 _OTHERS_FOLDERS = (
     ".*",
@@ -26,7 +27,6 @@ _OTHERS_FOLDERS = (
 )
 _BUILD_FOLDERS = ("_build", "build", "build-*", "cmake-build-*", "target")
 _BUILD_MARKS = ("pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG")
-_BINARY_SUFFIXES = (".so", ".dylib", ".a", ".o")
 _FOREIGN_SUFFIXES = {
     ".asm", ".cl", ".clj", ".comp", ".cr", ".cs", ".cu", ".cuh", ".d", ".dart", ".erl", ".ex",
     ".exs", ".f", ".f03", ".f90", ".f95", ".fs", ".glsl", ".groovy", ".hip", ".hlsl", ".hs",
@@ -108,7 +108,7 @@ class _Walk:
 
 def _is_source(path: Path) -> bool:
     known = plugins.language_of(path) or path.suffix.lower() in _FOREIGN_SUFFIXES
-    is_built = path.suffix in _BINARY_SUFFIXES  # One is checked only if it is named.
+    is_built = path.suffix in BINARY_SUFFIXES  # One is checked only if it is named.
     return path.name[0] != "." and bool(known) and not is_built and os.path.isfile(path)
 
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from normcheck.toolkit.signature import Function, Outline
     from normcheck.toolkit.workspace import Workspace
 
+BINARY_SUFFIXES = (".so", ".dylib", ".a", ".o")
+"""Of libraries and objects that are already built."""
 RACE_STATUS = 66
 """As ThreadSanitizer and Go's race detector have it."""
 

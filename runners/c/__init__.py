@@ -1,3 +1,3 @@
-from normcheck.toolkit.runner import Language
+from normcheck.toolkit.runner import BINARY_SUFFIXES, Language
 
-LANGUAGE = Language("c", "C", (".c",), "rms_norm.c", packed_suffixes=(".so", ".dylib", ".a", ".o"))
+LANGUAGE = Language("c", "C", (".c",), "rms_norm.c", packed_suffixes=BINARY_SUFFIXES)

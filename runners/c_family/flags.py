@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from normcheck.toolkit.runner import BINARY_SUFFIXES
+
 from .dialects import SOURCES
 
 INCLUDE_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
@@ -72,7 +74,7 @@ class Flags:
     def name_a_library(self) -> bool:
         """One of the user's own, as opposed to the system's `-lm`."""
         return bool(self.libraries and self.library_folders) or any(
-            {".so", ".dylib", ".a", ".o"}.intersection(path.suffixes) for path in self.files
+            suffix in BINARY_SUFFIXES for path in self.files for suffix in path.suffixes
         )
 
 
