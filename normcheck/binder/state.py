@@ -84,19 +84,22 @@ def stale_fields(function: Function, assigned: Collection[str]) -> set[str]:
     return {name[1:] for name in stale & ours}
 
 
-def possible_copies(function: Function, assigned: Collection[str]) -> list[str]:
-    """The fields through which a method may reach a weight, if it reads none of the `assigned`.
+def possible_copies(
+    function: Function, unapplied: Collection[str], assigned: Collection[str]
+) -> list[str]:
+    """The fields not `assigned` that may hold a weight, if a method reads no `unapplied` one.
 
     A closure, a view or an inner object may hold the weight that the constructor made.
     """
     owner, code, method = function.owner, function.code, function.routine
     read = code.reads(method) if code and method else frozenset()
-    if not owner or any(f".{name}" in read for name in assigned):
+    if not owner or any(f".{name}" in read for name in unapplied):
         return []
     return [
         field.name
         for field in owner.fields
         if f".{field.name}" in read
+        and field.name not in assigned
         and field.type.kind not in (Kind.REAL, Kind.INTEGER, Kind.NUMBER, Kind.BOOLEAN)
         and not (names.is_epsilon(field.name) or squashed(field.name) in _WIDTHS)
     ]

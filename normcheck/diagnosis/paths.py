@@ -46,6 +46,9 @@ class Path(NamedTuple):
         patterned = math.prod(shape) if self.sweep.axis == "columns" else size
         return self.pattern.holds(patterned) and math.prod(shape) > self._fewest_elements()
 
+    def takes_all(self, outcomes: Iterable[Outcome]) -> bool:
+        return all(self.takes(shape_of(outcome)) for outcome in outcomes)
+
     def _fewest_elements(self) -> int:
         return (self.before or 0) * self.sweep.across
 
@@ -86,7 +89,7 @@ def paths(evidence: Evidence) -> Iterator[Path]:
         for path in _along(evidence, sweep, start, sizes):
             readings = [path] if path.last else [path, path._replace(by_elements=True)]
             for reading in readings[: 1 if evidence.form.rank == 1 else 2]:
-                if all(reading.takes(shape_of(failure)) for failure in evidence.failures):
+                if reading.takes_all(evidence.failures):
                     yield reading
 
 

@@ -59,7 +59,7 @@ def in_a_path(within: Iterable[Explanation], evidence: Evidence) -> Hypotheses:
         if spared or not (holds and holds_at_another_width(evidence, path)):
             continue
         path = with_its_widths(evidence, path)
-        if not all(path.takes(shape_of(failure)) for failure in evidence.failures):
+        if not path.takes_all(evidence.failures):
             continue  # Narrower rows fail in taller batches, so the count of rows is not the cause.
         taken = [outcome for outcome in evidence.outcomes if path.takes(shape_of(outcome))]
         # Very narrow rows tell little, and large inputs cost much.

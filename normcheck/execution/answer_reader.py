@@ -112,7 +112,7 @@ class AnswerReader:
             what = "nothing" if got is None else "a single number"
             message = f"returned {what}, and left its input as it was"
             return Answer({}, "shape", message, is_empty=got is None)
-        returned = self._x.type if reply.narrowed == BITS16 else self._binding.function.returns
+        returned = self._x.type if reply.holds_bits else self._binding.function.returns
         got = self._numbers(got, holder.type if holder else returned)
         if holder and (padding := self._spacing.offset(holder.label, request.trial)):
             if not np.isnan(got[:padding]).all():
@@ -153,7 +153,7 @@ class AnswerReader:
             return Answer(
                 outputs, "overwrote", "changed the array that it returned in an earlier call"
             )
-        narrowed = None if holder or reply.narrowed == BITS16 else reply.narrowed
+        narrowed = None if holder else reply.narrowed
         return Answer(outputs, in_place=holder is self._x, narrowed=narrowed)
 
     def _further_in(

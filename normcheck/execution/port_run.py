@@ -215,7 +215,8 @@ class PortRun:
 
     def _try_columns(self) -> None:
         if self.failures and not self.spec.is_derived and (form := columns.in_columns(self.form)):
-            probes = self.prepare(columns.probe_cases(self.spec, self.conditions.width_near(5)))
+            width = self.conditions.width_near(probing.PROBE_WIDTH)
+            probes = self.prepare(columns.probe_cases(self.spec, width))
             if columns.are_tokens(self.afresh(probes, form)):
                 self.form_caveats = (columns.CAVEAT,)
                 self._run_in(form)

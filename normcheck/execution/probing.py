@@ -23,7 +23,7 @@ from normcheck.toolkit.signature import Kind
 
 WHOLE = 4
 """The best `fitness`."""
-_WIDTH = 5
+PROBE_WIDTH = 5
 _TRANSPOSED = (
     (4, 1, "channels first, as (batch, d, height, width)"),
     (3, 1, "channels first, as (batch, d, steps)"),
@@ -33,7 +33,7 @@ _TRANSPOSED = (
 
 def probe_cases(spec: Spec, form: InputForm, options: Options) -> list[Case]:
     """A matrix, then for an array port each other rank. No two axes have the same length."""
-    width = form.conditions(spec, options).width_near(_WIDTH)
+    width = form.conditions(spec, options).width_near(PROBE_WIDTH)
     leading = [(3,), (), (2, 3), (2, 4, 3)] if form.rank is None else [(3,)]
     if form.binding.x.type.has_open_axes:
         leading = [(width + 2,)]  # A port that takes columns then runs out of weights.

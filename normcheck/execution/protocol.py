@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from normcheck.toolkit.operation import Array
-from normcheck.toolkit.signature import BITS16
 
 MAX_RANK = 32
 
@@ -18,8 +17,9 @@ _NUMBER = struct.Struct("<d")
 _PAIR = struct.Struct("<2d")
 NO_VALUE = _NUMBER.pack(-1)
 _SAME_AS = -2
-_NARROW_TYPES = {8: "bfloat16", 16: "float16", 32: "float32", -16: BITS16}
+_NARROW_TYPES = {8: "bfloat16", 16: "float16", 32: "float32"}
 _NARROWED = {_PAIR.pack(9, number): name for number, name in _NARROW_TYPES.items()}
+_HOLDS_BITS = _PAIR.pack(9, -16)
 _LONGEST_MESSAGE = 4096
 
 
@@ -51,6 +51,8 @@ class Reply(NamedTuple):
     """The arguments that did not come back byte for byte, by slot."""
     narrowed: str | None = None
     """The element type of the result, if that is narrower than x's."""
+    holds_bits: bool = False
+    """Whether the result is 16-bit integers, each the bits of a number of x's type."""
 
 
 def scalar(value: float) -> bytes:
@@ -68,7 +70,9 @@ def _heading(shape: tuple[int, ...]) -> bytes:
 
 def read_reply(reply: bytes, sent: Sequence[bytes]) -> Reply:
     """Parse a reply. `sent` is the request's values, against which changes are found."""
-    if narrowed := _NARROWED.get(bytes(reply[: _PAIR.size])):
+    remark = bytes(reply[: _PAIR.size])
+    narrowed, holds_bits = _NARROWED.get(remark), remark == _HOLDS_BITS
+    if narrowed or holds_bits:
         reply = reply[_PAIR.size :]
     status = _STATUSES[_whole(reply, 0, "the status", 0, len(_STATUSES) - 1)]
     if status not in (Status.OK, Status.OVERWROTE):
@@ -93,7 +97,7 @@ def read_reply(reply: bytes, sent: Sequence[bytes]) -> Reply:
             changed[slot] = after
     if position != len(reply):
         raise Garbled(f"it has {len(reply) - position} bytes too many")
-    return Reply(status, "", result, same_as, changed, narrowed)
+    return Reply(status, "", result, same_as, changed, narrowed, holds_bits)
 
 
 def read_value(frame: bytes, position: int) -> tuple[Array | None, int]:

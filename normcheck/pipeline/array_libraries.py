@@ -7,8 +7,6 @@ from normcheck.execution.input_form import InputForm
 from normcheck.execution.port_run import PortRun
 from normcheck.pipeline.proof import is_about_right
 
-_WIDTH = 5
-
 
 def library_caveats(run: PortRun) -> Iterator[str]:
     if assumption := _assumption(run.form):
@@ -31,5 +29,5 @@ def _assumption(form: InputForm) -> str:
 
 def _gets_a_row_right(run: PortRun, form: InputForm) -> bool:
     conditions = form.conditions(run.spec, run.options)
-    row = probing.ordinary_case(run.spec, (1, conditions.width_near(_WIDTH)))
+    row = probing.ordinary_case(run.spec, (1, conditions.width_near(probing.PROBE_WIDTH)))
     return any(map(is_about_right, run.afresh(run.suite.trials([row], conditions), form)))

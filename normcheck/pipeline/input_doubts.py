@@ -51,9 +51,10 @@ def doubt_of_the_weights(run: PortRun, entry: Candidate) -> Doubt | None:
     unapplied = {variants[name].omits for name in offered & variants.keys()}
     assignments = binding.instance.assignments if binding.instance else ()
     fields = [each.parameter.name for each in assignments if each.array in unapplied]
-    ours = {each.parameter.name for each in assignments}
-    copies = [name for name in possible_copies(binding.function, fields) if name not in ours]
-    if not (fields and copies) or run.options.call:
+    if not fields or run.options.call:
+        return None
+    assigned = [each.parameter.name for each in assignments]
+    if not (copies := possible_copies(binding.function, fields, assigned)):
         return None
     reason = (
         f" It ignores {fields[0]} as set after its constructor, but {copies[0]} may hold a copy."

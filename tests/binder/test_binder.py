@@ -4,6 +4,7 @@ import pytest
 
 from normcheck.binder.calls import spell
 from normcheck.binder.search import find_targets
+from normcheck.common.errors import BindError
 from normcheck.config.options import Options
 from normcheck.suite.specs import load_specs
 from normcheck.toolkit.signature import (
@@ -124,6 +125,18 @@ def test_every_name_of_the_op_counts_but_other_work_never_does():
         "fused_add_rms_norm: fused with other work",
         "testRmsNorm: a test or a benchmark",
     ]
+
+
+def test_a_method_that_gives_a_measure_of_the_output_is_not_the_op():
+    methods = [function(f"vec RMSNorm.{name}(vec x, vec w)") for name in ("call", "compute_mask")]
+    targets = find_targets(Outline(tuple(methods)), "port", NORMS, Options())
+    assert [target.function.name for target in targets if target.bindings] == ["call"]
+
+
+def test_the_method_of_a_vaguely_named_class_is_offered():
+    functions = (function("vec softmax(vec x)"), function("vec Norm.activate(vec x, vec w)"))
+    with pytest.raises(BindError, match=r"If Norm\.activate is one"):
+        find_targets(Outline(functions), "port", NORMS, Options())
 
 
 def test_every_overload_is_checked():

@@ -59,16 +59,27 @@ def _is_array_like(old: Any, new: Any) -> bool:
 
 def _contents_of(holder: Any, new: Any) -> list[str]:
     """The attributes in which a parameter object keeps its array: by name, or else its only one."""
-    own = attributes(holder)
-    arrays = [name for name, value in own.items() if isinstance(value, type(new))]
-    # A method of such a name, as a TensorFlow variable's `value` is, holds nothing.
-    named = [name for name in CONTENTS if not callable(getattr(holder, name, callable))]
-    filled = [name for name in named if getattr(holder, name) is not None]
-    # A TensorFlow variable has only a handle, which is a tensor with no axes.
-    lone = [name for name in arrays if "grad" not in name and getattr(own[name], "shape", 1) != ()]
-    chosen = filled[:1] or (lone if len(lone) == 1 else named[:1])
-    twins = (name for name in arrays for first in chosen if own[name] is getattr(holder, first))
-    return list(dict.fromkeys((*chosen, *twins)))
+    arrays = {
+        name: held for name, held in attributes(holder).items() if isinstance(held, type(new))
+    }
+    fields = [name for name in CONTENTS if _has_field(holder, name)]
+    filled = [name for name in fields if getattr(holder, name) is not None]
+    unnamed = [name for name in arrays if "grad" not in name and _has_axes(arrays[name])]
+    chosen = filled or (unnamed if len(unnamed) == 1 else fields)
+    if not chosen:
+        return []
+    array = getattr(holder, chosen[0])
+    aliases = (name for name, held in arrays.items() if held is array and name != chosen[0])
+    return [chosen[0], *aliases]
+
+
+def _has_field(holder: Any, name: str) -> bool:
+    return hasattr(holder, name) and not callable(getattr(holder, name))
+
+
+def _has_axes(array: Any) -> bool:
+    """A weight has. A scalar or a handle, such as that of a TensorFlow variable, has not."""
+    return getattr(array, "shape", None) != ()
 
 
 def replace_in_collections(owner: Any, old: Any, new: Any) -> None:
