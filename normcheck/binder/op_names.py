@@ -28,6 +28,7 @@ _HOUSEKEEPING = frozenset(
     {"init", "load", "create", "make", "new", "free", "destroy", "print", "stats", "statistics"}
     | {"params", "size", "config", "get", "set", "reset", "update", "save"}
 )
+_NOT_IN_A_WORD = re.compile(r"[^A-Za-z0-9]")
 _MEASURES = word_set("shape mask spec flops")
 """A method such as Keras's `compute_output_shape` gives one of these, and not the output."""
 WAYS_OF_COMPUTING = {
@@ -62,6 +63,12 @@ class Naming(NamedTuple):
     """What the name says that the function is instead, such as "a backward pass"."""
     is_housekeeping: bool = False
     """Whether the name may as well be a constructor's or a getter's, as `rms_norm_new` may."""
+
+
+def may_name_an_op(name: str, scope: Sequence[str], stem: str, specs: Iterable[Spec]) -> bool:
+    """A quick test that spares `naming` and `derived_op` for most functions of a long file."""
+    letters = _NOT_IN_A_WORD.sub("", "".join((stem, name, *scope[-1:], name)))
+    return mention_test(*specs)(letters.encode())
 
 
 def naming(name: str, scope: Sequence[str], stem: str, specs: Iterable[Spec]) -> Naming | None:

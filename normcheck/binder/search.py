@@ -11,6 +11,7 @@ from normcheck.binder.op_names import (
     is_backward,
     is_forward,
     is_vague_backward,
+    may_name_an_op,
     naming,
     tells_of_other_work,
 )
@@ -36,8 +37,9 @@ def may_be_target(
     """Whether a function of this name is worth reading closely."""
     if options.function or options.call:
         return may_be_chosen(stem, specs, options, name, scope)
-    return is_vague_backward(name, scope) or any(
-        tells(name, scope, stem, specs.values()) for tells in (naming, derived_op)
+    return is_vague_backward(name, scope) or (
+        may_name_an_op(name, scope, stem, specs.values())
+        and any(tells(name, scope, stem, specs.values()) for tells in (naming, derived_op))
     )
 
 
@@ -50,13 +52,18 @@ def find_targets(
         return [*chosen, *_backward_of_class(chosen, outline.functions, specs, options)]
     functions = outline.functions
     wanted = [spec for spec in specs.values() if options.op in (None, spec.op)]
-    derived = [
-        (function, op_of(function, stem, specs.values(), functions)) for function in functions
+    related = [
+        function
+        for function in functions
+        if function.differentiates
+        or may_name_an_op(function.telling_name, function.scope, stem, specs.values())
     ]
+    derived = [(function, op_of(function, stem, specs.values(), functions)) for function in related]
     derived = [(function, spec) for function, spec in derived if spec in wanted]
+    has_kernels = any(function.gpu for function in functions)
     named = [
         (function, naming(function.telling_name, function.scope, stem, specs.values()))
-        for function in functions
+        for function in (functions if has_kernels else related)
         if all(
             function is not other or is_also_plain(function, spec)
             for other, spec in derived
@@ -64,7 +71,6 @@ def find_targets(
         )
     ]
     targets: list[Target] = []
-    has_kernels = any(function.gpu for function in functions)
     for spec in (spec for spec in wanted if not spec.is_derived):
         if has_kernels:
             targets += gpu_targets(spec, named, stem, specs, options)

@@ -86,9 +86,11 @@ def _holds(path: str, mentions_an_op: MentionTest) -> bool:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         chunk = b""
-        while more := os.read(descriptor, _CHUNK_BYTES):
+        while True:
+            more = os.read(descriptor, _CHUNK_BYTES)
             if mentions_an_op(chunk := chunk[-_OVERLAP_BYTES:] + more):
                 return True
-        return False
+            if len(more) < _CHUNK_BYTES:  # A regular file is read short only at its end.
+                return False
     finally:
         os.close(descriptor)

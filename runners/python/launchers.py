@@ -8,7 +8,7 @@ from normcheck.toolkit.runner import NameFilter
 from normcheck.toolkit.signature import Function, Outline, Uncallable
 
 from .annotations import TORCH
-from .kernels import KernelFinder, Reach, kernels_of
+from .kernels import KernelFinder, kernels_of
 from .parameters import Passing
 from .script import Script, definable, mentions
 from .signatures import Reader
@@ -30,9 +30,7 @@ def outline_of(
         lambda name, scope: (*scope, name) in aliases or wanted(name, scope)
     )
     functions = tuple(
-        _marked(function, finder)._replace(
-            borrowed_name=aliases.get((*function.scope, function.name), "")
-        )
+        _marked(function, finder, aliases) if function.native else function
         for function in outline.functions
         if function.scope or function.name not in kernels
     )
@@ -74,12 +72,15 @@ def _unnamed_launchers(
     }
 
 
-def _marked(function: PythonFunction, finder: KernelFinder) -> PythonFunction:
+def _marked(
+    function: PythonFunction, finder: KernelFinder, aliases: dict[tuple[str, ...], str]
+) -> PythonFunction:
     """Triton takes PyTorch's tensors, so no other container need be tried."""
-    name = (*function.scope, function.name)[0]
-    reach = finder.reach_of(name) if function.native else Reach()
-    if reach != Reach():
-        function = function._replace(native=function.native._replace(triton=reach))
+    path = (*function.scope, function.name)
+    reach = finder.reach_of(path[0])
+    function = function._replace(
+        native=function.native._replace(triton=reach), borrowed_name=aliases.get(path, "")
+    )
     if not reach.has_kernel:
         return function
     parameters = tuple(

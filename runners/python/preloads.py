@@ -20,7 +20,7 @@ from .script import Script
 
 # JAX is not among these, as it is not safe to fork, and its import is a small part of a check.
 _PRELOADS = {
-    r"transformers\.(modeling_(utils|layers)|models\.\w+\.modeling_)": (
+    r"transformers\.(modeling_(utils|layers)|models\.)": (
         "torch",
         "transformers.modeling_utils",
         "transformers.processing_utils",

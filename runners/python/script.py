@@ -103,11 +103,11 @@ def mentions(node: ast.AST) -> frozenset[str]:
 
 def assignments(statement: ast.AST) -> Iterator[tuple[str, ast.expr]]:
     """Each plain name that it gives a value, `type` statements included."""
-    targets = getattr(statement, "targets", None) or [
-        getattr(statement, "target", None) or getattr(statement, "name", None)
-    ]
-    value = getattr(statement, "value", None)
-    return ((target.id, value) for target in targets if isinstance(target, ast.Name) and value)
+    if value := getattr(statement, "value", None):
+        targets = getattr(statement, "targets", None) or [
+            getattr(statement, "target", None) or getattr(statement, "name", None)
+        ]
+        yield from ((target.id, value) for target in targets if isinstance(target, ast.Name))
 
 
 def is_main_test(test: ast.expr) -> bool:

@@ -88,10 +88,9 @@ class Reader:
                 functions.append(_without(function, given))
             else:
                 functions.append(_unread(name, line))
-        functions = [
-            function._replace(differentiates=rules.get(function.qualified_name, ""))
-            for function in functions
-        ]
+        for at, function in enumerate(functions):
+            if function.qualified_name in rules:
+                functions[at] = function._replace(differentiates=rules[function.qualified_name])
         return Outline(tuple(functions), uncallable=tuple(uncallable))
 
     def _annotations(self, nodes: list[ast.AST]) -> Annotations:

@@ -9,6 +9,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from types import ModuleType
 from typing import Any
 
+from .inspection import is_users_file
 from .statements import Stepper
 
 
@@ -54,6 +55,8 @@ def search_folders(port: dict[str, Any]) -> tuple[list[str], list[str]]:
     root = os.path.dirname(_places(port)[0])
     first = [] if root in sys.path or _hides_a_library(port) else [root]
     first += [port["library_root"]] if port["library_root"] else []
+    if len(_places(port)) > 1 and not is_users_file(port["path"]):
+        return first, []  # An installed package imports nothing from where it is checked.
     # A package's own folder comes last, so that its math.py or types.py hides no standard module.
     return first, [os.path.dirname(port["path"]), port["folder"], *port["roots"]]
 

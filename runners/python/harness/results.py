@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Hashable
 from typing import Any
 
 from .wire import NO_VALUE, Malformed, is_sequence, pack, shape_of
@@ -42,6 +44,11 @@ def narrow_bits(array: Any) -> int | None:
     while isinstance(array, (list, tuple)) and array:
         array = array[0]
     element = getattr(array, "dtype", getattr(array, "typecode", ""))
+    return _bits_of(element) if isinstance(element, Hashable) else None
+
+
+@functools.lru_cache(maxsize=16)  # NumPy takes long to spell a type.
+def _bits_of(element: Any) -> int | None:
     return NARROW_BITS.get(str(element).rpartition(".")[2])
 
 
