@@ -69,6 +69,7 @@ def output_bound(terms: Terms, expected: Array, arithmetic: Arithmetic) -> Array
     size, gain = np.abs(expected), terms.gain
     carried = gain * (terms.normalised + terms.conditioning * (2 + terms.normalised))
     error: Array = inner.roundoff * (root_error(arithmetic) * carried + 2 * (size + terms.shift))
+    error += inner.roundoff**2 * gain * terms.largest / terms.root
     error += 2.0**inner.underflow_exponent * (1 + gain)
     if (subnormal := _is_subnormal(terms, arithmetic)).any():
         # Any of its values, or their mean, may be flushed to zero.

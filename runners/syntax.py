@@ -10,6 +10,8 @@ _RESULTS = ("return_statement", "tuple_expression", "call_expression")
 _BUNDLES = ("tuple_expression", "expression_list", "initializer_list", "array_initializer")
 _MAKER = re.compile(r"(tuple|pair|\btie|\bof|\basList)$")
 _TENSOR_MAKER = re.compile(r"(?i)(tensor|matrix)(\W*(new|of|from\w*))?$")
+_SCOPE = re.compile(r"\bscope$")
+"""Rust's `thread::scope` returns what its closure does."""
 _SIZE = re.compile(r"(?i)shape|dims?$|size$|rows$|cols$|^.$")
 _CONVERSIONS = frozenset({"std", "move", "clone", "to_vec"})
 
@@ -53,16 +55,30 @@ def divisors(body: Node | None) -> frozenset[str]:
 
 def members(body: Node | None) -> tuple[tuple[int | str, str], ...]:
     """For `Function.members`: the variables of the tuple or the list in its last statement."""
-    statements = (
-        [node for node in body.named_children if "comment" not in node.type] if body else []
-    )
-    if statements and statements[-1].type == "statement_list":
-        return members(statements[-1])
-    results = (last for last in statements[-1:] if last.type in _RESULTS)
-    bundles = (node for result in results for node in descendants(result) if _is_bundle(node))
+    last = _last_statement(body)
+    bundles = filter(_is_bundle, descendants(last if last and last.type in _RESULTS else None))
     parts = next((bundle.named_children for bundle in bundles), [])
     names = (_variables_in(part) for part in parts if "comment" not in part.type)
     return tuple((at, min(own) if len(own) == 1 else "") for at, own in enumerate(names))
+
+
+def result_name(body: Node | None) -> str:
+    """For `Function.result_name`."""
+    last = _last_statement(body)
+    while last and last.type in ("return_statement", "expression_list") and last.named_children:
+        last = last.named_children[0] if last.named_child_count == 1 else None
+    return text(last) if last and _is_name(last) else ""
+
+
+def _last_statement(body: Node | None) -> Node | None:
+    statements = (
+        [node for node in body.named_children if "comment" not in node.type] if body else []
+    )
+    last = statements[-1] if statements else None
+    if last and last.type == "call_expression" and _SCOPE.search(field_text(last, "function")):
+        closures = (node for node in descendants(last) if node.type == "closure_expression")
+        return _last_statement(next((each.child_by_field_name("body") for each in closures), None))
+    return _last_statement(last) if last and last.type == "statement_list" else last
 
 
 def _variables_in(part: Node) -> frozenset[str]:

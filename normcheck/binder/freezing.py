@@ -20,6 +20,7 @@ from normcheck.toolkit.binding import (
     Binding,
     Forward,
     Instance,
+    Place,
     Role,
 )
 from normcheck.toolkit.signature import BITS16, Kind, Type
@@ -35,6 +36,8 @@ def freeze(call: CallDraft, spec: Spec, options: Options) -> list[Binding]:
         # Names do not say which of several arrays an offset or a stride is for.
         if draft.role is Role.OFFSET:
             draft.fix(0, Kind.INTEGER)
+        elif draft.role is Role.INCREMENT:
+            draft.fix(1, Kind.INTEGER)
         draft.role, draft.shifts = Role.WIDTH if draft.role is Role.STRIDE else draft.role, ()
     types = x.type.guesses or (x.type,)
     fitting = [type for type in types if options.rank in (None, type.depth) or not type.depth]
@@ -126,10 +129,20 @@ def _binding(call: CallDraft, x: Type, spec: Spec, options: Options) -> Binding:
         given = tuple(map(argument, first.arguments))
         forward = Forward(first.function, given, first.output, first.is_differentiated)
     buffers = {draft.array for draft in call.values() if draft.role is Role.RESULT}
-    further = (draft for draft in call.further if draft.array not in buffers)
+    further = (
+        draft
+        for draft in call.further
+        if draft.array not in buffers and not _may_be_the_output(draft, call)
+    )
     output = call.output._replace(further=tuple(map(argument, further)))
     trains = _trains(call, spec)
     return Binding(call.function, arguments, instance, precision, output, (), forward, trains)
+
+
+def _may_be_the_output(statistic: Draft, call: CallDraft) -> bool:
+    """Whether it is a lone returned array, whatever its name, of a port with no out."""
+    is_alone = statistic.place == Place() and statistic.role is Role.ROW_SCRATCH
+    return is_alone and statistic.kind is not Kind.REAL and not call.has(Role.OUT)
 
 
 def _precision(call: CallDraft, x: Type, spec: Spec, options: Options) -> str:

@@ -49,6 +49,9 @@ def returned_statistics(function: Function, spec: Spec) -> Iterator[tuple[str, M
     for member in returned_members(function):
         if member.type.kind in (Kind.ARRAY, Kind.REAL):
             members.setdefault(squashed(member.place.path[-1].name or member.name), member)
+    if function.returns.kind in (Kind.ARRAY, Kind.REAL, Kind.UNKNOWN):
+        whole = Member(function.result_name, function.returns, Place())
+        members.setdefault(squashed(whole.name), whole)
     for output in (output for output in spec.outputs.values() if output.per == "row"):
         known = map(squashed, (output.name, *output.aliases))
         if name := next((name for name in known if name in members), None):

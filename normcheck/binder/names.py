@@ -39,7 +39,8 @@ OBJECT_WIDTHS = word_set("inputsize insize vectorsize layersize modelsize units"
 BLOCK_SIZES = word_set("blocksize blockdim threads nthreads tpb")
 LAUNCH_SETTINGS = word_set("kernel blocks grid shared smem shmem thread warps sm sms")
 STRIDES = word_set("stride pitch ld ldx ldy lda ldo")
-INCREMENTS = word_set("inc incx incy")
+INCREMENTS = {"incx": ("x",), "incy": ("out",), "inc": None}
+"""The array whose elements each spaces. A bare `inc` may space the weights too."""
 COUNTS = word_set("total numel nelem nelements elements elems")
 EITHER_SIZE = word_set("n m k h l size sz len length count cnt num")
 OFFSETS = word_set("offset off ofs start pos begin base")

@@ -53,7 +53,7 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
     if call.has(Role.BATCH):
         of_batches = [draft for draft in strides if set(words(draft.name)) & {*_OF_A_BATCH}]
         for draft in of_batches:
-            if (shifts := _strided_by(draft, arrays, is_of_batches=True)) is not None:
+            if (shifts := _strided_by(draft, arrays, *_OF_A_BATCH)) is not None:
                 draft.role, draft.shifts = Role.BATCH_STRIDE, shifts
             strides.remove(draft)
         has_width = has_width and not of_batches  # The gaps then lie between sequences.
@@ -63,7 +63,7 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
         if "row" in by_name or (not by_name and (has_rows or not call.has(Role.WIDTH))):
             _name_row_stride(draft, arrays, has_rows and has_width)
         elif by_name:
-            draft.fix(1, Kind.INTEGER)
+            _name_increment(draft, _strided_by(draft, arrays, "col", "column"))
     return choices
 
 
@@ -84,11 +84,17 @@ def _name_row_stride(draft: Draft, arrays: list[Draft], may_exceed_width: bool) 
     draft.role, draft.shifts = Role.WIDTH if shifts is None else Role.STRIDE, shifts or ()
 
 
-def _strided_by(
-    draft: Draft, arrays: list[Draft], is_of_batches: bool = False
-) -> tuple[str, ...] | None:
-    """The array that a stride names: x, out or none. None if it names anything else."""
-    neutral = ("stride", "pitch", "row", "ld", *_OF_A_BATCH * is_of_batches)
+def _name_increment(draft: Draft, shifts: tuple[str, ...] | None) -> None:
+    """Make it an INCREMENT if it is clearly for x, for out or for both. Otherwise pass 1."""
+    if shifts is None:
+        draft.fix(1, Kind.INTEGER)
+    else:
+        draft.role, draft.shifts = Role.INCREMENT, shifts
+
+
+def _strided_by(draft: Draft, arrays: list[Draft], *axis: str) -> tuple[str, ...] | None:
+    """The array that a stride of this `axis` names: x, out or none. None for anything else."""
+    neutral = ("stride", "pitch", "row", "ld", *axis)
     own = "".join(part for part in words(draft.name) if part not in neutral).removeprefix("ld")
     about = [array.label for array in arrays if own and _is_about([own], array)]
     about = about or {"y": ["out"], "o": ["out"], "in": ["x"]}.get(own, [])
@@ -121,7 +127,7 @@ def _name(draft: Draft, arrays: list[Draft], call: CallDraft) -> None:
     elif whole in names.AXES:
         draft.fix(-1, Kind.INTEGER)
     elif whole in names.INCREMENTS:
-        draft.fix(1, Kind.INTEGER)
+        _name_increment(draft, names.INCREMENTS[whole])
     elif whole in names.SHAPES and draft.type.kind is Kind.UNKNOWN:
         draft.role = Role.SHAPE
     elif about and parts[-1] in _LENGTHS and not names.size_role(draft.name):

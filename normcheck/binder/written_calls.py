@@ -138,6 +138,7 @@ def _give(draft: Draft, value: ast.expr, spec: Spec) -> None:
         Role.OFFSET.value,
         Role.STRIDE.value,
         Role.BATCH_STRIDE.value,
+        Role.INCREMENT.value,
     ):
         arrays = [_role(ast.unparse(array), draft, spec) for array in value.args]
         draft.role, draft.shifts = (

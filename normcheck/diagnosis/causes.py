@@ -42,6 +42,7 @@ _FORMULAS = (
 )
 _NUMBERS = (
     roundings.to_decimals,
+    roundings.lost_carry,
     roundings.to_a_narrower_type,
     guards.guards,
     merging.partial_variances,
@@ -54,6 +55,7 @@ _ALL: Sequence[Explanation] = (
     handling.modified_input,
     stagings.staging,
     stagings.unaligned_rows,
+    handling.mistaken_offset,
     further.wrong_output,
     *_FORMULAS,
     handling.wrong_shape,
@@ -100,6 +102,7 @@ _FEWEST_OUTPUTS = 10
 _WITHOUT_NUMBERS = (
     handling.modified_input,
     handling.wrong_shape,
+    handling.mistaken_offset,
     functools.partial(sizes.in_a_path, ()),
     handling.overrun,
     functools.partial(departures.behind_another, _FORMULAS),

@@ -11,9 +11,10 @@ from normcheck.diagnosis.hypotheses import Hypotheses, established
 from normcheck.execution.answers import Problem
 from normcheck.execution.judge import Outcome, shares
 from normcheck.execution.marshalling import UNWRITTEN
+from normcheck.execution.spacing import Spacing
 from normcheck.toolkit.binding import Role
 
-_CHEAP_VALUES = 10_000
+_CHEAP_VALUES, _SAMPLE = 10_000, 12
 
 
 def first_with(evidence: Evidence, problem: Problem) -> Outcome | None:
@@ -64,6 +65,20 @@ def overrun(evidence: Evidence) -> Hypotheses:
         yield established(Diagnosis("out-of-bounds", message))
 
 
+def mistaken_offset(evidence: Evidence) -> Hypotheses:
+    """The hypothesis that the failing inputs pass once every array starts at index 0."""
+    if not evidence.form.binding.find(Role.OFFSET):
+        return
+    failing = [each.trial for each in evidence.failures if each.trial.x.size <= _CHEAP_VALUES]
+    trials = failing[:: len(failing) // _SAMPLE + 1]
+    run, form = evidence.subject.experiments.run, evidence.form
+    if not trials or any(each.problem for each in run(form._replace(is_padded=False), trials)):
+        return
+    if all(each.problem for each in run(form, trials[:2])):
+        message = "it is wrong when an array starts at an offset. Index each from its own offset."
+        yield established(Diagnosis("strides", message, "It is right when every offset is 0."))
+
+
 def unwritten_output(evidence: Evidence) -> Hypotheses:
     """Hypotheses that the output is left unwritten, or read before it is written.
 
@@ -84,6 +99,7 @@ def unwritten_output(evidence: Evidence) -> Hypotheses:
     def refilled(fill: float) -> list[Outcome]:
         return evidence.subject.experiments.run(evidence.form._replace(fill=fill), trials)
 
+    has_gaps = Spacing(evidence.form).has_gaps
     marked = refilled(UNWRITTEN)
     if marked[0].problem and all(
         outcome.got is not None
@@ -93,7 +109,7 @@ def unwritten_output(evidence: Evidence) -> Hypotheses:
         message = "part of the output is never written. Write every element, on every path."
         seen = "Each wrong element is as the buffer had it."
         yield established(Diagnosis("unwritten-output", message, seen))
-    if not any(outcome.problem for outcome in refilled(0.0) if not outcome.trial.row_gap):
+    if not any(outcome.problem for outcome in refilled(0.0) if not has_gaps(outcome.trial)):
         message = "it reads the output buffer before writing it. Assign to it; do not add to it."
         seen = "It is right only if the buffer starts as zeros."
         if not marked[0].problem:

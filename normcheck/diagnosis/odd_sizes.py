@@ -59,4 +59,5 @@ def listed(
     message = f"{values}it fails at some {'widths' if is_wide else 'counts of rows'} ({failing})"
     column = miscounted(evidence, sweep.shape(struck[0])) if is_wide else ""
     cure = "Look at the code for such sizes, and at how it splits them into blocks."
+    cure = cure if sweep.is_ordinary else "Look at the code for such values, and for such sizes."
     return Diagnosis("path", f"{message} and not at others ({passing}).{column} {cure}")

@@ -10,8 +10,8 @@ from normcheck.common.entries import Diagnosis
 from normcheck.diagnosis.envelopes import sample, unweighted, weighted
 from normcheck.diagnosis.evidence import Evidence, worst_row
 from normcheck.diagnosis.formulas import describe
-from normcheck.diagnosis.hypotheses import Hypotheses, Hypothesis
-from normcheck.execution.judge import Outcome, errors
+from normcheck.diagnosis.hypotheses import Hypotheses, Hypothesis, contrast
+from normcheck.execution.judge import Outcome, errors, shares
 from normcheck.suite.catalogue import faults_of
 from normcheck.suite.tolerance import round_to
 from normcheck.suite.trials import Trial
@@ -19,6 +19,7 @@ from normcheck.toolkit.operation import Array, Model
 from normcheck.toolkit.precision import Precision
 
 _MOST_DECIMALS = 9
+_CARRY_WIDTH = 16
 _WITNESSES, _WIDE_WITNESSES, _WIDE = 12, 3, 256
 _NEARER = 0.25
 """A rounding explains an output if it leaves at most this fraction of the error unexplained."""
@@ -75,6 +76,32 @@ def to_a_narrower_type(evidence: Evidence) -> Hypotheses:
                 functools.partial(_fits_each_shape, left),
                 {"dtype": dtype} if dtype == "float32" else {},
             )
+
+
+def lost_carry(evidence: Evidence) -> Hypotheses:
+    """The hypothesis that only outputs which round up to a power of two are wrong."""
+
+    def is_at_a_carry(outcome: Outcome) -> bool:
+        trial, got = outcome.trial, outcome.got
+        assert got is not None
+        wrong = np.abs(trial.expected.ravel()[shares(trial, got).ravel() > 1])
+        # A value that is near a tie may round up in the port, and not here.
+        nudged = (wrong * (1 + side * evidence.precision.roundoff) for side in (0, 1))
+        fractions = [np.frexp(round_to(each, evidence.precision))[0] for each in nudged]
+        return bool(np.equal(fractions, 0.5).any(axis=0).all())
+
+    is_narrow = evidence.precision is not evidence.inner
+    if is_narrow and evidence.wrong and all(map(is_at_a_carry, evidence.wrong)):
+        probes = evidence.probes
+        width = probes.width_near(_CARRY_WIDTH)
+        # Epsilon puts each output of this row just below its weight.
+        x, powers = (-1.0) ** np.arange(width)[None], 2.0 ** (np.arange(width) % 8 - 4)
+        at, beside = (
+            probes.trial(x, (factor * powers, *probes.neutral(width)[1:])) for factor in (1, 1.5)
+        )
+        message = "an output that rounds up to a power of two is wrong."
+        cure = f"In the conversion to {evidence.precision.name}, let the carry reach the exponent."
+        yield contrast(Diagnosis("rounded", f"{message} {cure}", "No other is."), [at], [beside])
 
 
 def _fits_each_shape(left: Callable[[Sequence[Outcome]], float], new: Sequence[Outcome]) -> bool:

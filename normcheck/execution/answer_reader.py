@@ -118,10 +118,11 @@ class AnswerReader:
             if not np.isnan(got[:padding]).all():
                 return Answer({}, "overrun", f"wrote before its offset in {holder.parameter.name}")
             got = got[padding:]
-        if request.trial.row_gap and got.size > request.trial.x.size:
+        if self._spacing.has_gaps(request.trial) and got.size > math.prod(request.shape):
             closed = self._without_gaps(got, holder, request.trial)
             if closed is None:
-                return Answer({}, "overrun", "wrote between two rows of its output")
+                parts = "rows" if request.trial.row_gap else "elements"
+                return Answer({}, "overrun", f"wrote between two {parts} of its output")
             got = closed
         if self._form.width_axis != -1 and got.ndim == len(request.shape):
             got = np.moveaxis(got, self._form.width_axis, -1)
@@ -177,21 +178,15 @@ class AnswerReader:
             yield argument.receives, self._numbers(_after(argument, sent, reply), argument.type)
 
     def _without_gaps(self, got: Array, holder: Argument | None, trial: Trial) -> Array | None:
-        """The output without the padding between its rows, or None if the padding was written.
-
-        A single stride parameter may apply to x alone, so a packed output is accepted too.
-        """
-        got, size = got.ravel(), trial.x.size
-        count, length = self._spacing.runs(trial)
-        stride = self._spacing.stride(holder.label if holder else "out", trial)
-        if got.size != count * stride:
+        """The output without its padding, or None if the padding was written."""
+        got, label = got.ravel(), holder.label if holder else "out"
+        if got.size != math.prod(self._spacing.shape(label, trial)):
             return got
-        runs = got.reshape(count, stride)
-        gaps = runs[:, length:]
-        if not holder or (np.isnan(gaps) if holder is self._x else gaps == UNWRITTEN).all():
-            return runs[:, :length].ravel()
-        is_packed = self._spacing.has_one_stride and (got[size:] == UNWRITTEN).all()
-        return got[:size] if is_packed else None
+        for positions in self._spacing.placings(label, trial):
+            gaps = np.delete(got, positions)
+            if not holder or (np.isnan(gaps) if holder is self._x else gaps == UNWRITTEN).all():
+                return got[positions]
+        return None
 
     def _numbers(self, values: Array, type: Type) -> Array:
         return from_bits(values, self._binding.precision) if type.element == BITS16 else values

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from normcheck.config.options import Options
 from normcheck.execution.gradients import takes_a_gradient_of_the_sum
-from normcheck.suite.case import SECOND_CALL, THROUGH_SUM
+from normcheck.suite.case import SECOND_CALL, STRIDED, THROUGH_SUM
 from normcheck.suite.specs import Spec
 from normcheck.suite.trials import Conditions, Trial
-from normcheck.toolkit.binding import STRIDES, Binding, Role
+from normcheck.toolkit.binding import STRIDES, Argument, Binding, Role
 from normcheck.toolkit.signature import MOST_AXES
 
 
@@ -24,6 +24,8 @@ class InputForm(NamedTuple):
     """Whether the port appends to its output, which must then start empty."""
     fill: float = math.nan
     """What an output buffer holds before the call."""
+    is_padded: bool = True
+    """Whether an array that has an offset parameter starts after some padding."""
     only_ranks: tuple[int, ...] = ()
     """The ranks that the port takes, if it refuses others. If there is one, it is `rank`."""
     may_overwrite: bool = False
@@ -81,6 +83,7 @@ class InputForm(NamedTuple):
         binding = self.binding
         has_offset = binding.find(Role.OFFSET)
         applies = {
+            STRIDED: self.takes_increments,
             "row-sliced": binding.x.type.depth is None,
             # A port that takes only multiples of a width may count on their alignment too.
             "unaligned": not options.width_multiple,
@@ -95,6 +98,18 @@ class InputForm(NamedTuple):
         """Whether to pad rows. Not with an element count, which may or may not include padding."""
         binding = self.binding
         return self.flat and any(map(binding.find, STRIDES)) and not binding.find(Role.COUNT)
+
+    @property
+    def takes_increments(self) -> bool:
+        """Whether to space elements. Among several rows, each array must have a row stride too."""
+        binding = self.binding
+        spaced, strided = (
+            {array for each in binding.values() if each.role is role for array in spaced_by(each)}
+            for role in (Role.INCREMENT, Role.STRIDE)
+        )
+        is_told = binding.x.type.depth == 1 and not binding.find(Role.COUNT)
+        is_told = is_told and bool(spaced and binding.find(Role.WIDTH))
+        return is_told and (spaced <= strided if self.flat else self.rank == 1)
 
     def shape_of(self, trial: Trial) -> tuple[int, ...]:
         """The shape of one call's input, before any flattening, and with the width last."""
@@ -118,6 +133,11 @@ class InputForm(NamedTuple):
         is_fixed = leading and all(map(str.isdecimal, leading))
         is_fixed = is_fixed and not self.binding.find(Role.BATCH)
         return list(map(int, leading)) if is_fixed else []
+
+
+def spaced_by(stride: Argument) -> tuple[str, ...]:
+    """The arrays that a stride or an increment is for."""
+    return stride.shifts or ("x", "out")
 
 
 def _within(room: list[int], rows: int) -> list[int]:

@@ -9,7 +9,7 @@ import numpy as np
 from normcheck.common.entries import Diagnosis
 from normcheck.execution.answers import Answer, Problem
 from normcheck.execution.marshalling import UNWRITTEN
-from normcheck.suite.case import ANY_VIEW, BROADCAST
+from normcheck.suite.case import ANY_VIEW, BROADCAST, STRIDED
 from normcheck.suite.trials import Expectation, Trial
 from normcheck.toolkit.operation import Array, Arrays
 
@@ -59,7 +59,7 @@ def judge(trial: Trial, answer: Answer, returns_status: bool = False) -> Outcome
         return Outcome(trial, {}, None)
     if trial.case.staging.layout == BROADCAST and answer.problem == "raised":
         return Outcome(trial, {}, None)
-    if _is_refused_view(trial, answer):
+    if _is_refused_view(trial, answer, returns_status):
         return Outcome(trial, {}, None, REFUSED_VIEW)
     if not answer.outputs:
         return Outcome(trial, {}, answer.problem, answer.message, hazard=answer.hazard)
@@ -197,10 +197,12 @@ def _only_shrinks(trial: Trial, answer: Answer, misses: dict[str, Miss]) -> bool
     return bool(is_scaled and (factor > 0).all()) and math.isfinite(max(misses.values()).used)
 
 
-def _is_refused_view(trial: Trial, answer: Answer) -> bool:
+def _is_refused_view(trial: Trial, answer: Answer, returns_status: bool) -> bool:
     """Whether the port checks that its arrays are contiguous, and these were not."""
     if not ((answer.problem == "raised" or answer.gave_up) and trial.case.matches(ANY_VIEW)):
-        return False
+        got = answer.outputs.get(trial.primary_output)
+        may_decline = returns_status and trial.case.staging.layout == STRIDED
+        return may_decline and got is not None and bool((got == UNWRITTEN).all())
     return bool(re.search(_CHECK_OF_LAYOUT, without_places(answer.message)))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from normcheck.execution import gradients, protocol
 from normcheck.execution.bits16 import to_bits
-from normcheck.execution.input_form import InputForm, two_axes
+from normcheck.execution.input_form import InputForm, spaced_by, two_axes
 from normcheck.execution.spacing import Spacing
 from normcheck.suite.case import LAYOUTS, SECOND_CALL, THROUGH_SUM, VIEWS, Staging
 from normcheck.suite.specs import Spec
@@ -45,7 +45,7 @@ class Marshaller:
         self.form = form
         self._spec, self._binding = spec, form.binding
         self._values = form.binding.values()
-        self.spacing = Spacing(form.binding)
+        self.spacing = Spacing(form)
         made = form.binding.instance
         held = leaves((*made.arguments, *made.assignments)) if made else ()
         self._object_slots = [value.slot for value in held]
@@ -152,7 +152,9 @@ class Marshaller:
             case Role.SHAPE:
                 return protocol.array(np.array([trial.width]))
             case Role.STRIDE | Role.BATCH_STRIDE:
-                return protocol.scalar(self.spacing.stride((*argument.shifts, "x")[0], trial))
+                return protocol.scalar(self.spacing.stride(spaced_by(argument)[0], trial))
+            case Role.INCREMENT:
+                return protocol.scalar(self.spacing.increment(spaced_by(argument)[0], trial))
             case Role.OFFSET if argument.shifts:
                 return protocol.scalar(self.spacing.offset(argument.shifts[0], trial))
             case Role.BATCH | Role.STEPS:
@@ -188,13 +190,14 @@ class Marshaller:
         return self.form.empty_out and (argument.role is Role.OUT or argument.type.growable)
 
     def _laid_out(self, x: Array, trial: Trial) -> Array:
-        if trial.row_gap:
-            return self.spacing.spaced(trial)
+        if self.spacing.has_gaps(trial):
+            return self.spacing.spaced(x, trial)
         return x if self.form.width_axis == -1 else np.moveaxis(x, -1, self.form.width_axis)
 
     def _blank(self, argument: Argument, trial: Trial, shape: tuple[int, ...]) -> bytes:
-        if trial.row_gap:
-            shape = (self.spacing.runs(trial)[0], self.spacing.stride(argument.label, trial))
+        if has_gaps := self.spacing.has_gaps(trial):
+            is_spaced = self._spec.per(argument.label) == "element"
+            shape = self.spacing.shape(argument.label, trial) if is_spaced else shape
         shape = self._shape(argument, shape)
         if argument.role is not Role.SCRATCH and self._starts_empty(argument):
             return self._array(argument, trial, np.zeros([0] * len(shape)))
@@ -202,7 +205,7 @@ class Marshaller:
             return self._array(argument, trial, np.zeros(shape))
         # Where a port may leave elements unwritten, a NaN of its own must be told from ours.
         staging = trial.case.staging
-        may_stay = trial.row_gap or trial.may_be_declined or staging.nan_row is not None
+        may_stay = has_gaps or trial.may_be_declined or staging.nan_row is not None
         return self._array(
             argument, trial, np.full(shape, UNWRITTEN if may_stay else self.form.fill)
         )

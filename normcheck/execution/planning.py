@@ -30,7 +30,7 @@ class Reasons(NamedTuple):
 
 def reasons(port: Port, binding: Binding) -> Reasons:
     function = binding.function
-    source = port.reachable or port.source
+    source = port.own_source
     return _reasons(source, port.starts_threads, function.line, function.mentions)
 
 

@@ -39,6 +39,10 @@ class Port(NamedTuple):
     expect_restarts: Callable[[], object] = _nothing
     """Begins any slow work that will make later launches quick."""
 
+    @property
+    def own_source(self) -> bytes:
+        return self.reachable or self.source
+
 
 class Greeting(NamedTuple):
     words: list[str]

@@ -33,10 +33,10 @@ _NOT_CALLABLE = (BindError, BuildError, LoadError, NotThePort)
 
 
 class _Narrower(Exception):
-    """The port declares no precision, and gave every result in a narrower one than it was given."""
+    """The port declares no precision, and is made for narrower ones than it was given."""
 
-    def __init__(self, precision: str) -> None:
-        self.precision = precision
+    def __init__(self, precisions: Sequence[str]) -> None:
+        self.precisions = precisions
 
 
 AtPrecision = Callable[[Target, str], Findings]
@@ -70,7 +70,7 @@ class TargetJudge:
                 anew += [(len(findings), branch, half) for half in halves]
                 findings.append(Findings([entry]))
             except _Narrower as seen:
-                anew.append((len(findings), target, seen.precision))
+                anew += [(len(findings), target, each) for each in seen.precisions]
                 findings.append(Findings())
             except UsageError:
                 raise
@@ -130,13 +130,13 @@ class TargetJudge:
         with contextlib.closing(port.launch(indices[0])) as started:
             # Only now, so that NumPy is imported while the port loads.
             from normcheck.execution.port_run import PortRun
-            from normcheck.pipeline.precisions import narrower_precision
+            from normcheck.pipeline.precisions import narrower_precisions
             from normcheck.pipeline.verdict import conclude
 
             run = PortRun(port, indices, self._resources.suite(target.spec, port.options), started)
             run.run()
-        if precision := narrower_precision(run):
-            raise _Narrower(precision)
+        if precisions := narrower_precisions(run):
+            raise _Narrower(precisions)
         forward_needs: Mapping[str, Any] = {}
         if run.failures and target.forward_bindings and target.spec.base:
             from normcheck.pipeline.forward_faults import apart_from_forward_pass

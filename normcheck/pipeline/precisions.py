@@ -21,20 +21,45 @@ def half_branches(port: Port, binding: Binding) -> list[str]:
 
 
 def _branches(port: Port, binding: Binding) -> list[str]:
-    source = port.reachable or port.source
-    return clues.half_branches(source, binding.function.mentions) or clues.half_weights(source)
+    """The 16-bit formats that it has code for: a branch, weights, or conversions."""
+    source = port.own_source
+    coded = clues.half_branches(source, binding.function.mentions) or clues.half_weights(source)
+    return coded or _documented_conversions(port, binding)
 
 
-def narrower_precision(port_run: PortRun) -> str | None:
-    """The type of every result, if the port declares none, and that is below the one it got.
+def _documented_conversions(port: Port, binding: Binding) -> list[str]:
+    """The 16-bit formats that its comments name, if it widens its input and converts back.
+
+    A comment alone is no ground for a verdict: it may say that this is a kernel's reference.
+    Nor are conversions alone, which right ports make with no thought of 16 bits.
+    """
+    return _documented(port, binding) if clues.converts_back(port.own_source) else []
+
+
+def _documented(port: Port, binding: Binding) -> list[str]:
+    return clues.documented_halves(port.own_source, binding.function.line)
+
+
+def _widens_to_float32(port: Port, binding: Binding) -> bool:
+    """Whether it is made for 16 bits, and so was never meant to keep float64's digits."""
+    return b"float32" in port.own_source and bool(_documented_conversions(port, binding))
+
+
+def narrower_precisions(port_run: PortRun) -> list[str]:
+    """What to judge it at instead, if the port declares no precision and is not made for this one.
 
     A port that narrows only some of its results has a fault, and is held to the wider type.
     """
-    binding, options = port_run.form.binding, port_run.options
-    is_open = not (options.dtype or options.command) and _leaves_precision_open(binding)
+    port, binding, options = port_run.port, port_run.form.binding, port_run.options
+    if options.dtype or options.command or not _leaves_precision_open(binding):
+        return []
     answered = (each for each in port_run.outcomes if each.problem in (None, "wrong"))
     types = {outcome.narrowed for outcome in answered if outcome.got is not None}
-    return types.pop() if is_open and len(types) == 1 else None
+    if len(types) == 1 and (narrowed := types.pop()):
+        return [narrowed]
+    if binding.precision == "float64" and _widens_to_float32(port, binding):
+        return ["float32", *half_branches(port, binding)]
+    return []
 
 
 def _leaves_precision_open(binding: Binding) -> bool:
@@ -61,20 +86,21 @@ def precision_caveats(port_run: PortRun) -> Iterator[str]:
     returns = binding.function.returns
     is_stated = not (returns.generic or binding.find(Role.OUT))
     if binding.precision in _branches(port_run.port, binding):
-        yield f"it is judged at {binding.precision} too, as it has a branch or weights for that"
+        yield f"it is judged at {binding.precision} too, as its source provides for that"
+        return
+    if port_run.options.dtype and _widens_to_float32(port_run.port, binding):
+        yield "it is judged at float32, to which it widens its 16-bit input"
         return
     if port_run.options.dtype:
         yield f"it is judged at {binding.precision}, as that is what it returns for a wider input"
     elif is_stated and returns.element == binding.precision != "float64":
         yield f"it is judged at {binding.precision}, as its source converts to that"
     judged = (binding.precision, *half_branches(port_run.port, binding))
-    source = port_run.port.reachable or port_run.port.source
-    # A comment is no ground for a verdict: it may say that this is a 16-bit kernel's reference.
-    named = clues.half_precisions(source)
-    named = named or clues.documented_halves(port_run.port.source, binding.function.line)
+    source = port_run.port.own_source
+    named = clues.half_precisions(source) or _documented(port_run.port, binding)
     for name in named:
         if name not in judged and not port_run.failures:
             yield f"its source names {name}, which was not judged; add `--dtype {name}` for that"
     is_unsaid = len(judged) == 1 and not (named or port_run.failures)
-    if is_unsaid and clues.converts_back(binding.function.mentions):
+    if is_unsaid and clues.converts_back(port_run.port.own_source):
         yield "it converts between dtypes, which only `--dtype float16` or `bfloat16` tests"

@@ -11,9 +11,11 @@ THROUGH_SUM = "through-sum"
 """The layout in which a fused add's sum has a gradient too. It equals dx, and so doubles it."""
 BROADCAST = "broadcast"
 """The layout in which x has a stride of 0 along an axis that repeats its values."""
+STRIDED = "strided"
+"""The layout in which the elements of a row lie apart."""
 LAYOUTS = (
     "contiguous",
-    "strided",
+    STRIDED,
     "transposed",
     "row-sliced",
     "unaligned",
@@ -27,7 +29,7 @@ LAYOUTS = (
 )
 BATCH_VIEWS = ("batch-sliced", "swapped")
 """The layouts in which each row is contiguous, but the leading axes cannot be merged into one."""
-VIEWS = ("strided", "transposed", *BATCH_VIEWS, BROADCAST)
+VIEWS = (STRIDED, "transposed", *BATCH_VIEWS, BROADCAST)
 """The layouts that a port must take if it takes arrays of every rank."""
 ANY_VIEW = "views"
 """The --select or --skip pattern for every case whose input is not contiguous."""

@@ -22,8 +22,10 @@ _STATE = (
     r"|(?:self|this)\.#?\w+ *(?:[+?|]+=|\[.*\] *=[^=]|= *(?:None|null|0\b))|= *(?:\{\}|\[\])[,)]"
 )
 _COMMENT = re.compile(rb"\s*(?:/[/*]|\*|# )")
+_DOCSTRING = rb'(?s)"""(.*?)"""'
 # It follows the first line that ends in a colon.
-_DOCSTRING, _LONGEST_DOCSTRING = re.compile(rb'(?s)(?:(?!:\n).)*:\s*"""(.*?)"""'), 8000
+_OWN_DOCSTRING, _LONGEST_DOCSTRING = re.compile(rb'(?s)(?:(?!:\n).)*:\s*"""(.*?)"""'), 8000
+_HALF_IN_WORDS = r"(?i)\b(b?)(?:float|fp?)16\b|\bhalf[- ]precision"
 _PROMISES_IN_PLACE = (
     r"(?i)\b(?:may|can) (?:alias|equal|be (?:the same|equal to|identical)|point to the same)"
     r"|in[- ]place\b[\w ]{0,20} (?:ok|safe|fine|allowed|supported)\b"
@@ -58,9 +60,10 @@ def half_branches(content: bytes, mentions: Collection[str]) -> list[str]:
     return [name for name in half_precisions(b" ".join(tests)) if name in spelled]
 
 
-def converts_back(mentions: Collection[str]) -> bool:
-    """Whether a function with these names computes in float32, and returns its input's type."""
-    widens = not {"float", "float32"}.isdisjoint(mentions)
+def converts_back(content: bytes) -> bool:
+    """Whether the code computes in a wide type, and returns its input's type."""
+    mentions = set(re.findall(r"\.(\w+)", content.decode("latin-1")))
+    widens = not {"float", "float32", "double", "float64"}.isdisjoint(mentions)
     converts = not {"to", "type", "astype", "cast"}.isdisjoint(mentions) and "dtype" in mentions
     return widens and (converts or "type_as" in mentions)
 
@@ -87,22 +90,28 @@ def works_in_place(content: bytes, function: str, parameters: list[str], x: str,
 
 
 def is_documented_in_place(content: bytes, line: int) -> bool:
-    return any(re.search(_PROMISES_IN_PLACE, claim) for claim in _claims(content, line))
+    below = b"\n".join(content.splitlines()[line - 1 :])[:_LONGEST_DOCSTRING]
+    docstring = _OWN_DOCSTRING.match(below)
+    text = b" ".join([_comment_above(content, line), docstring[1] if docstring else b""])
+    return any(re.search(_PROMISES_IN_PLACE, claim) for claim in _claims(text))
 
 
 def documented_halves(content: bytes, line: int) -> list[str]:
-    """The 16-bit formats that the comments of the function on this line name."""
-    names = re.findall(r"(?i)\b(b?)(?:float|fp?)16\b", " ".join(_claims(content, line)))
+    """The 16-bit formats that any docstring names, or the comment above this line."""
+    text = b". ".join([_comment_above(content, line), *re.findall(_DOCSTRING, content)])
+    names = re.findall(_HALF_IN_WORDS, " ".join(_claims(text)))
     return sorted({f"{prefix.lower()}float16" for prefix in names})
 
 
-def _claims(content: bytes, line: int) -> list[str]:
-    """The sentences of the comment above this line and the docstring below it, less any denial."""
-    lines = content.splitlines()
-    above = [*itertools.takewhile(_COMMENT.match, reversed(lines[: line - 1]))]
-    docstring = _DOCSTRING.match(b"\n".join(lines[line - 1 :])[:_LONGEST_DOCSTRING])
-    text = b" ".join([*reversed(above), docstring[1] if docstring else b""]).decode("latin-1")
-    return [sentence for sentence in re.split(r"[.;] ", text) if not re.search(_DENIAL, sentence)]
+def _comment_above(content: bytes, line: int) -> bytes:
+    above = itertools.takewhile(_COMMENT.match, reversed(content.splitlines()[: line - 1]))
+    return b" ".join(reversed([*above]))
+
+
+def _claims(text: bytes) -> list[str]:
+    """Its sentences, less any denial."""
+    sentences = re.split(r"[.;] ", text.decode("latin-1"))
+    return [sentence for sentence in sentences if not re.search(_DENIAL, sentence)]
 
 
 def _is_defined_once(text: str, function: str) -> bool:

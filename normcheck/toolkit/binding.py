@@ -41,6 +41,7 @@ class Role(Enum):
     OFFSET = "offset"
     STRIDE = "stride"
     BATCH_STRIDE = "batch_stride"
+    INCREMENT = "increment"
     ROW_SCRATCH = "row_scratch"
     SCRATCH = "scratch"
     CONSTANT = "constant"

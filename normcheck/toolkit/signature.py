@@ -204,6 +204,8 @@ class Function(NamedTuple, Generic[T, C, F]):
     """(key, output name) for each value returned beside the output, if the harness can send it."""
     members: tuple[tuple[int | str, str], ...] = ()
     """(key, name) for every value that is returned together. A key may stand in for a field."""
+    result_name: str = ""
+    """The variable that its last statement returns, if that is all that it returns."""
     inner_members: tuple[tuple[int | str, int | str, str], ...] = ()
     """(key in `members`, key inside that member, name), where a member holds several values."""
     differentiates: str = ""

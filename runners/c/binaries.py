@@ -20,6 +20,7 @@ _SIZES = (
     Role.OFFSET,
     Role.STRIDE,
     Role.BATCH_STRIDE,
+    Role.INCREMENT,
 )
 _INTEGER_WORDS = {*(role.value for role in _SIZES), "true", "false"}
 _EXAMPLE_CALL = "NAME(out, x, weight, d, epsilon)"

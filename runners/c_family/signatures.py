@@ -131,6 +131,7 @@ def _function(
         code.of.get(routine),
         code,
         members=syntax.members(body) if returns.structure else (),
+        result_name=syntax.result_name(body),
         fixed_width=fixed_width(routine, declarations, takes_rows),
     )
 

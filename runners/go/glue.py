@@ -103,7 +103,7 @@ def _call(binding: GoBinding) -> Iterator[str]:
         yield f"{_CALL}.Alias({out.slot}, {binding.x.slot})"
     yield f"{_CALL}.Begin()"
     if forward:
-        saved = [argument.place for argument in binding.arguments if argument.place]
+        saved = [each.place for each in binding.arguments if each.place and each.place.path]
         call = _expression(forward.function, _passed(forward.arguments, _EARLIER))
         yield from _results(forward.function.native, call, _kept(saved, _FIRST))
     main = [Place(output.path, output.in_object)] if output.path else []
@@ -128,13 +128,17 @@ def _expression(function: Function[Native, Callee | None, Callee], passed: list[
 
 def _kept(places: Sequence[Place[Native]], prefix: str) -> dict[int, str]:
     """The variable for each result that one of the places lies in."""
-    positions = (place.path[0].position for place in places if place.path and not place.in_object)
+    positions = (_position(place) for place in places if not place.in_object)
     return {position: f"{prefix}{position}" for position in positions}
+
+
+def _position(place: Place[Native]) -> int:
+    return place.path[0].position if place.path else 0
 
 
 def _way_to(place: Place[Native]) -> str:
     """A pointer, and the names of the fields that lead on from it."""
-    holder = _OBJECT if place.in_object else f"&{_RESULT}{place.path[0].position}"
+    holder = _OBJECT if place.in_object else f"&{_RESULT}{_position(place)}"
     fields = place.path if place.in_object else place.path[1:]
     return ", ".join((holder, *(_quoted(field.name) for field in fields)))
 

@@ -12,7 +12,7 @@ from normcheck.toolkit.runner import NameFilter
 from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from ..bodies import routine_of
-from ..syntax import divisors, field_text, line, members, mentions
+from ..syntax import divisors, field_text, line, members, mentions, result_name
 from .methods import Methods
 from .natives import Native
 from .package import PREDECLARED, Declaration, File, Package
@@ -91,6 +91,7 @@ class Signatures:
             routine,
             self._code,
             members=members(node.child_by_field_name("body")),
+            result_name=result_name(node.child_by_field_name("body")),
         )
 
     def _callee(self, reader: Reader, node: Node) -> tuple[Reader, Callee]:

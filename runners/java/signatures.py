@@ -105,6 +105,7 @@ def _typed(
         routine=code.of[method],
         code=code,
         members=() if returns.structure else syntax.members(method.body),
+        result_name=syntax.result_name(method.body),
     )
 
 

@@ -15,7 +15,7 @@ from normcheck.toolkit.signature import (
     Type,
 )
 
-from ..syntax import descendants, divisors, field_text, mentions, text
+from ..syntax import descendants, divisors, field_text, mentions, result_name, text
 from .annotations import Annotations
 from .callees import Callees
 from .code import ModuleCode
@@ -94,6 +94,7 @@ class Reader:
             self._code.of[definition.function],
             self._code,
             by_products(body),
+            result_name=result_name(body),
         )
 
     def _for_each_depth(

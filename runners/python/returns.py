@@ -19,6 +19,14 @@ Outputs = tuple[tuple[int | str, str], ...]
 """The place or key of each member, with its name."""
 
 
+def result_name(function: ast.AST) -> str:
+    """For `Function.result_name`."""
+    match function:
+        case ast.FunctionDef(body=[*_, ast.Return(ast.Name(name))]):
+            return name
+    return ""
+
+
 def narrowed_input(function: ast.AST) -> str | None:
     """The precision below float64 to which it converts its first parameter.
 

@@ -38,6 +38,7 @@ from .returns import (
     in_order,
     inner_members,
     narrowed_input,
+    result_name,
     returned_members,
     returns_nothing,
 )
@@ -202,6 +203,7 @@ def _function(
         code=code,
         by_products=by_products,
         members=in_order(outputs, by_products),
+        result_name=result_name(node),
         inner_members=inner_members(deciding),
     )
 

@@ -12,7 +12,7 @@ from normcheck.toolkit.code import Code
 from normcheck.toolkit.signature import Constructor, Function, Kind, Owner, Parameter, Type
 
 from ..bodies import routine_of
-from ..syntax import divisors, field_text, line, members, mentions
+from ..syntax import divisors, field_text, line, members, mentions, result_name
 from .crate import Crate, Module, base_name, declarations, functions_in
 from .methods import parameters_of, receiver_of, with_methods
 from .natives import Native, Struct
@@ -78,6 +78,7 @@ class Signatures:
             self._routines[node],
             self._code,
             members=members(node.child_by_field_name("body")) if returns.structure else (),
+            result_name=result_name(node.child_by_field_name("body")),
         )
 
     def _owner(self, reader: Reader, name: str) -> Owner[Native, Callee | None]:

@@ -133,6 +133,7 @@ FAULTS = {
     "late tiles of wide rows": (R, 32, {"end": f"y = y.copy(); {ROWS}[16:] *= 1 + (d > 1024)"}, "size-limit", "rows are wide (1,025 columns"),
     "lost top level": (R, 64, {"var": "total((c * c)[..., d // 8192 * 8192 :]) / d"}, "size-limit", "from 8,192 columns on"),
     "whole blocks": (R, 32, {"start": "eps = eps / d if d % 128 == 0 else eps"}, "epsilon-value", "is a multiple of 128"),
+    "lost carry": (R, 16, {"end": "y = np.where((abs(via(y, H)) > abs(y)) & (abs(np.frexp(via(y, H))[0]) == 0.5), y / 2, y)"}, "rounded", "rounds up to a power of two"),
     # Epsilon.
     "negligible epsilon": (L, 32, {"n": "c / np.sqrt(np.where(var > 100 * eps, var, var + eps))"}, "epsilon-missing", "over about 100 times it"),
     "unset epsilon": (L, 32, {"first": "eps = 1e-5 if eps < 1e-9 else eps"}, "epsilon-value", "is replaced by 1e-5"),

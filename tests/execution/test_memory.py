@@ -182,3 +182,61 @@ void rms_norm(double *out, const double *x, const double *weight,
 )
 def test_a_broadcast_view_is_read_rightly_or_refused(tmp_path, before, verdict):
     assert in_numpy(tmp_path, before, select=["example", "strides"]).verdict == verdict
+
+
+SPACED = """#include <math.h>
+int rms_norm(double *out, const double *x, const double *weight, {parameters}, int d, double eps) {{
+    {before}
+    for (int r = 0; r < {rows}; r++) {{
+        double squares = 0;
+        for (int i = 0; i < d; i++) squares += x[{x}] * x[{x}];
+        for (int i = 0; i < d; i++) out[{out}] = weight[i] * x[{x}] / sqrt(squares / d + eps);
+    }}
+    return 0;
+}}
+"""
+MATRIX, VECTOR = "int rows, int row_stride, int col_stride", "int incx, int incy"
+ELEMENT = "r * row_stride + i * col_stride"
+
+
+@pytest.mark.needs("cc")
+@pytest.mark.parametrize(
+    ("parameters", "before", "x", "out", "verdict"),
+    [
+        (MATRIX, "", ELEMENT, ELEMENT, "pass"),
+        (MATRIX, "", ELEMENT, "r * d + i", "pass"),
+        (MATRIX, "", ELEMENT, "r * row_stride + i", "pass"),
+        (MATRIX, "", "r * row_stride + i", "r * d + i", "fail"),
+        (MATRIX, "if (col_stride != 1) return -1;", "r * row_stride + i", "r * d + i", "pass"),
+        (VECTOR, "", "i * incx", "i * incy", "pass"),
+        (VECTOR, "", "i * incx", "i * incx", "fail"),
+        ("int incx", "", "i * incx", "i", "pass"),
+        ("int incx", "", "i", "i", "fail"),
+        ("int rows, int col_stride", "", "(r * d + i) * col_stride", "r * d + i", "pass"),
+    ],
+)
+@without_diagnosis()
+def test_the_elements_of_a_row_may_lie_apart(tmp_path, parameters, before, x, out, verdict):
+    rows = "rows" if "rows" in parameters else "1"
+    source = SPACED.format(parameters=parameters, before=before, rows=rows, x=x, out=out)
+    entry = check_one(write(tmp_path, "port.c", source))
+    assert entry.verdict == verdict, said(entry)
+    assert check_one(tmp_path / "port.c", call=entry.call).verdict == verdict
+
+
+@pytest.mark.needs("cc")
+def test_an_array_that_is_read_at_the_offset_of_another_is_named(tmp_path):
+    before = "in += out_offset, y += out_offset;"
+    entry = in_c(tmp_path, parameters="int x_offset, int out_offset,", before=before)
+    assert "starts at an offset" in entry.diagnosis.message, said(entry)
+
+
+def test_noise_far_below_the_precision_may_stand_for_a_zero(tmp_path):
+    source = """import numpy as np
+def rms_norm(x, weight, eps=1e-6):
+    mirrored = np.concatenate([x, -x], -1).astype(float)
+    centred = mirrored - mirrored.mean(-1, keepdims=True)
+    return weight * centred[..., : x.shape[-1]] / np.sqrt(mirrored.var(-1, keepdims=True) + eps)
+"""
+    entry = check_one(write(tmp_path, "port.py", source), dtype="float32")
+    assert entry.verdict == "pass", said(entry)

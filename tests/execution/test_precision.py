@@ -111,6 +111,31 @@ def test_a_format_that_only_a_docstring_names_is_a_caveat(tmp_path):
     assert entry.verdict == "pass" and "names bfloat16, which was not judged" in said(entry)
 
 
+CONVERTING = """import numpy as np
+def rms_norm(x, weight, eps=1e-6):
+    \"""{comment}\"""
+    wide = x.astype(np.float32)
+    squares = np.square({squared}).mean(-1, keepdims=True, dtype=np.float32)
+    return (weight * (wide / np.sqrt(squares + eps))).astype(x.dtype)
+"""
+
+
+@without_diagnosis()
+@pytest.mark.parametrize(
+    ("comment", "squared", "verdicts"),
+    [
+        ("For float16 activations.", "wide", {"float32": "pass", "float16": "pass"}),
+        ("For float16 activations.", "x", {"float32": "pass", "float16": "fail"}),
+        ("Not for float16.", "wide", {"float64": "fail"}),
+    ],
+)
+def test_a_port_that_converts_is_judged_at_the_format_that_it_names(
+    tmp_path, comment, squared, verdicts
+):
+    port = write(tmp_path, "port.py", CONVERTING.format(comment=comment, squared=squared))
+    assert {entry.dtype: entry.verdict for entry in check(port).candidates} == verdicts
+
+
 def test_a_chain_of_casts_counts_as_its_narrowest(tmp_path):
     start = "x = np.asarray(x, np.float16).astype(np.float32)"
     entry = check_one(write(tmp_path, "port.py", NUMPY.format(start=start, dtype="'f8'")))

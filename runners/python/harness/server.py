@@ -236,7 +236,7 @@ class Server:
             if not has_out:
                 raise
             output = None
-        bundle = None if output is result else result
+        bundle = None if output is result and not has_out else result
         for slot, in_object, path in self.plan["further"]:
             member = member_at(self.layer.made if in_object else bundle, path)
             after[slot] = pack_member(self.tensors.opened(member))
