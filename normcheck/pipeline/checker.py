@@ -64,6 +64,8 @@ class Checker:
         except NormcheckError as problem:
             if job.optional and isinstance(problem, NoFunction):
                 return Findings()
+            if problem.passes_with:
+                return Findings([with_error(entry, problem)])
             error = Error(problem.stage, "\n".join((str(problem), *self._choices(problem, job))))
         except OSError as problem:
             cure = "Check the room on the disk, and the rights to that file."

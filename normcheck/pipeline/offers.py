@@ -180,7 +180,7 @@ def _leaves_tunings_untried(entry: Candidate) -> bool:
 
 def _further_options(entry: Candidate, again: Findings) -> dict[str, Any] | None:
     """What the entry's function still needs to pass in a second check. None if nothing will do."""
-    judged = [other for other in again.candidates if other.function == entry.function]
+    judged = [other for other in again.candidates if entry.function in (other.function, None)]
     if not judged or not all(other.verdict == "pass" or other.passes_with for other in judged):
         return None
     return {name: value for other in judged for name, value in other.passes_with.items()}

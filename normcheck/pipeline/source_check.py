@@ -74,7 +74,7 @@ class SourceCheck:
         can_call = any(target.bindings for target in targets)
         if not (can_call or outline.well_formed or self._job.optional):
             self._runner.build(self._source, [], context)
-        return targets
+        return [_with_unread(target, outline.unread) for target in targets]
 
     @functools.cached_property
     def _only_uses_ops(self) -> bool:
@@ -212,6 +212,13 @@ class SourceCheck:
 def fullest(targets: Sequence[Target]) -> Target:
     """The target with most parameters. It is most likely the op, and the others shorthands."""
     return max(targets, key=lambda target: len(target.function.parameters))
+
+
+def _with_unread(target: Target, unread: str) -> Target:
+    """A type that only a wrapper could make may be plain once its header is found."""
+    if not (unread and type(target.error) is BindError and target.error.needs_wrapper):
+        return target
+    return target._replace(error=BindError(f"{target.error}{unread}", needs_wrapper=True))
 
 
 def _without_repeats(findings: Findings) -> Findings:

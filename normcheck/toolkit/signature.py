@@ -253,3 +253,5 @@ class Outline(NamedTuple, Generic[T, C, F]):
     """
     uncallable: tuple[Uncallable, ...] = ()
     """The report lists any of these that is named like an op as not checked."""
+    unread: str = ""
+    """A further line that names the files which were not found, and may have defined a type."""

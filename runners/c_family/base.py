@@ -17,7 +17,7 @@ from normcheck.toolkit.runner import (
 from normcheck.toolkit.signature import Function, Outline, Uncallable
 
 from .. import pruner, syntax
-from . import glue, includes, mentions, prebuilt, threads
+from . import glue, includes, mentions, missing, prebuilt, threads
 from .build import PROGRAM, Build, starts
 from .configurations import configurations_of
 from .declarations import Declarations
@@ -78,7 +78,8 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
         toolchain = self.toolchain(source, context)
         unit, is_c = read_unit(source, toolchain), toolchain.dialect is C
         functions = tuple(self.functions(source, unit, toolchain, wanted))
-        return Outline(functions, not unit.root.has_error, tuple(_uncallable(unit, is_c)))
+        uncallable, unread = tuple(_uncallable(unit, is_c)), missing.cure(unit, source, toolchain)
+        return Outline(functions, not unit.root.has_error, uncallable, unread)
 
     def functions(
         self, source: Source, unit: Unit, toolchain: Toolchain, wanted: NameFilter

@@ -194,9 +194,10 @@ class Build:
                 return CallBuildError(f"{messages.quoted(problems)}{cure}".lstrip("\n"))
             problems = alone
         said = messages.quoted(problems)
-        if cure or not (header := missing.standard_header(said)):
+        if cure or not (left := missing.left_to_a_build(said)):
             return BuildError(f"it does not compile:{said}{cure}")
-        cure = f"If your own build supplies the standard header, add --flags='-include {header}'."
+        what, flags = left
+        cure = f"If your own build supplies {what}, add --flags='{' '.join(flags)}'."
         error = BuildError(f"it does not compile:{said}\n{cure}")
-        error.passes_with = {"flags": ("-include", header)}
+        error.passes_with = {"flags": flags}
         return error

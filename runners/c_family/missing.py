@@ -40,6 +40,7 @@ _STANDARD_HEADERS = {
     r'identifier "assert" is undefined': "cassert",
     r'identifier "u?int\d+_t" is undefined': "cstdint",
 }
+_CUDA_MARK = r"error: (?:unknown type name )?'__(?:global|device|host)__'"
 
 
 def refuse_open_conditions(
@@ -80,9 +81,12 @@ def cure(unit: Unit, source: Source, toolchain: Toolchain) -> str:
     return f"\nNot found: {', '.join(unit.missing)}. {advice}"
 
 
-def standard_header(said: str) -> str:
-    """The standard header that is not included, going by what the compiler `said`. Or ""."""
-    return next((header for sign, header in _STANDARD_HEADERS.items() if re.search(sign, said)), "")
+def left_to_a_build(said: str) -> tuple[str, tuple[str, ...]] | None:
+    """What the file expects a build to supply, going by what the compiler `said`; and the flags."""
+    if re.search(_CUDA_MARK, said):
+        return "CUDA's keywords", ("-D__global__=", "-D__device__=", "-D__host__=")
+    headers = (header for sign, header in _STANDARD_HEADERS.items() if re.search(sign, said))
+    return next((("the standard header", ("-include", header)) for header in headers), None)
 
 
 def _likely_options(unit: Unit, source: Source, toolchain: Toolchain) -> Iterator[str]:

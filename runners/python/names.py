@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from normcheck.toolkit.runner import NameFilter
 from normcheck.toolkit.signature import Uncallable
 
 from .harness.inspection import base_name, last_name
@@ -34,8 +35,10 @@ def aliases(script: Script) -> dict[str, str]:
     return found
 
 
-def top_level_names(script: Script) -> tuple[dict[str, Defined], list[Uncallable]]:
-    """The functions and classes by name, and the names that may hold an unreadable function."""
+def top_level_names(
+    script: Script, wanted: NameFilter
+) -> tuple[dict[str, Defined], list[Uncallable]]:
+    """The functions and classes by name, and the wanted names that may hold an unread function."""
     known: dict[str, Defined] = {}
     unknown: dict[str, Uncallable] = {}
     for statement in definable(script.statements):
@@ -49,7 +52,7 @@ def top_level_names(script: Script) -> tuple[dict[str, Defined], list[Uncallable
         for name, value in assignments(statement):
             if found := _behind(value, known):
                 known[name] = found._replace(line=statement.lineno)
-            elif _may_be_function(value):
+            elif _may_be_function(value) and wanted(name, ()):
                 reason = f"made by {ast.unparse(getattr(value, 'func', value))[:40]}"
                 unknown[name] = Uncallable(name, statement.lineno, reason)
     # A name that is wrapped keeps its parameters. One that is read but never called is data.

@@ -113,6 +113,8 @@ class PythonRunner(Runner[str, Passing, Passing]):
             "OPENBLAS_NUM_THREADS": context.environment.get("OPENBLAS_NUM_THREADS", "1"),
             # Threads that spin between small cases would double the cost of a PyTorch check.
             "OMP_WAIT_POLICY": context.environment.get("OMP_WAIT_POLICY", "PASSIVE"),
+            # On one device, a weight's sharding means nothing, and Flax would ask for a mesh.
+            "FLAX_ALWAYS_SHARD_VARIABLE": "false",
             **(_EMULATED_GPU if has_gpu else {}),
         }
         argv = (python, str(_HARNESS), str(instructions))

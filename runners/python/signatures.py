@@ -66,7 +66,7 @@ class Reader:
     def outline(self, wanted: NameFilter) -> Outline[str, Passing, Passing]:
         functions: list[Function[str, Passing, Passing]] = []
         rules, originals = dict(gradient_rules(self._script)), aliases(self._script)
-        defined, uncallable = top_level_names(self._script)
+        defined, uncallable = top_level_names(self._script, wanted)
         for name, (node, line, leading, given) in defined.items():
             if isinstance(node, ast.ClassDef):
                 methods = [

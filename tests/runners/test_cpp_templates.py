@@ -43,3 +43,18 @@ def test_a_missing_cmath_is_named(tmp_path):
     port = write(tmp_path, "port.cpp", source.replace("std::", ""))
     entry = check_one(port, select=FEW, dtype="float32", flags="-DMINE")
     assert "'--flags=-DMINE -include cmath'" in entry.passing_command, said(entry)
+
+
+def test_cuda_keywords_in_a_cpp_file_get_a_command_for_all_its_functions(tmp_path):
+    source = TEMPLATE.format(size="", parameter=", int d")
+    source += source.replace("rms_norm", "rms_norm_fast")
+    write(tmp_path, "kernels.cuh", "__global__ void add(float *x);\nconst float kZero = 0;\n")
+    source = '#include "kernels.cuh"\n' + source.replace("squares = 0", "squares = kZero")
+    port = write(tmp_path, "port.cpp", source)
+    entry = check_one(port, select=FEW, dtype="float32")
+    assert "-D__global__=" in entry.passing_command, said(entry)
+
+
+def test_a_type_that_is_not_understood_points_to_the_header_that_was_not_found(tmp_path):
+    source = '#include "matrix.h"\nvoid rms_norm(Matrix *x, const Matrix *weight) {}\n'
+    assert "Not found: matrix.h" in said(check_one(write(tmp_path, "port.cpp", source)))

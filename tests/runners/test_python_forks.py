@@ -115,3 +115,15 @@ def test_a_library_that_a_fork_would_misrepresent_is_loaded_for_each_port(tmp_pa
         write(tmp_path, f"{name}.py", PORT.format("import torch", "assert not FORKED"))
     entries = entries_of(tmp_path, library=LIBRARY + more)
     assert [entry["verdict"] for entry in entries.values()] == ["pass", "pass"]
+
+
+def test_the_current_folder_does_not_hide_the_imports_of_an_installed_package(tmp_path):
+    write(tmp_path, "site-packages/transformers/__init__.py", "")
+    for name in ("first", "second"):
+        source = PORT.format("import torch", "assert FORKED and not torch.HAS_PLUGIN")
+        write(tmp_path, f"site-packages/transformers/{name}.py", source)
+    write(tmp_path, "site-packages/transformers/plugin/__init__.py", "")
+    packages = write(tmp_path, "site-packages/torch.py", LIBRARY).parent
+    words = ["check", ".", "--select", "example/three-four", "--max-width", 2]
+    result = cli(*words, cwd=packages / "transformers", PYTHONPATH=packages)
+    assert result.returncode == 0, result.stdout

@@ -43,7 +43,7 @@ def start(port: dict[str, Any], index: int, budget: Budget) -> tuple[Answer | No
         if not callable(target):
             kind = type(target).__name__
             raise NotLoaded(f"is replaced by a {kind} as the file runs. Give that another name.")
-        answer: Answer = Server(plan, target, failures, module).answer
+        answer: Answer = Server(plan, target, failures, module, owns_process=True).answer
         answer = device.serving(answer, plan["reaches_a_kernel"]) if device else answer
     except BaseException as error:
         return None, f"error it {failures.why_not_loaded(error)}"

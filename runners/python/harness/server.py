@@ -34,7 +34,12 @@ NARROWED = 9
 
 class Server:
     def __init__(
-        self, plan: dict[str, Any], target: Any, failures: Failures, module: Any = None
+        self,
+        plan: dict[str, Any],
+        target: Any,
+        failures: Failures,
+        module: Any = None,
+        owns_process: bool = False,
     ) -> None:
         """`target` is the function, or its class. A free forward pass is found in `module`."""
         self.module = module
@@ -44,7 +49,7 @@ class Server:
         if plan["slots"][plan["x"]]["container"] == "jax" and "jax" in sys.modules:
             let_jax_trace_records()
         self.tensors = Tensors(plan, target)
-        self.compilers = Compilers()
+        self.compilers = Compilers(owns_process)
         self.layer = layer_for(target, plan)
         self.function: Any = None
         self.held = Held()

@@ -4,7 +4,8 @@ from flax import nnx
 
 class RMSNorm(nnx.Module):
     def __init__(self, dim: int, eps: float = 1e-6, *, rngs: nnx.Rngs):
-        self.scale = nnx.Param(nnx.initializers.ones(rngs.params(), (dim,)))
+        ones = nnx.with_partitioning(nnx.initializers.ones, ("model",))
+        self.scale = nnx.Param(ones(rngs.params(), (dim,)))
         self.eps = eps
 
     def __call__(self, x):
