@@ -399,6 +399,7 @@ run_time:
       - {name: 6x64, shape: [6, 64], row_stride: 80}
       - {name: 37x24, why: Rows in whole tiles lie apart too., shape: [37, 24], row_stride: 32}
       - {name: 35x64, shape: [35, 64], row_stride: 80}
+      - {name: fused-qkv, why: The stride is a multiple of the width., shape: [6, 32], row_stride: 96}
       - {name: "only-{shifted}", each: {shifted: [x, out]}, shape: [6, 64], row_stride: 80}
       - {name: other-epsilon, shape: [3, 5], row_stride: 8, exponent: -8, epsilon: 1e-3}
 

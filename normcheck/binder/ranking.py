@@ -60,17 +60,24 @@ def ranked_targets(
             yield target.listed()
         elif target.error and (port := _wrapped(target.function, callers)):
             gap = f"it calls {port.qualified_name}, but a fault in its own code would be missed"
-            yield target.listed(f"{gap}; {target.reason}")
+            # A helper with a vague name cannot answer for the only function that has the op's.
+            is_the_port = nearest is Nearness.FILE and bears_op_name(target.function.name, spec)
+            listed = target.listed(f"{gap}; {target.reason}")
+            yield _with_way_out(target, callers) if is_the_port else listed
         elif ranked := _ranked(target, name, nearest, caller_of(target.function, callers)):
             if ranked.standing is Standing.TWIN and _builds_on(ranked.function, callers):
                 ranked = ranked._replace(standing=Standing.DOUBTFUL)
-            if type(ranked.error) is BindError and callers:
-                other = shlex.quote(callers[0].qualified_name)
-                way_out = f"To check only what can be called, add --function {other}."
-                error = BindError(f"{ranked.error} {way_out}", ranked.error.needs_wrapper)
-                error.variants = ranked.error.variants
-                ranked = ranked._replace(error=error)
-            yield ranked
+            yield _with_way_out(ranked, callers)
+
+
+def _with_way_out(target: Target, callers: list[Function]) -> Target:
+    if type(target.error) is not BindError or not callers:
+        return target
+    other = shlex.quote(callers[0].qualified_name)
+    way_out = f"To check only what can be called, add --function {other}."
+    error = BindError(f"{target.error} {way_out}", target.error.needs_wrapper)
+    error.variants = target.error.variants
+    return target._replace(error=error)
 
 
 def _returns_a_layer(function: Function, layers: set[str], spec: Spec) -> bool:

@@ -37,6 +37,7 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
     for draft in integers:
         _name(draft, arrays, call)
     _flatten_an_image(integers)
+    _count_heads(integers)
     free = [draft for draft in integers if draft.role is None and not draft.has_default]
     choices: list[Alternatives] = []
     if (width := call.function.fixed_width) and not (call.function.gpu or call.has(Role.WIDTH)):
@@ -50,10 +51,12 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
     # Beside a size that may count all elements, a kernel's stride may be that of an axis.
     if call.function.gpu and any(draft.name == "size" for draft in integers if draft.may_be_count):
         has_rows = False
-    if call.has(Role.BATCH):
-        of_batches = [draft for draft in strides if set(words(draft.name)) & {*_OF_A_BATCH}]
+    if batch := next((draft for draft in integers if draft.role is Role.BATCH), None):
+        # A stride may be named for the leading axis, as `token_stride` is beside `tokens`.
+        axis = (*_OF_A_BATCH, words(batch.name)[-1].removesuffix("s"))
+        of_batches = [draft for draft in strides if set(words(draft.name)) & ({*axis} - {"row"})]
         for draft in of_batches:
-            if (shifts := _strided_by(draft, arrays, *_OF_A_BATCH)) is not None:
+            if (shifts := _strided_by(draft, arrays, *axis)) is not None:
                 draft.role, draft.shifts = Role.BATCH_STRIDE, shifts
             strides.remove(draft)
         has_width = has_width and not of_batches  # The gaps then lie between sequences.
@@ -76,6 +79,14 @@ def _flatten_an_image(integers: list[Draft]) -> None:
         for draft in sides:
             draft.fix(1, Kind.INTEGER)
             draft.guess = f"{draft.name} is taken to be 1"
+
+
+def _count_heads(integers: list[Draft]) -> None:
+    """Beside the width of a head, the heads are rows, as in the norm of queries and keys."""
+    about_heads = [draft for draft in integers if {"head", "heads"} & {*words(draft.name)}]
+    if any(draft.role is Role.WIDTH for draft in about_heads):
+        for draft in (draft for draft in about_heads if draft.role is None):
+            draft.take_for(Role.ROWS)
 
 
 def _name_row_stride(draft: Draft, arrays: list[Draft], may_exceed_width: bool) -> None:

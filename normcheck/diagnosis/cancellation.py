@@ -76,7 +76,7 @@ def _on_offsets(evidence: Evidence, precision: Precision, diagnosis: Diagnosis) 
         size, expected = typical(large.factor), precision.roundoff * offset**2
         # The error of a mean would grow only in proportion to the offset, and shift the row.
         return bool(
-            expected / 30 < size < expected * shape[1]
+            expected / 30 / math.sqrt(shape[1]) < size < expected * shape[1]
             and size > 3 * typical(large.offset)
             and size > 16 * typical(small.factor) - 16 * typical(none.factor)
             and size > 4 * typical(none.factor)

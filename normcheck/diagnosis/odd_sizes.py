@@ -1,11 +1,13 @@
 """Faults that follow the size by no rule that we know. Only the sizes that were tried are given."""
 
+import itertools
+import math
 from collections.abc import Sequence
 
 from normcheck.common.entries import Diagnosis
 from normcheck.common.phrases import listing
 from normcheck.diagnosis.columns import miscounted
-from normcheck.diagnosis.evidence import Evidence
+from normcheck.diagnosis.evidence import Evidence, smallest
 from normcheck.diagnosis.hypotheses import Hypotheses, contrast, established
 from normcheck.diagnosis.paths import SMALLEST_LIMIT, shape_of, sweeps
 from normcheck.diagnosis.sweeps import Sweep
@@ -17,14 +19,23 @@ _SHARP = 30
 
 def square_inputs(evidence: Evidence) -> Hypotheses:
     """The hypothesis that the port tells the axes apart by their lengths."""
-    trials = (failure.trial for failure in evidence.failures)
-    are_square = (trial.width in (*trial.x.shape[:-1], trial.row_count) for trial in trials)
-    if evidence.form.rank != 1 and all(are_square):
-        probes = evidence.probes
-        side = probes.width_near(min(failure.trial.width for failure in evidence.failures))
-        square, *others = (probes.trial(probes.dense((side + more, side))) for more in range(3))
+    if evidence.form.rank != 1 and all(
+        _is_square(each.trial.x.shape) for each in evidence.failures
+    ):
+        probes, shape = evidence.probes, smallest(evidence.failures).trial.x.shape
+        grown = ((*(length + more for length in shape[:-1]), shape[-1]) for more in range(1, 9))
+        oblong = itertools.islice(itertools.filterfalse(_is_square, grown), 2)
+        square, *others = (
+            probes.trial(probes.dense((math.prod(each[:-1]), each[-1])).reshape(each))
+            for each in (shape, *oblong)
+        )
         message = "it fails when another axis is as long as the last. Take the last by position."
-        yield contrast(Diagnosis("wrong-axis", message), [square], others)
+        if others:
+            yield contrast(Diagnosis("wrong-axis", message), [square], others)
+
+
+def _is_square(shape: tuple[int, ...]) -> bool:
+    return shape[-1] in (*shape[:-1], math.prod(shape[:-1]))
 
 
 def at_some_sizes(evidence: Evidence) -> Hypotheses:

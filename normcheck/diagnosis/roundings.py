@@ -169,6 +169,11 @@ def _sites(evidence: Evidence, cut: Rounding) -> dict[str, Imitation]:
         ]
         return _modelled(evidence, evidence.right, trial._replace(formula_weights=tuple(weights)))
 
+    def product(trial: Trial) -> Array:
+        root, (gain, *shifts) = evidence.measures(trial).root, trial.formula_weights
+        deviations = np.nan_to_num(unweighted(trial, trial.expected)) * root
+        return np.asarray(cut(deviations * gain) / root + sum(shifts))
+
     names = evidence.spec.weight_names
     return {
         "the output": lambda trial: cut(trial.expected),
@@ -178,6 +183,7 @@ def _sites(evidence: Evidence, cut: Rounding) -> dict[str, Imitation]:
         "the root": functools.partial(root, power=1),
         f"the {evidence.spec.operation.statistic}": functools.partial(root, power=2),
         **({"the mean": mean} if "mean" in evidence.spec.outputs else {}),
+        f"x times {names[0]}, before the division,": product,
         "the normalised row": lambda trial: weighted(
             trial.formula_weights, cut(np.nan_to_num(unweighted(trial, trial.expected)))
         ),

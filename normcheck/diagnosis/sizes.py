@@ -124,6 +124,8 @@ def _new_shapes(evidence: Evidence, path: Path) -> tuple[list[Shape], list[Shape
         *[size for size in sizes if path.pattern.holds(size)][:2],
         *[size for size in (*sizes, *span) if not path.pattern.holds(size)][:2],
     ]
+    # Code that halves a row meets a failing length inside one of twice that.
+    sizes += [2 * path.first] * (path.pattern.is_tail and 2 * path.first <= max(sweep.seen))
     shapes = [sweep.shape(size) for size in (*edges, *sizes)]
     if evidence.form.rank != 1:
         wider = 2 * sweep.across

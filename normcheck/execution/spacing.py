@@ -61,7 +61,8 @@ class Spacing:
             for at, arrays in enumerate(self._strided)
             if label in arrays and only in ("", *arrays)
         )
-        return length * self._widest_increment(trial) + next(gaps, 0) * trial.row_gap
+        gap = trial.row_gap * (length // trial.width)  # A sequence has the gaps of all its rows.
+        return length * self._widest_increment(trial) + next(gaps, 0) * gap
 
     def shape(self, label: str, trial: Trial) -> tuple[int, int]:
         """The shape of an array in one call, with its gaps."""

@@ -134,6 +134,10 @@ FAULTS = {
     "lost top level": (R, 64, {"var": "total((c * c)[..., d // 8192 * 8192 :]) / d"}, "size-limit", "from 8,192 columns on"),
     "whole blocks": (R, 32, {"start": "eps = eps / d if d % 128 == 0 else eps"}, "epsilon-value", "is a multiple of 128"),
     "lost carry": (R, 16, {"end": "y = np.where((abs(via(y, H)) > abs(y)) & (abs(np.frexp(via(y, H))[0]) == 0.5), y / 2, y)"}, "rounded", "rounds up to a power of two"),
+    "weights first": (R, 16, {"y": "via(c * gamma, H) / np.sqrt(var + eps)"}, "low-precision", "x times weight, before the division"),
+    "narrow squares": (L, 32, {"var": "np.maximum(total((x * x).astype(float)) / d - (total(x.astype(float)) / d) ** 2, 0)"}, "one-pass-variance", "in one pass"),
+    "second axis": (L, 32, {"start": "gamma = gamma.reshape(d, *[1] * (x.ndim - 2)) if x.ndim > 2 and x.shape[1] == d else gamma"}, "wrong-axis", "as long as the last"),
+    "halved rows": (R, 32, {"first": "odd = lambda n: n > 256 and (n % 2 or odd(n // 2))", "var": "right * (0.9 if odd(d) else 1)"}, "path", "at some widths"),
     # Epsilon.
     "negligible epsilon": (L, 32, {"n": "c / np.sqrt(np.where(var > 100 * eps, var, var + eps))"}, "epsilon-missing", "over about 100 times it"),
     "unset epsilon": (L, 32, {"first": "eps = 1e-5 if eps < 1e-9 else eps"}, "epsilon-value", "is replaced by 1e-5"),

@@ -3,6 +3,8 @@
 import pytest
 from support import check_one, said, without_diagnosis, write
 
+from normcheck import check
+
 C_PORT = """#include <math.h>
 #include <stdint.h>
 void rms_norm(double *out, const double *x, const double *weight,
@@ -240,3 +242,34 @@ def rms_norm(x, weight, eps=1e-6):
 """
     entry = check_one(write(tmp_path, "port.py", source), dtype="float32")
     assert entry.verdict == "pass", said(entry)
+
+
+HEADS = """#include <math.h>
+static void norm_rows(const double *x, double *y, const double *w, int rows, int d, double eps) {{
+    for (int r = 0; r < rows; r++, x += d, y += d) {{
+        double squares = 0;
+        for (int i = 0; i < d; i++) squares += x[i] * x[i];
+        for (int i = 0; i < d; i++) y[i] = w[i] * x[i] / sqrt(squares / d + eps);
+    }}
+}}
+void rms_norm_heads(const double *x, double *y, const double *weight, int tokens, int {heads},
+                    int head_dim, int token_stride, double eps) {{
+    int inner = {heads} * head_dim, step = {step};
+    for (int t = 0; t < tokens; t++)
+        norm_rows(x + t * step, y + t * inner, weight, {heads}, head_dim, eps);
+}}
+"""
+
+
+@pytest.mark.needs("cc")
+@pytest.mark.parametrize(
+    ("heads", "step", "status"),
+    [
+        ("heads", "token_stride", 0),
+        ("heads", "token_stride % inner ? token_stride : inner", 1),
+        ("mystery", "token_stride", 2),
+    ],
+)
+def test_the_heads_of_each_token_may_be_cut_from_a_wider_buffer(tmp_path, heads, step, status):
+    report = check(write(tmp_path, "rms_norm.c", HEADS.format(heads=heads, step=step)))
+    assert report.exit_status == status, str(report)
