@@ -39,7 +39,7 @@ def test_reused_arrays_come_in_a_row_with_new_contents(op):
 @pytest.mark.parametrize("multiple", [None, 4, 32])
 def test_a_row_stride_exceeds_the_width_and_keeps_its_multiple(multiple):
     trials = plan("rms_norm", ("row-stride",), takes_row_stride=True, width_multiple=multiple)
-    assert len(trials) == 7
+    assert len(trials) == 8
     for trial in trials:
         assert trial.row_stride > trial.width
         assert trial.row_stride % (multiple or 1) == 0
