@@ -567,6 +567,11 @@ run_time:
         gamma: {make: cycle, values: [1, 1, 1, 0.015625, 0.0009765625, 0.00006103515625]}
         beta: 0
 
+  - name: negative-beta
+    why: A test for weights that change nothing must go by the magnitude of beta.
+    cases:
+      - {name: unit-gamma, gamma: 1, beta: {low: -4, high: -0.25}}
+
   - name: negative-peak
     why: A row that is scaled by its greatest value, and not its greatest magnitude, overflows.
     cases:

@@ -66,7 +66,8 @@ def _account(evidence: Evidence) -> Account:
     is_vast = all(trial.x.size > _MOST_VALUES or trial.row_count > _MOST_ROWS for trial in trials)
     if is_vast and not evidence.has_fatal:
         least = min(trial.x.size for trial in trials)
-        seen = survivor(evidence, (*OBSERVED, stagings.staging, handling.unwritten_output))
+        of_the_buffer = (handling.unwritten_output, handling.output_that_is_read)
+        seen = survivor(evidence, (*OBSERVED, stagings.staging, *of_the_buffer))
         notes += [f"Only cases of {least:,} values or more fail. Look at the code for such sizes."]
         return Account(seen.diagnosis if seen else None, [*notes, *advice.core_tier(evidence)])
     dependence = "input"

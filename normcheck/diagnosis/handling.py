@@ -80,39 +80,42 @@ def mistaken_offset(evidence: Evidence) -> Hypotheses:
 
 
 def unwritten_output(evidence: Evidence) -> Hypotheses:
-    """Hypotheses that the output is left unwritten, or read before it is written.
-
-    The failing inputs are run again, with other values in the output buffer.
-    """
-    blanks = [
-        failure
-        for failure in evidence.wrong
-        if failure.got is not None and np.isnan(failure.got).any()
-    ]
-    if not blanks or not evidence.form.binding.find(Role.OUT):
-        return
-    others = (
-        outcome.trial for outcome in evidence.wrong[:20] if outcome.trial.x.size <= _CHEAP_VALUES
-    )
-    trials = [smallest(blanks).trial, blanks[-1].trial, *others]
-
-    def refilled(fill: float) -> list[Outcome]:
-        return evidence.subject.experiments.run(evidence.form._replace(fill=fill), trials)
-
-    has_gaps = Spacing(evidence.form).has_gaps
-    marked = refilled(UNWRITTEN)
-    if marked[0].problem and all(
-        outcome.got is not None
-        and (outcome.got == UNWRITTEN).ravel()[shares(outcome.trial, outcome.got).ravel() > 1].all()
-        for outcome in marked
-    ):
+    """The hypothesis that each wrong element is what the output buffer held before the call."""
+    marked = _refilled(evidence, UNWRITTEN)
+    if marked and marked[0].problem and all(map(_is_wrong_only_where_unwritten, marked)):
         message = "part of the output is never written. Write every element, on every path."
         seen = "Each wrong element is as the buffer had it."
         yield established(Diagnosis("unwritten-output", message, seen))
-    if not any(outcome.problem for outcome in refilled(0.0) if not has_gaps(outcome.trial)):
-        message = "it reads the output buffer before writing it. Assign to it; do not add to it."
-        seen = "It is right only if the buffer starts as zeros."
-        if not marked[0].problem:
-            message = "it reads the output buffer, where a NaN survives even times 0. Only assign."
-            seen = "It is right if the buffer starts as finite numbers."
-        yield established(Diagnosis("unwritten-output", message, seen))
+
+
+def output_that_is_read(evidence: Evidence) -> Hypotheses:
+    """The hypothesis that the port is right only if its output buffer starts as zeros."""
+    has_gaps = Spacing(evidence.form).has_gaps
+    zeroed = [outcome for outcome in _refilled(evidence, 0.0) if not has_gaps(outcome.trial)]
+    if not zeroed or any(outcome.problem for outcome in zeroed):
+        return
+    marked = _refilled(evidence, UNWRITTEN)
+    if marked[0].problem and all(map(_is_wrong_only_where_unwritten, marked)):
+        return  # It skips outputs that are due to be zeros.
+    message = "it reads the output buffer before writing it. Assign to it; do not add to it."
+    seen = "It is right only if the buffer starts as zeros."
+    if not marked[0].problem:
+        message = "it reads the output buffer, where a NaN survives even times 0. Only assign."
+        seen = "It is right if the buffer starts as finite numbers."
+    yield established(Diagnosis("unwritten-output", message, seen))
+
+
+def _refilled(evidence: Evidence, fill: float) -> list[Outcome]:
+    """Some failures, run again with `fill` in the output buffer. Empty if none gave a NaN."""
+    blanks = [each for each in evidence.wrong if each.got is not None and np.isnan(each.got).any()]
+    if not blanks or not evidence.form.binding.find(Role.OUT):
+        return []
+    others = (each.trial for each in evidence.wrong[:20] if each.trial.x.size <= _CHEAP_VALUES)
+    trials = [smallest(blanks).trial, blanks[-1].trial, *others]
+    return evidence.subject.experiments.run(evidence.form._replace(fill=fill), trials)
+
+
+def _is_wrong_only_where_unwritten(outcome: Outcome) -> bool:
+    if (got := outcome.got) is None:
+        return False
+    return bool((got == UNWRITTEN).ravel()[shares(outcome.trial, got).ravel() > 1].all())

@@ -110,15 +110,17 @@ def with_its_widths(evidence: Evidence, path: Path) -> Path:
 
 
 def holds_at_another_width(evidence: Evidence, path: Path) -> bool:
-    """Whether as many elements in far narrower rows fail too, if their count is the claim."""
+    """Whether just as many elements fail in other shapes too, if their count is the claim."""
+    if not path.by_elements:
+        return True
     sweep = path.sweep
     rows, width = sweep.shape(path.first)
     narrower = evidence.probes.width_near(width // 16 + 1)
-    if not path.by_elements or narrower < _NARROW:
-        return True
+    narrower = narrower if narrower >= _NARROW else width
     least = rows * width // narrower + 1
     shapes = ((count, narrower) for count in range(least, least + _NEIGHBOURS))
-    trials = [sweep.trial(shape) for shape in itertools.islice(filter(path.takes, shapes), 1)]
+    count = 1 if path.pattern is ANY_SIZE else _SPOT_CHECKS  # Several remainders.
+    trials = [sweep.trial(shape) for shape in itertools.islice(filter(path.takes, shapes), count)]
     return all(sweep.severity(outcome) > 1 for outcome in evidence.run(trials))
 
 

@@ -38,8 +38,8 @@ _FEW_ROWS, _GROWTH = 9, 10
 _GROSS = 0.03
 _BROKEN = 100
 _LIKE_A_TAIL = ("off-by-one", "wrong-count")
-_LIMIT_CURE = "Look for a fixed buffer, a single block or a narrow index."
-_BLOCK_CURE = "Look at the code for a full block of that size, or for a narrow index."
+_LIMIT_CURE = "Look for a fixed buffer, a narrow index, or code that suits only the first block."
+_BLOCK_CURE = "Look at the code that only those sizes reach, and for a narrow index."
 _BLOCK = 16
 
 

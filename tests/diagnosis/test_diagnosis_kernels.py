@@ -75,7 +75,7 @@ FAULTS = {
     "odd count of blocks": (R, 32, {"var": "right / (1 + (d > 128 and (d - 1) // 64 not in (3, 7, 15)))"}, "path", "and not at others"),
     "fixed buffer": (R, 16, {"var": "total((c * c)[..., :12000]) / d"}, "size-limit", "`--max-width 12000`"),
     "one wide row": (L, 64, {"var": "right * d / (d - 1) if rows == 1 and d >= 768 else right"}, "sample-variance", "rows is 1 and the rows are wide (768 columns, but not 767)"),
-    "full blocks": (L, 32, {"mean": "total(np.where(np.arange(x.shape[-1]) < d // 1024 * 1024, 0, x)) / d"}, "size-limit", "a full block of that size"),
+    "full blocks": (L, 32, {"mean": "total(np.where(np.arange(x.shape[-1]) < d // 1024 * 1024, 0, x)) / d"}, "size-limit", "only those sizes reach, and for a narrow index"),
     "overlapping parts": (R, 32, {"var": "right + (c * c)[..., [d // 3, 2 * d // 3]].sum(-1, keepdims=True) / d * (rows == 1 and d >= 8192)"}, "path", "8,192 columns"),
     # Lost digits.
     "all truncated": (R, "bf", {"start": "cut = lambda v: (np.array(v, F).view(np.uint32) >> 16 << 16).view(F)", "n": "cut(c * cut((var + eps) ** -0.5))", "y": "cut(n * gamma)"}, "low-precision", "a part in 16 bits"),

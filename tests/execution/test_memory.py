@@ -186,6 +186,18 @@ def test_a_broadcast_view_is_read_rightly_or_refused(tmp_path, before, verdict):
     assert in_numpy(tmp_path, before, select=["example", "strides"]).verdict == verdict
 
 
+@pytest.mark.needs("cc")
+def test_a_wide_path_that_adds_to_its_output_is_no_limit_of_size(tmp_path):
+    before, after = "double old = y[0];", "if (d >= 256) y[0] += old;"
+    assert "reads the output buffer" in said(in_c(tmp_path, before=before, after=after))
+
+
+def test_a_negative_beta_is_not_taken_for_none(tmp_path):
+    after = "if np.all(gamma == 1) and beta is not None and beta.max() <= 0: return y"
+    with without_diagnosis():
+        assert in_numpy(tmp_path, after=after).verdict == "fail"
+
+
 SPACED = """#include <math.h>
 int rms_norm(double *out, const double *x, const double *weight, {parameters}, int d, double eps) {{
     {before}
