@@ -35,6 +35,7 @@ ROWS = word_set(
     "b t s r nr rows nrows numrows rowcount batch batches batchsize bs bsz seq seqlen sequence"
     " tokens ntokens numtokens height outer samples steps timesteps bt vectors"
 )
+COLUMNS = word_set("cols ncols numcols columns")
 OBJECT_WIDTHS = word_set("inputsize insize vectorsize layersize modelsize units")
 BLOCK_SIZES = word_set("blocksize blockdim threads nthreads tpb")
 LAUNCH_SETTINGS = word_set("kernel blocks grid shared smem shmem thread warps sm sms")

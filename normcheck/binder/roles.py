@@ -155,9 +155,13 @@ def _settle_clashes(call: CallDraft, spec: Spec) -> None:
         for draft in rivals:
             if draft not in kept:
                 draft.role, draft.array = None, ""
-    if not call.has(Role.X) and not _unnamed(drafts):
-        for draft in (draft for draft in drafts if draft.role is Role.OUT):
-            draft.role, draft.array = role_of(spec.input_names[0], spec)
+    # With no x, the array that is named like an output is the input if no other can be it, or
+    # if only another can be written.
+    outs, unnamed = [draft for draft in drafts if draft.role is Role.OUT], _unnamed(drafts)
+    is_read_only = all(draft.type.kind is Kind.ARRAY and not draft.type.writable for draft in outs)
+    has_other_out = is_read_only and any(draft.type.writable for draft in unnamed)
+    for draft in outs if not call.has(Role.X) and (has_other_out or not unnamed) else ():
+        draft.role, draft.array = role_of(spec.input_names[0], spec)
 
 
 def _settle_arrays(call: CallDraft, spec: Spec, options: Options) -> list[Alternatives]:

@@ -18,6 +18,8 @@ _USUAL_BLOCK = 256
 _THREADS = 4
 _SIDES = ("h", "w", "height", "width")
 _OF_A_BATCH = ("batch", "b")
+_OF_A_TOKEN = ("token", "tok", "seq", "t", "s", "n")
+_WITHIN_A_TOKEN = frozenset({"head", "heads", "h", "col", "column", "d", "dim"})
 
 
 def settle_sizes(call: CallDraft) -> list[Alternatives]:
@@ -37,7 +39,8 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
     for draft in integers:
         _name(draft, arrays, call)
     _flatten_an_image(integers)
-    _count_heads(integers)
+    heads = _count_heads(integers)
+    _doubt_a_second_width(integers)
     free = [draft for draft in integers if draft.role is None and not draft.has_default]
     choices: list[Alternatives] = []
     if (width := call.function.fixed_width) and not (call.function.gpu or call.has(Role.WIDTH)):
@@ -46,19 +49,14 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
             draft.take_for(Role.ROWS)
     elif x:
         choices = _share_out(free, x, call)
-    split_rows(integers)
+    split_rows(sorted(integers, key=heads.__contains__))  # A token's heads lie side by side.
     has_rows, has_width = call.has(Role.ROWS, Role.BATCH), call.has(Role.WIDTH)
     # Beside a size that may count all elements, a kernel's stride may be that of an axis.
     if call.function.gpu and any(draft.name == "size" for draft in integers if draft.may_be_count):
         has_rows = False
     if batch := next((draft for draft in integers if draft.role is Role.BATCH), None):
-        # A stride may be named for the leading axis, as `token_stride` is beside `tokens`.
-        axis = (*_OF_A_BATCH, words(batch.name)[-1].removesuffix("s"))
-        of_batches = [draft for draft in strides if set(words(draft.name)) & ({*axis} - {"row"})]
-        for draft in of_batches:
-            if (shifts := _strided_by(draft, arrays, *axis)) is not None:
-                draft.role, draft.shifts = Role.BATCH_STRIDE, shifts
-            strides.remove(draft)
+        of_batches = _name_batch_strides(strides, batch, arrays, bool(heads))
+        strides = [draft for draft in strides if draft not in of_batches]
         has_width = has_width and not of_batches  # The gaps then lie between sequences.
     # Rows lie end to end. In a port for one row, a bare stride could mean either, so it is left.
     for draft in (draft for draft in strides if not draft.parameter.default):
@@ -67,7 +65,41 @@ def settle_sizes(call: CallDraft) -> list[Alternatives]:
             _name_row_stride(draft, arrays, has_rows and has_width)
         elif by_name:
             _name_increment(draft, _strided_by(draft, arrays, "col", "column"))
+    _settle_increments(integers + strides, call)
     return choices
+
+
+def _name_batch_strides(
+    strides: list[Draft], batch: Draft, arrays: list[Draft], has_heads: bool
+) -> list[Draft]:
+    """Give a role to each stride of the leading axis whose array is clear. Returns them all."""
+    # A stride may be named for that axis, as `token_stride` is beside `tokens`.
+    axis = {*_OF_A_BATCH, words(batch.name)[-1].removesuffix("s")} - {"row"}
+    own = [draft for draft in strides if axis.intersection(words(draft.name))]
+    if has_heads:
+        axis.update(_OF_A_TOKEN)
+        own = [draft for draft in strides if _WITHIN_A_TOKEN.isdisjoint(words(draft.name))]
+    for draft in own:
+        if (shifts := _strided_by(draft, arrays, *axis)) is not None:
+            draft.role, draft.shifts = Role.BATCH_STRIDE, shifts
+    return own
+
+
+def _settle_increments(drafts: list[Draft], call: CallDraft) -> None:
+    """Pass 1, and say so, where nothing tells the port how long a row is or where one starts."""
+    has_rows = call.has(Role.ROWS, Role.BATCH)
+    can_space = call.has(Role.WIDTH) and (call.has(Role.STRIDE) or not has_rows)
+    increments = [draft for draft in drafts if draft.role is Role.INCREMENT]
+    for draft in increments:
+        if not can_space:
+            draft.fix(1, Kind.INTEGER)
+            draft.guess, draft.shifts = f"{draft.name} is taken to be 1", ()
+        elif len(increments) == 1 and not has_rows and not _is_for_out_alone(draft, call):
+            draft.shifts = ()  # It is for x, and perhaps for the output too.
+
+
+def _is_for_out_alone(increment: Draft, call: CallDraft) -> bool:
+    return increment.shifts == ("out",) and call.has(Role.OUT)
 
 
 def _flatten_an_image(integers: list[Draft]) -> None:
@@ -81,12 +113,22 @@ def _flatten_an_image(integers: list[Draft]) -> None:
             draft.guess = f"{draft.name} is taken to be 1"
 
 
-def _count_heads(integers: list[Draft]) -> None:
+def _doubt_a_second_width(integers: list[Draft]) -> None:
+    """Beside `d`, `cols` may count tokens that stand in columns."""
+    widths = [draft for draft in integers if draft.role is Role.WIDTH]
+    for draft in widths if len(widths) > 1 else ():
+        if squashed(draft.name) in names.COLUMNS:
+            draft.take_for(Role.WIDTH)
+
+
+def _count_heads(integers: list[Draft]) -> list[Draft]:
     """Beside the width of a head, the heads are rows, as in the norm of queries and keys."""
     about_heads = [draft for draft in integers if {"head", "heads"} & {*words(draft.name)}]
-    if any(draft.role is Role.WIDTH for draft in about_heads):
-        for draft in (draft for draft in about_heads if draft.role is None):
-            draft.take_for(Role.ROWS)
+    has_width = any(draft.role is Role.WIDTH for draft in about_heads)
+    heads = [draft for draft in about_heads if has_width and draft.role is None]
+    for draft in heads:
+        draft.take_for(Role.ROWS)
+    return heads
 
 
 def _name_row_stride(draft: Draft, arrays: list[Draft], may_exceed_width: bool) -> None:
@@ -97,7 +139,7 @@ def _name_row_stride(draft: Draft, arrays: list[Draft], may_exceed_width: bool) 
 
 def _name_increment(draft: Draft, shifts: tuple[str, ...] | None) -> None:
     """Make it an INCREMENT if it is clearly for x, for out or for both. Otherwise pass 1."""
-    if shifts is None:
+    if shifts is None or not {"x", "out"}.issuperset(shifts):
         draft.fix(1, Kind.INTEGER)
     else:
         draft.role, draft.shifts = Role.INCREMENT, shifts
@@ -138,7 +180,8 @@ def _name(draft: Draft, arrays: list[Draft], call: CallDraft) -> None:
     elif whole in names.AXES:
         draft.fix(-1, Kind.INTEGER)
     elif whole in names.INCREMENTS:
-        _name_increment(draft, names.INCREMENTS[whole])
+        named = tuple(array.label for array in arrays if f"inc{squashed(array.name)}" == whole)
+        _name_increment(draft, named or names.INCREMENTS[whole])
     elif whole in names.SHAPES and draft.type.kind is Kind.UNKNOWN:
         draft.role = Role.SHAPE
     elif about and parts[-1] in _LENGTHS and not names.size_role(draft.name):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from normcheck.binder.members import returned_statistics
 from normcheck.common.entries import Diagnosis
 from normcheck.common.errors import LimitError
 from normcheck.execution import gradients, protocol
@@ -15,7 +16,7 @@ from normcheck.execution.protocol import Reply, Status
 from normcheck.suite.case import THROUGH_SUM
 from normcheck.suite.specs import Spec
 from normcheck.suite.trials import Trial
-from normcheck.toolkit.binding import Argument, Role, leaves
+from normcheck.toolkit.binding import Argument, Place, Role, leaves
 from normcheck.toolkit.operation import Array, Arrays
 from normcheck.toolkit.signature import BITS16, Kind, Type
 
@@ -46,6 +47,8 @@ class AnswerReader:
         # The input that the spec names first is the likeliest to be written over.
         self._receivers = [value for value in self._values if value.receives]
         self._receivers.sort(key=lambda value: value is self._x)
+        statistics = returned_statistics(binding.function, spec)
+        self._names_a_statistic = any(member.place == Place() for _, member in statistics)
         returns = binding.function.returns
         self._other_nesting = returns.kind is Kind.ARRAY and returns.depth != self._x.type.depth
 
@@ -136,6 +139,8 @@ class AnswerReader:
         outputs = {self._spec.primary_output: got}
         matrix = (got.size // request.trial.width, request.trial.width)
         for name, values in self._further_in(sent, reply, holder):
+            if self._is_out_again(name, values, got):
+                continue
             if name == self._spec.primary_output and values.size == got.size:
                 # It is the gradient of the residual, which was given the odd columns.
                 is_odd = np.arange(request.trial.width) % 2
@@ -156,6 +161,13 @@ class AnswerReader:
             )
         narrowed = None if holder else reply.narrowed
         return Answer(outputs, in_place=holder is self._x, narrowed=narrowed)
+
+    def _is_out_again(self, name: str, values: Array, got: Array) -> bool:
+        """Whether a lone result that is named like a statistic is only the output buffer."""
+        argument = self._further.get(name)
+        if not argument or argument.place != Place() or argument.type.kind is Kind.REAL:
+            return False
+        return np.array_equal(values.ravel(), got.ravel()[: values.size], equal_nan=True)
 
     def _further_in(
         self, sent: list[bytes], reply: Reply, holder: Argument | None
@@ -202,6 +214,7 @@ class AnswerReader:
             return self._values[reply.same_as]
         # An unchanged input can be the right in-place output, as a row of zeros is.
         silent = reply.result is None or self._binding.function.returns.kind is not Kind.UNKNOWN
+        silent = silent or self._names_a_statistic
         in_place = self._x.slot in reply.changed or (silent and self._x.type.writable)
         return self._x if in_place and not returned else None
 

@@ -145,7 +145,7 @@ def _readings(binding: Binding) -> Iterator[Binding]:
     """Each way to read a size that may count rows or elements, or an offset of no named array."""
     labels = [value.label for value in binding.values() if value.role in (Role.X, Role.OUT)]
     weights = [value.label for value in binding.values() if value.role is Role.WEIGHT]
-    taken = {label for value in binding.values() for label in value.shifts}
+    taken = set(_offset_arrays(binding.values()))
     groups = [labels, labels[:1], labels[1:], weights, labels + weights, ["x", *weights]]
     shifts = dict.fromkeys(tuple(name for name in group if name not in taken) for group in groups)
 
@@ -160,6 +160,10 @@ def _readings(binding: Binding) -> Iterator[Binding]:
         return [argument]
 
     for arguments in itertools.product(*map(ways, binding.arguments)):
-        shifted = [name for argument in arguments for name in argument.shifts]
+        shifted = _offset_arrays(arguments)
         if len(shifted) == len(set(shifted)):
             yield binding._replace(arguments=arguments)
+
+
+def _offset_arrays(arguments: Sequence[Argument]) -> list[str]:
+    return [name for each in arguments if each.role is Role.OFFSET for name in each.shifts]

@@ -28,21 +28,19 @@ def _branches(port: Port, binding: Binding) -> list[str]:
 
 
 def _documented_conversions(port: Port, binding: Binding) -> list[str]:
-    """The 16-bit formats that its comments name, if it widens its input and converts back.
+    """The 16-bit formats that it says it is for, if it widens its input and converts back.
 
     A comment alone is no ground for a verdict: it may say that this is a kernel's reference.
     Nor are conversions alone, which right ports make with no thought of 16 bits.
     """
-    return _documented(port, binding) if clues.converts_back(port.own_source) else []
-
-
-def _documented(port: Port, binding: Binding) -> list[str]:
-    return clues.documented_halves(port.own_source, binding.function.line)
+    converts = clues.converts_back(port.own_source)
+    return clues.summarised_halves(port.source, binding.function.line) if converts else []
 
 
 def _widens_to_float32(port: Port, binding: Binding) -> bool:
-    """Whether it is made for 16 bits, and so was never meant to keep float64's digits."""
-    return b"float32" in port.own_source and bool(_documented_conversions(port, binding))
+    """Whether it is made for 16 bits, and was never meant to keep float64's digits."""
+    is_narrow = clues.stays_within_float32(port.own_source)
+    return is_narrow and bool(_documented_conversions(port, binding))
 
 
 def narrower_precisions(port_run: PortRun) -> list[str]:
@@ -97,7 +95,8 @@ def precision_caveats(port_run: PortRun) -> Iterator[str]:
         yield f"it is judged at {binding.precision}, as its source converts to that"
     judged = (binding.precision, *half_branches(port_run.port, binding))
     source = port_run.port.own_source
-    named = clues.half_precisions(source) or _documented(port_run.port, binding)
+    named = clues.half_precisions(source)
+    named = named or clues.documented_halves(port_run.port.source, binding.function.line)
     for name in named:
         if name not in judged and not port_run.failures:
             yield f"its source names {name}, which was not judged; add `--dtype {name}` for that"

@@ -1,11 +1,11 @@
 """Clues in a port's source text, in any language, that further cases are worth running.
 
-A clue only ever adds cases, or a caveat.
+A clue adds cases, a precision or a caveat. Where one replaces a precision, the verdict says so.
 """
 
 import itertools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 _STATE_WORDS = (
     *("cache", "memoi", "pool", "scratch", "workspace", "arena", "buf", "last_", "prev"),
@@ -22,16 +22,16 @@ _STATE = (
     r"|(?:self|this)\.#?\w+ *(?:[+?|]+=|\[.*\] *=[^=]|= *(?:None|null|0\b))|= *(?:\{\}|\[\])[,)]"
 )
 _COMMENT = re.compile(rb"\s*(?:/[/*]|\*|# )")
-_DOCSTRING = rb'(?s)"""(.*?)"""'
 # It follows the first line that ends in a colon.
-_OWN_DOCSTRING, _LONGEST_DOCSTRING = re.compile(rb'(?s)(?:(?!:\n).)*:\s*"""(.*?)"""'), 8000
+_DOCSTRING, _LONGEST_DOCSTRING = re.compile(rb'(?s)(?:(?!:\n).)*:\s*"""(.*?)"""'), 8000
+_FLOAT64 = rb"(?i)(?:float|fp?)64|double|promote|result_type"
 _HALF_IN_WORDS = r"(?i)\b(b?)(?:float|fp?)16\b|\bhalf[- ]precision"
 _PROMISES_IN_PLACE = (
     r"(?i)\b(?:may|can) (?:alias|equal|be (?:the same|equal to|identical)|point to the same)"
     r"|in[- ]place\b[\w ]{0,20} (?:ok|safe|fine|allowed|supported)\b"
     r"|\b(?:supports?|allows?|safe)\b[\w ]{0,10} in[- ]place"
 )
-_DENIAL = r"(?i)\bno[tr]?\b|n't|cannot|never|neither|avoid|unsafe|unsupported"
+_DENIAL = r"(?i)\bno[tr]?\b|n't|cannot|never|neither|avoid|unsafe|unsupported|raise|reject"
 _REFUSAL = r"(?i)assert|check|require|raise|throw|abort|panic|exit|err|fail|return(?! +\w+\()"
 
 
@@ -68,6 +68,11 @@ def converts_back(content: bytes) -> bool:
     return widens and (converts or "type_as" in mentions)
 
 
+def stays_within_float32(content: bytes) -> bool:
+    """Whether the code takes float32 from a library, and nothing in the text is about float64."""
+    return b".float32" in content and not re.search(_FLOAT64, content)
+
+
 def half_weights(content: bytes) -> list[str]:
     """The 16-bit formats in which a PyTorch layer always makes its weights."""
     return half_precisions(b" ".join(re.findall(rb"self\.\w+ *= *[\w.]*Parameter\(.*", content)))
@@ -90,28 +95,40 @@ def works_in_place(content: bytes, function: str, parameters: list[str], x: str,
 
 
 def is_documented_in_place(content: bytes, line: int) -> bool:
-    below = b"\n".join(content.splitlines()[line - 1 :])[:_LONGEST_DOCSTRING]
-    docstring = _OWN_DOCSTRING.match(below)
-    text = b" ".join([_comment_above(content, line), docstring[1] if docstring else b""])
-    return any(re.search(_PROMISES_IN_PLACE, claim) for claim in _claims(text))
+    return any(re.search(_PROMISES_IN_PLACE, claim) for claim in _claims(content, line))
 
 
 def documented_halves(content: bytes, line: int) -> list[str]:
-    """The 16-bit formats that any docstring names, or the comment above this line."""
-    text = b". ".join([_comment_above(content, line), *re.findall(_DOCSTRING, content)])
-    names = re.findall(_HALF_IN_WORDS, " ".join(_claims(text)))
+    """The 16-bit formats that the comments of the function on this line name."""
+    return _halves_in(_claims(content, line))
+
+
+def summarised_halves(content: bytes, line: int) -> list[str]:
+    """Those in the first sentence about that function or its class, which says what it is for."""
+    above = content.splitlines()[:line]
+    classes = [number for number, text in enumerate(above, 1) if text.startswith(b"class ")]
+    is_method = above[-1][:1].isspace() if above else False
+    places = [line, *classes[-1:] * is_method]
+    firsts = (_sentences(content, place)[0] for place in places)
+    return _halves_in(first for first in firsts if not re.search(_DENIAL, first))
+
+
+def _halves_in(sentences: Iterable[str]) -> list[str]:
+    names = re.findall(_HALF_IN_WORDS, " ".join(sentences))
     return sorted({f"{prefix.lower()}float16" for prefix in names})
 
 
-def _comment_above(content: bytes, line: int) -> bytes:
-    above = itertools.takewhile(_COMMENT.match, reversed(content.splitlines()[: line - 1]))
-    return b" ".join(reversed([*above]))
+def _claims(content: bytes, line: int) -> list[str]:
+    return [each for each in _sentences(content, line) if not re.search(_DENIAL, each)]
 
 
-def _claims(text: bytes) -> list[str]:
-    """Its sentences, less any denial."""
-    sentences = re.split(r"[.;] ", text.decode("latin-1"))
-    return [sentence for sentence in sentences if not re.search(_DENIAL, sentence)]
+def _sentences(content: bytes, line: int) -> list[str]:
+    """Those of the comment above this line, and of the docstring below it."""
+    lines = content.splitlines()
+    above = [*itertools.takewhile(_COMMENT.match, reversed(lines[: line - 1]))]
+    docstring = _DOCSTRING.match(b"\n".join(lines[line - 1 :])[:_LONGEST_DOCSTRING])
+    text = b" ".join([*reversed(above), docstring[1] if docstring else b""]).decode("latin-1")
+    return re.split(r"[.;]\s|\n\s*\n", text.strip())
 
 
 def _is_defined_once(text: str, function: str) -> bool:

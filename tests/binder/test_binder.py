@@ -84,7 +84,12 @@ def bound(*functions, stem="port", **options):
         ("void rms_norm(ptr x, const gamma, int C, int H, int W, int rows)", "rms_norm(x, weight, d, 1, 1, rows)"),
         ("void rms_norm(const x, const w, ptr y, ptr rstd_out, int rows, int cols)", "rms_norm(x, weight, out, rstd, rows, d)"),
         ("vec layer_norm(vec x, real \u03b5, vec \u03b2, vec \u03b3)", "layer_norm(x, epsilon, beta, gamma)"),
-        ("void rms_norm(int n, ptr x, int incx, const w)", "rms_norm(d, x, increment(x), weight)"),
+        ("void rms_norm(ptr z, const y, const w, int d)", "rms_norm(out, x, weight, d)"),
+    (
+        "void rms_norm(ptr out, const x, const w, int heads, int seq, int head_dim, int stride)",
+        "rms_norm(out, x, weight, steps, batch, d, batch_stride)",
+    ),
+    ("void rms_norm(int n, ptr x, int incx, const w)", "rms_norm(d, x, increment, weight)"),
         ("vec T5LayerNorm.forward(vec x, vec w)", "forward(x, weight)"),
     ],
 )  # fmt: skip

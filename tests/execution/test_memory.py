@@ -226,6 +226,10 @@ ELEMENT = "r * row_stride + i * col_stride"
         (VECTOR, "", "i * incx", "i * incx", "fail"),
         ("int incx", "", "i * incx", "i", "pass"),
         ("int incx", "", "i", "i", "fail"),
+        ("int incx", "", "i * incx", "i * incx", "pass"),
+        ("int offset, int incx", "", "offset + i * incx", "i", "pass"),
+        ("int rows, int ldx, int incx", "", "r * ldx + i * incx", "r * d + i", "pass"),
+        ("int rows, int col_stride", "", "r + i * col_stride", "r + i * col_stride", "error"),
         ("int rows, int col_stride", "", "(r * d + i) * col_stride", "r * d + i", "pass"),
     ],
 )
@@ -235,7 +239,7 @@ def test_the_elements_of_a_row_may_lie_apart(tmp_path, parameters, before, x, ou
     source = SPACED.format(parameters=parameters, before=before, rows=rows, x=x, out=out)
     entry = check_one(write(tmp_path, "port.c", source))
     assert entry.verdict == verdict, said(entry)
-    assert check_one(tmp_path / "port.c", call=entry.call).verdict == verdict
+    assert not entry.call or check_one(tmp_path / "port.c", call=entry.call).verdict == verdict
 
 
 @pytest.mark.needs("cc")

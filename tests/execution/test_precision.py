@@ -126,7 +126,9 @@ def rms_norm(x, weight, eps=1e-6):
     [
         ("For float16 activations.", "wide", {"float32": "pass", "float16": "pass"}),
         ("For float16 activations.", "x", {"float32": "pass", "float16": "fail"}),
-        ("Not for float16.", "wide", {"float64": "fail"}),
+        ("For float16.\n\n    x is not changed.", "x", {"float32": "pass", "float16": "fail"}),
+        ("Not for narrow types, e.g. float16.", "wide", {"float64": "fail"}),
+        ("For float16, float32 or float64.", "wide", {"float64": "fail"}),
     ],
 )
 def test_a_port_that_converts_is_judged_at_the_format_that_it_names(

@@ -246,3 +246,23 @@ def test_a_returned_statistic_is_judged_in_a_typed_language(tmp_path, name, fact
     entry = check_one(write(tmp_path, name, source), select=FEW)
     assert entry.verdict == ("pass" if factor == "1.0" else "fail"), said(entry)
     assert factor == "1.0" or "as the rstd of row" in said(entry)
+
+
+LONE_RESULT = """import math
+def rms_norm(x, weight, {out}eps=1e-6):
+    rstd = 1 / math.sqrt(sum(v * v for v in x) / len(x) + eps)
+    {ending}
+    return rstd
+"""
+
+
+@pytest.mark.parametrize(
+    ("out", "ending"),
+    [
+        ("", "x[:] = [v * w * rstd for v, w in zip(x, weight)]"),
+        ("out, ", "out[:] = [v * w * rstd for v, w in zip(x, weight)]; rstd = out"),
+    ],
+)
+def test_a_lone_result_may_stand_beside_work_in_place_or_be_the_output(tmp_path, out, ending):
+    entry = check_one(write(tmp_path, "port.py", LONE_RESULT.format(out=out, ending=ending)))
+    assert entry.verdict == "pass", said(entry)
