@@ -307,6 +307,13 @@ thresholds:
     <<: *distinct
     gamma: {make: dense, low: -4, high: -0.25}
     beta: {make: dense, low: -2, high: -0.125}
+  - name: faint
+    tags: [crossed]
+    rows: 2
+    x: {make: signed, low: 0.5, high: 1.5}
+    rounded: true
+    gamma: {make: dense, low: 0.002, high: 0.03}
+    beta: {make: dense, low: -0.002, high: 0.002}
   - name: exact
     rows: 1
     width: 32768

@@ -264,6 +264,12 @@ thresholds:
     x: {rows: [{make: dense, low: -3000, high: 3000, set: {-23: -800000}}, {make: dense, low: -100000, high: 100000}]}
     <<: *distinct
     weight: {make: dense, low: -4, high: -0.25}
+  - name: faint
+    tags: [crossed]
+    rows: 2
+    x: {make: signed, low: 0.5, high: 1.5}
+    rounded: true
+    weight: {make: dense, low: 0.002, high: 0.03}
   - name: exact
     rows: 1
     width: 32768

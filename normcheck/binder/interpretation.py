@@ -15,7 +15,7 @@ from normcheck.common.phrases import listing
 from normcheck.suite.specs import Spec
 from normcheck.toolkit.binding import Role
 from normcheck.toolkit.naming import squashed
-from normcheck.toolkit.signature import Function, Kind, Owner, Parameter, Type
+from normcheck.toolkit.signature import Axes, Function, Kind, Owner, Parameter, Type
 
 
 def start_call(
@@ -107,5 +107,7 @@ def _shape(name: str, declared: Type) -> Type:
     shape = shape._replace(native=declared.native)
     if count < 2:
         return shape
-    sizes = tuple(Parameter(size, Type(Kind.INTEGER)) for size in ("rows", "d"))
+    # Code that seeks the last entry is made for any rank, so "rows" may be several axes.
+    leading = Type(Kind.INTEGER, axes=Axes(1) if declared.axes.reads_last else None)
+    sizes = (Parameter("rows", leading), Parameter("d", Type(Kind.INTEGER)))
     return shape._replace(kind=Kind.RECORD, fields=sizes) if is_whole else Type(Kind.OTHER)

@@ -24,6 +24,8 @@ class InputForm(NamedTuple):
     """Whether the port appends to its output, which must then start empty."""
     fill: float = math.nan
     """What an output buffer holds before the call."""
+    tells_each_axis: bool = False
+    """Whether the shape beside a flat buffer is the case's own, and not (rows, d)."""
     is_padded: bool = True
     """Whether an array that has an offset parameter starts after some padding."""
     only_ranks: tuple[int, ...] = ()

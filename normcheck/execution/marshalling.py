@@ -151,6 +151,8 @@ class Marshaller:
                 return self._array(argument, trial, np.zeros(shape[:-1] if nested else rows))
             case Role.SHAPE:
                 return protocol.array(np.array([trial.width]))
+            case Role.ROWS if argument.type.axes and self.form.tells_each_axis:
+                return protocol.array(np.array(trial.x.shape[:-1] or (1,)))
             case Role.STRIDE | Role.BATCH_STRIDE:
                 return protocol.scalar(self.spacing.stride(spaced_by(argument)[0], trial))
             case Role.INCREMENT:

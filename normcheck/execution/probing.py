@@ -76,7 +76,10 @@ def candidate_forms(binding: Binding, index: int, options: Options) -> Iterator[
     for empty_out in (False, True)[: 1 + bool(out and out.type.growable)]:
         for reading in _readings(binding):
             form = InputForm(reading, index, rank, x.depth == 1 and rank == 2, empty_out)
-            form = form._replace(may_overwrite=_works_in_place(binding, options))
+            form = form._replace(
+                may_overwrite=_works_in_place(binding, options),
+                tells_each_axis=form.flat and not options.rank,
+            )
             if rank and x.depth is None and x.axes and not options.rank:
                 form = form._replace(only_ranks=(rank,))
             yield form

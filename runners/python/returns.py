@@ -13,6 +13,7 @@ _RESHAPING = (
     *("astype", "to", "float", "tolist", "item", "copy", "detach", "contiguous"),
     *("reshape", "view", "squeeze", "ravel", "flatten"),
 )
+_ROOTS = ("sqrt", "rsqrt")
 _MEASURES = ("shape", "ndim", "size")
 _NARROW = ("float16", "float32")
 Outputs = tuple[tuple[int | str, str], ...]
@@ -191,9 +192,18 @@ def _name(key: int | str, member: ast.expr) -> str:
             return name
         case ast.Call(ast.Attribute(inner, method)) if method in _RESHAPING:
             return _name(key, inner)
-        case ast.Subscript(inner):
+        case ast.Subscript(inner) | ast.BinOp(ast.Constant(1), ast.Div(), ast.Call() as inner):
             return _name(key, inner)
+        # A statistic may be given as its root or reciprocal root, with or without epsilon.
+        case ast.Call(callee, [inner]) | ast.Call(ast.Attribute(inner) as callee, []) if (
+            last_name(callee).rstrip("_") in _ROOTS
+        ):
+            return _name(key, _first_term(inner))
     return getattr(member, "id", "")
+
+
+def _first_term(value: ast.expr) -> ast.expr:
+    return value.left if isinstance(value, ast.BinOp) and isinstance(value.op, ast.Add) else value
 
 
 def _members(value: ast.expr | None) -> dict[int | str, ast.expr]:

@@ -289,3 +289,34 @@ void rms_norm_heads(const double *x, double *y, const double *weight, int tokens
 def test_the_heads_of_each_token_may_be_cut_from_a_wider_buffer(tmp_path, heads, step, status):
     report = check(write(tmp_path, "rms_norm.c", HEADS.format(heads=heads, step=step)))
     assert report.exit_status == status, str(report)
+
+
+SHAPED = """function rmsNorm(x, shape, weight, eps = 1e-6) {{
+  const d = shape[shape.length - 1], out = new Float64Array(x.length);
+  const rows = shape.slice(0, -1).slice(0, {axes}).reduce((product, length) => product * length, 1);
+  for (let start = 0; start < rows * d; start += d) {{
+    let squares = 0;
+    for (let i = 0; i < d; i++) squares += x[start + i] ** 2;
+    const root = Math.sqrt(squares / d + eps);
+    for (let i = 0; i < d; i++) out[start + i] = (weight[i] * x[start + i]) / root;
+  }}
+  return out;
+}}
+"""
+
+
+@pytest.mark.needs("node")
+@pytest.mark.parametrize(
+    ("axes", "rank", "verdict"), [(9, None, "pass"), (2, None, "fail"), (1, 2, "pass")]
+)
+@without_diagnosis()
+def test_the_shape_beside_a_flat_buffer_has_every_axis(tmp_path, axes, rank, verdict):
+    entry = check_one(write(tmp_path, "port.js", SHAPED.format(axes=axes)), rank=rank)
+    assert entry.verdict == verdict, said(entry)
+
+
+@without_diagnosis()
+def test_small_weights_reach_a_wide_path(tmp_path):
+    is_faint = "gamma is not None and len(gamma) >= 256 and abs(gamma).max() < 0.25"
+    after = f"if {is_faint}: gamma = gamma + 1"
+    assert in_numpy(tmp_path, after=after).verdict == "fail"

@@ -47,10 +47,13 @@ def in_numpy(folder, ending):
         ("return dict(out=y, mean=-mean)", "fail"),
         ("return (y, rstd) if x.size > 999 else (y, 1 / np.sqrt(var + eps))", "pass"),
         ("return (y, 1 / np.sqrt(var + 1)) if x.size < 999 else (y, rstd)", "fail"),
+        ("return y, mean, np.sqrt(var + eps)", "pass"),
+        ("return y, mean, 1 / np.sqrt(var)", "fail"),
         # None of these is the statistic of each row of x, and none says that it is.
         ("mean = y.mean(-1); return y, mean", "pass"),
         ("running_mean = 0.1 * mean; return y, running_mean", "pass"),
         ("return y, mean * 2, var.mean()", "pass"),
+        ("return y, mean, 1 / var", "pass"),
         ("mean = x.mean(); return y, mean", "pass"),
     ],
 )

@@ -143,7 +143,8 @@ function resolve(source, values, saved) {
   if (!source.fields) return "slot" in source ? values[source.slot] : source.value;
   const fields = Object.entries(source.fields).map(([key, field]) => [key, resolve(field, values)]);
   if (source.axes) {
-    return [...Array(source.axes - fields.length).fill(1), ...fields.map(([, size]) => size)];
+    const sizes = fields.flatMap(([, size]) => size);
+    return [...Array(Math.max(source.axes - sizes.length, 0)).fill(1), ...sizes];
   }
   const given = fields.filter(([, value]) => value !== undefined);
   return given.length || !source.hasDefault ? Object.fromEntries(given) : undefined;

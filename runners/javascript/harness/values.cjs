@@ -28,7 +28,7 @@ function convert(value, slot) {
   const { shape, numbers } = value;
   if (slot.kind === "boolean") return Boolean(numbers[0]);
   if (slot.kind === "array") return nest(numbers, shape, slot.element);
-  return slot.axes ? [numbers[0]] : numbers[0];
+  return slot.axes ? [...numbers] : numbers[0];
 }
 
 function nest(numbers, shape, element) {
