@@ -4,18 +4,15 @@ import ast
 import copy
 from collections.abc import Collection, Mapping
 
+from .casts import CONVERSIONS
 from .harness.inspection import base_name, last_name
-from .script import assignments, mentions
 
 _BUNDLES = ast.Tuple | ast.Dict
-_CONVERSIONS = ("array", "asarray", "ascontiguousarray", "asanyarray", "list", "tuple")
 _RESHAPING = (
     *("astype", "to", "float", "tolist", "item", "copy", "detach", "contiguous"),
     *("reshape", "view", "squeeze", "ravel", "flatten"),
 )
 _ROOTS = ("sqrt", "rsqrt")
-_MEASURES = ("shape", "ndim", "size")
-_NARROW = ("float16", "float32")
 Outputs = tuple[tuple[int | str, str], ...]
 """The place or key of each member, with its name."""
 
@@ -26,53 +23,6 @@ def result_name(function: ast.AST) -> str:
         case ast.FunctionDef(body=[*_, ast.Return(ast.Name(name))]):
             return name
     return ""
-
-
-def narrowed_input(function: ast.AST) -> str | None:
-    """The precision below float64 to which it converts its first parameter.
-
-    A run cannot show that, as a float64 weight widens the result again.
-    """
-    # One that reads a dtype may cast its result back.
-    if not isinstance(function, ast.FunctionDef) or "dtype" in mentions(function):
-        return None
-    first = [parameter.arg for parameter in function.args.args if parameter.arg != "self"][:1]
-    rebound = (pair for statement in function.body for pair in assignments(statement))
-    casts = {_cast(value) for name, value in rebound if name in first}
-    casts |= {_cast_of_every_use(name, list(ast.walk(function))) for name in first}
-    return next((precision for precision in _NARROW if precision in casts), None)
-
-
-def _cast_of_every_use(name: str, nodes: list[ast.AST]) -> str | None:
-    """The narrow precision to which the variable is converted wherever its values are read."""
-    casts: dict[ast.AST, str | None] = {}
-    for node in nodes:
-        match node:
-            case ast.Call(ast.Attribute(ast.Call(_, [use]) as inner, "astype")) if _is_converted(
-                inner
-            ):
-                casts[use] = _cast(node)  # The walk meets this before the inner call.
-            case ast.Call(ast.Attribute(ast.Name() as use, "astype")) | ast.Call(_, [use, *_]):
-                casts.setdefault(use, _cast(node) if _is_converted(node) else None)
-    measured = {n.value for n in nodes if isinstance(n, ast.Attribute) and n.attr in _MEASURES}
-    uses = {node for node in nodes if isinstance(node, ast.Name) and node.id == name} - measured
-    found = set(map(casts.get, uses))
-    return found.pop() if len(found) == 1 else None
-
-
-def _is_converted(value: ast.expr) -> bool:
-    return isinstance(value, ast.Call) and last_name(value.func) in ("astype", "to", *_CONVERSIONS)
-
-
-def _cast(value: ast.expr | None) -> str | None:
-    """The narrowest precision that a chain of conversions goes through, if any is narrow."""
-    if not isinstance(value, ast.Call):
-        return None
-    if last_name(value.func) not in ("astype", *_CONVERSIONS):
-        return None
-    names = set(map(last_name, (*value.args, *(keyword.value for keyword in value.keywords))))
-    earlier = _cast(value.func.value) if isinstance(value.func, ast.Attribute) else None
-    return next((name for name in _NARROW if name in names or name == earlier), None)
 
 
 def returns_nothing(function: ast.AST) -> bool:
@@ -107,7 +57,8 @@ def returned_members(function: ast.AST) -> tuple[Outputs, Outputs]:
                 bundles.add(target)
     # Of two returns with different layouts, only what holds for both can be told.
     fullest = [_fullest(members, sources, bundles) for members in layouts]
-    named = [[(key, _name(key, members[key])) for key in members] for members in layouts]
+    is_alone = len(layouts) == 1  # Another return may name the same statistic otherwise.
+    named = [[(key, _name(key, members[key], is_alone)) for key in members] for members in layouts]
     likely = (pair for pair in named[0] if all(pair[0] in keys for keys in fullest))
     longest = [pairs for pairs in named if len(pairs) == max(map(len, named))]
     # One return may give a variable where another gives an expression.
@@ -183,23 +134,29 @@ def _cut_to(function: ast.AST, place: int) -> ast.AST:
     return cut
 
 
-def _name(key: int | str, member: ast.expr) -> str:
+def _name(key: int | str, member: ast.expr, through_roots: bool = False) -> str:
     """A member's name: its key, or its variable, as `mean` for `mean[..., 0].astype(float)`."""
     match member:
         case _ if isinstance(key, str):
             return key
-        case ast.Call(callee, [ast.Name(name), *_]) if last_name(callee) in _CONVERSIONS:
+        case ast.Call(callee, [ast.Name(name), *_]) if last_name(callee) in CONVERSIONS:
             return name
         case ast.Call(ast.Attribute(inner, method)) if method in _RESHAPING:
-            return _name(key, inner)
-        case ast.Subscript(inner) | ast.BinOp(ast.Constant(1), ast.Div(), ast.Call() as inner):
-            return _name(key, inner)
-        # A statistic may be given as its root or reciprocal root, with or without epsilon.
-        case ast.Call(callee, [inner]) | ast.Call(ast.Attribute(inner) as callee, []) if (
-            last_name(callee).rstrip("_") in _ROOTS
-        ):
-            return _name(key, _first_term(inner))
-    return getattr(member, "id", "")
+            return _name(key, inner, through_roots)
+        case ast.Subscript(inner):
+            return _name(key, inner, through_roots)
+    radicand = _radicand(member) if through_roots else None
+    return _name(key, radicand) if radicand else getattr(member, "id", "")
+
+
+def _radicand(value: ast.expr) -> ast.expr | None:
+    """The `var` of `1 / sqrt(var + eps)` or `var.rsqrt()`, in which a statistic may be given."""
+    match value:
+        case ast.BinOp(ast.Constant(1), ast.Div(), root):
+            return _radicand(root)
+        case ast.Call(callee, [inner]) | ast.Call(ast.Attribute(inner) as callee, []):
+            return _first_term(inner) if last_name(callee).rstrip("_") in _ROOTS else None
+    return None
 
 
 def _first_term(value: ast.expr) -> ast.expr:

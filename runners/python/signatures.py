@@ -22,6 +22,7 @@ from .annotations import (
     own_classes,
     with_own_classes,
 )
+from .casts import narrowed_input
 from .classes import (
     fields_needed,
     idle_dropouts,
@@ -37,7 +38,6 @@ from .returns import (
     deciding_function,
     in_order,
     inner_members,
-    narrowed_input,
     result_name,
     returned_members,
     returns_nothing,
