@@ -7,7 +7,7 @@ import numpy as np
 
 from normcheck.execution.judge import REFUSED_VIEW, ZERO_IS_UNSET, Outcome, judged_again
 from normcheck.suite.case import LAYOUTS
-from normcheck.suite.specs import Spec
+from normcheck.suite.specs import THRESHOLD, Spec
 from normcheck.suite.suites import Suite
 from normcheck.suite.tolerance import round_to
 from normcheck.suite.trials import Conditions
@@ -48,7 +48,7 @@ def overwrites_only_at_times(outcomes: Sequence[Outcome]) -> bool:
     manners = {
         outcome.in_place
         for outcome in outcomes
-        if "ordinary" in outcome.trial.case.tags or "large" in outcome.trial.case.tags
+        if {"ordinary", "large", THRESHOLD} & {outcome.trial.case.family, *outcome.trial.case.tags}
         if outcome.got is not None and outcome.trial.case.staging.layout == LAYOUTS[0]
     }
     return len(manners) == 2

@@ -160,11 +160,11 @@ def test_an_optional_buffer_for_a_statistic_is_judged(tmp_path, saved, verdict):
     assert entry.verdict == verdict, said(entry)
 
 
-@pytest.mark.parametrize(("least", "verdict"), [(0, "pass"), (100_000, "fail")])
+@pytest.mark.parametrize(("least", "verdict"), [(0, "pass"), (100_000, "fail"), (300_000, "fail")])
 def test_a_port_works_in_place_at_every_size_or_at_none(tmp_path, least, verdict):
     ending = f"out = x if x.size > {least} else y; out[...] = y; return out"
     port = write(tmp_path, "port.py", NUMPY_PORT.format(ending))
-    entry = check_one(port, select=["rows", "*/d131072"])
+    entry = check_one(port, select=["rows", "*/d131072", "threshold"])
     assert entry.verdict == verdict
     assert verdict == "pass" or entry.diagnosis.kind == "input-modified"
 
