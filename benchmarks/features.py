@@ -15,6 +15,7 @@ _OTHER_PORTS = {
     "pure Python": "rms_norm.py",
 }
 _PORT = EXAMPLES / "layer_norm.py"
+_AUDIT = ("audit", "--op", "layer_norm", "--dtype", "float32")
 _ROUNDS = 3
 
 
@@ -59,8 +60,10 @@ def _tasks(lab: Lab) -> dict[str, Task]:
         "`generate`, ten times the values": anew("generate", "--spec", "large"),
         "`export`": anew("export"),
         "`export`, ten times the values": anew("export", "--cases", "large-cases"),
-        "`audit`": lab.task(NORMCHECK, "audit"),
-        "`audit`, ten times the values": lab.task(NORMCHECK, "audit", "--cases", "large-cases"),
+        "`audit` of one op and precision": lab.task(NORMCHECK, *_AUDIT),
+        "`audit`, ten times the stored values": lab.task(
+            NORMCHECK, *_AUDIT, "--cases", "large-cases"
+        ),
         "Python API, a path": python("normcheck.assert_conforms(port)"),
         "Python API, a callable": python(call),
         "Python API, 10 callables": python(call * 10),
@@ -77,8 +80,9 @@ def _write_large_specs(lab: Lab) -> None:
     cases:
       - {name: "{rows}x{width}", each: {rows: {from: 1, to: 12}, width: {from: 1, to: 100}}}
 """
-    (lab.folder / "large").mkdir()
-    for path in SPEC_FOLDER.glob("*_norm.yaml"):
-        (lab.folder / "large" / path.name).write_text(
-            path.read_text().replace("families:\n", family)
-        )
+    large = lab.folder / "large"
+    large.mkdir()
+    for path in SPEC_FOLDER.glob("*_norm*.yaml"):
+        text = path.read_text()
+        is_plain = path.stem in ("layer_norm", "rms_norm")  # The other ops take their families.
+        (large / path.name).write_text(text.replace("families:\n", family) if is_plain else text)

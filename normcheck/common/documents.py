@@ -98,12 +98,18 @@ def read_toml(path: Path) -> Document:
 
 
 def check_depth(document: Document) -> None:
-    level = [document.data]
-    for _ in range(MAX_DEPTH):
-        nests = (item for item in level if isinstance(item, dict | list))
-        level = [part for nest in nests for part in (nest.values() if type(nest) is dict else nest)]
-    if level:
+    nests = _nests_in([document.data])
+    for _ in range(MAX_DEPTH - 1):
+        nests = [inner for nest in nests for inner in _nests_in(nest)]
+    if any(nests):
         raise too_deep(document.path)
+
+
+def _nests_in(nest: Any) -> list[Any]:
+    parts = nest.values() if isinstance(nest, dict) else nest
+    if {dict, list}.isdisjoint(map(type, parts)):  # Quick, for a long list of numbers.
+        return []
+    return [part for part in parts if isinstance(part, dict | list)]
 
 
 def too_deep(path: Path) -> UsageError:
