@@ -67,6 +67,7 @@ class Naming(NamedTuple):
 
 def may_name_an_op(name: str, scope: Sequence[str], stem: str, specs: Iterable[Spec]) -> bool:
     """A quick test that spares `naming` and `derived_op` for most functions of a long file."""
+    # An op's name may span the file's and the function's, or the class's and the function's.
     letters = _NOT_IN_A_WORD.sub("", "".join((stem, name, *scope[-1:], name)))
     return mention_test(*specs)(letters.encode())
 

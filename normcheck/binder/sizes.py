@@ -74,7 +74,7 @@ def _name_batch_strides(
 ) -> list[Draft]:
     """Give a role to each stride of the leading axis whose array is clear. Returns them all."""
     # A stride may be named for that axis, as `token_stride` is beside `tokens`.
-    axis = {*_OF_A_BATCH, words(batch.name)[-1].removesuffix("s")} - {"row"}
+    axis = {*_OF_A_BATCH, *(word.removesuffix("s") for word in words(batch.name)[-1:])} - {"row"}
     own = [draft for draft in strides if axis.intersection(words(draft.name))]
     if has_heads:
         axis.update(_OF_A_TOKEN)

@@ -86,11 +86,9 @@ def _holds(path: str, mentions_an_op: MentionTest) -> bool:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         chunk = b""
-        while True:
-            more = os.read(descriptor, _CHUNK_BYTES)
+        while more := os.read(descriptor, _CHUNK_BYTES):
             if mentions_an_op(chunk := chunk[-_OVERLAP_BYTES:] + more):
                 return True
-            if len(more) < _CHUNK_BYTES:  # A regular file is read short only at its end.
-                return False
+        return False
     finally:
         os.close(descriptor)
