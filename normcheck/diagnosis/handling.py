@@ -81,8 +81,7 @@ def mistaken_offset(evidence: Evidence) -> Hypotheses:
 
 def unwritten_output(evidence: Evidence) -> Hypotheses:
     """The hypothesis that each wrong element is what the output buffer held before the call."""
-    marked = _refilled(evidence, UNWRITTEN)
-    if marked and marked[0].problem and all(map(_is_wrong_only_where_unwritten, marked)):
+    if _fail_only_where_unwritten(_refilled(evidence, UNWRITTEN)):
         message = "part of the output is never written. Write every element, on every path."
         seen = "Each wrong element is as the buffer had it."
         yield established(Diagnosis("unwritten-output", message, seen))
@@ -95,7 +94,7 @@ def output_that_is_read(evidence: Evidence) -> Hypotheses:
     if not zeroed or any(outcome.problem for outcome in zeroed):
         return
     marked = _refilled(evidence, UNWRITTEN)
-    if marked[0].problem and all(map(_is_wrong_only_where_unwritten, marked)):
+    if _fail_only_where_unwritten(marked):
         return  # It skips outputs that are due to be zeros.
     message = "it reads the output buffer before writing it. Assign to it; do not add to it."
     seen = "It is right only if the buffer starts as zeros."
@@ -115,7 +114,9 @@ def _refilled(evidence: Evidence, fill: float) -> list[Outcome]:
     return evidence.subject.experiments.run(evidence.form._replace(fill=fill), trials)
 
 
-def _is_wrong_only_where_unwritten(outcome: Outcome) -> bool:
-    if (got := outcome.got) is None:
-        return False
-    return bool((got == UNWRITTEN).ravel()[shares(outcome.trial, got).ravel() > 1].all())
+def _fail_only_where_unwritten(marked: list[Outcome]) -> bool:
+    return bool(marked and marked[0].problem) and all(
+        outcome.got is not None
+        and (outcome.got == UNWRITTEN).ravel()[shares(outcome.trial, outcome.got).ravel() > 1].all()
+        for outcome in marked
+    )

@@ -45,7 +45,7 @@ class Spacing:
         return _OFFSET_STEP * (at + 1) + is_odd * (2 * at + 1)
 
     def has_gaps(self, trial: Trial) -> bool:
-        return bool(trial.row_gap) or self._widest_increment(trial) > 1
+        return bool(trial.row_gap or (self._increments and trial.case.staging.layout == STRIDED))
 
     def increment(self, label: str, trial: Trial) -> int:
         """The distance between neighbours in a row. If x and out each have one, the two differ."""

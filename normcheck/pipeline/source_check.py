@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from normcheck.binder.calls import spell
 from normcheck.binder.chosen import NoFunction
@@ -214,11 +214,11 @@ def fullest(targets: Sequence[Target]) -> Target:
     return max(targets, key=lambda target: len(target.function.parameters))
 
 
-def _with_unread(target: Target, unread: str) -> Target:
+def _with_unread(target: Target, unread: Callable[[], str]) -> Target:
     """A type that only a wrapper could make may be plain once its header is found."""
-    if not (unread and type(target.error) is BindError and target.error.needs_wrapper):
+    if not (type(target.error) is BindError and target.error.needs_wrapper and unread()):
         return target
-    return target._replace(error=BindError(f"{target.error}{unread}", needs_wrapper=True))
+    return target._replace(error=BindError(f"{target.error}{unread()}", needs_wrapper=True))
 
 
 def _without_repeats(findings: Findings) -> Findings:

@@ -4,7 +4,7 @@ These are named tuples, here and elsewhere, because a dataclass costs most of a 
 define, and start-up is most of a run.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -253,5 +253,5 @@ class Outline(NamedTuple, Generic[T, C, F]):
     """
     uncallable: tuple[Uncallable, ...] = ()
     """The report lists any of these that is named like an op as not checked."""
-    unread: str = ""
-    """A further line that names the files which were not found, and may have defined a type."""
+    unread: Callable[[], str] = str
+    """Gives a further line that names the files which were not found, and may define a type."""

@@ -1,5 +1,6 @@
 """The base class of the runners for C, C++ and CUDA."""
 
+import functools
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -78,8 +79,9 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
         toolchain = self.toolchain(source, context)
         unit, is_c = read_unit(source, toolchain), toolchain.dialect is C
         functions = tuple(self.functions(source, unit, toolchain, wanted))
-        uncallable, unread = tuple(_uncallable(unit, is_c)), missing.cure(unit, source, toolchain)
-        return Outline(functions, not unit.root.has_error, uncallable, unread)
+        # The cure searches folders, and is seldom needed.
+        unread = functools.cache(lambda: missing.cure(unit, source, toolchain))
+        return Outline(functions, not unit.root.has_error, tuple(_uncallable(unit, is_c)), unread)
 
     def functions(
         self, source: Source, unit: Unit, toolchain: Toolchain, wanted: NameFilter

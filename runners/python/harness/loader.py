@@ -52,10 +52,11 @@ def _is_bare(folder: str) -> bool:
 
 def search_folders(port: dict[str, Any]) -> tuple[list[str], list[str]]:
     """The folders to put before the rest of `sys.path`, and those to put after it."""
-    root = os.path.dirname(_places(port)[0])
+    places = _places(port)
+    root = os.path.dirname(places[0])
     first = [] if root in sys.path or _hides_a_library(port) else [root]
     first += [port["library_root"]] if port["library_root"] else []
-    if len(_places(port)) > 1 and not is_users_file(port["path"]):
+    if len(places) > 1 and not is_users_file(port["path"]):
         return first, []  # An installed package imports nothing from where it is checked.
     # A package's own folder comes last, so that its math.py or types.py hides no standard module.
     return first, [os.path.dirname(port["path"]), port["folder"], *port["roots"]]
