@@ -14,9 +14,9 @@ _HEAD = struct.Struct("<2d")
 _TUNING = -3
 
 
-def tuned(call: bytes, tuning: int) -> bytes:
+def tuned(call: list[bytes], tuning: int) -> list[bytes]:
     """The request, prefixed so that each autotuner uses its configuration number `tuning`."""
-    return _HEAD.pack(_TUNING, tuning) + call if tuning else call
+    return [_HEAD.pack(_TUNING, tuning), *call] if tuning else call
 
 
 class Launches:

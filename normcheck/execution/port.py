@@ -61,7 +61,7 @@ def greet(link: Link, op: str, options: Options) -> Greeting:
     """Wait until the port is loaded."""
     greeting = f"normcheck {PROTOCOL_VERSION}"
     (reply,) = link.exchange(
-        [f"{greeting} {op}".encode()], options.build_seconds, _LONGEST_GREETING
+        [[f"{greeting} {op}".encode()]], options.build_seconds, _LONGEST_GREETING
     )
     text = reply.decode(errors="replace")
     if text.startswith("error "):

@@ -139,10 +139,10 @@ class Worker:
         returns_status = form.binding.function.returns.kind is not Kind.NOTHING
         sent: deque[Request] = deque()
 
-        def frames() -> Iterator[bytes]:
+        def frames() -> Iterator[list[bytes]]:
             for trial in trials:
                 sent.append(request := marshaller.request(trial))
-                yield from (tuned(b"".join(call), form.tuning) for call in request.calls)
+                yield from (tuned(call, form.tuning) for call in request.calls)
 
         largest = max(trial.x.size for trial in trials)
         longest = _REPLY_BYTES_PER_VALUE * largest + _SPARE_REPLY_BYTES

@@ -93,7 +93,7 @@ class Child:
     def may_reply(self) -> bool:
         return self._replies in self._open
 
-    def transfer(self, unsent: memoryview, seconds: float) -> tuple[int, bytes, bytes]:
+    def transfer(self, unsent: Sequence[bytes | memoryview], seconds: float) -> tuple[int, bytes, bytes]:
         """Wait for any pipe. Returns the count of bytes sent, and the replies and prints read."""
         poller = select.poll()
         for end in self._open:
@@ -107,9 +107,9 @@ class Child:
         for end, _ in poller.poll(seconds * 1000):
             if end == self._requests:
                 try:
-                    sent = os.write(end, unsent)
+                    sent = os.writev(end, unsent)
                 except BrokenPipeError:
-                    sent = len(unsent)
+                    sent = sum(map(len, unsent))
                 except BlockingIOError:
                     pass
             elif chunk := os.read(end, PIPE_BYTES):

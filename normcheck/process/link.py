@@ -18,7 +18,7 @@ class Link(Protocol):
 
     def exchange(
         self,
-        requests: Iterable[bytes],
+        requests: Iterable[Sequence[bytes]],
         seconds: float,
         longest: int,
         *,

@@ -2,10 +2,10 @@
 
 import struct
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, Self
 
+from normcheck.process.byte_queue import ByteQueue
 from normcheck.process.child import Child
 from normcheck.process.posix import describe_exit
 
@@ -14,6 +14,8 @@ LENGTH = struct.Struct("<Q")
 
 _KEPT_BYTES = 32_768
 _BATCH_BYTES = 131_072
+_BATCH_REQUESTS = 16
+_CHUNKS_PER_WRITE = 256
 _READ_AHEAD_BYTES = 2**22
 _REPLIES_PER_MOVE = 8
 _WATCH_SECONDS = 0.05
@@ -35,44 +37,13 @@ class Stopped(Exception):
         """After a crash, its exit status; negative for a signal."""
 
 
-class _Received:
-    """Bytes that wait to be read, kept as they came: to grow one buffer would copy it often."""
-
-    def __init__(self) -> None:
-        self._chunks: deque[memoryview] = deque()
-        self.size = 0
-
-    def add(self, chunk: bytes) -> None:
-        if chunk:
-            self._chunks.append(memoryview(chunk))
-            self.size += len(chunk)
-
-    def first(self, count: int) -> bytes:
-        parts = []
-        for chunk in self._chunks:
-            parts.append(chunk[:count])
-            count -= len(chunk)
-            if count <= 0:
-                break
-        return b"".join(parts)
-
-    def drop(self, count: int) -> None:
-        self.size -= count
-        while count > 0:
-            chunk = self._chunks.popleft()
-            if len(chunk) > count:
-                self._chunks.appendleft(chunk[count:])
-            count -= len(chunk)
-
-
 class Process:
     def __init__(self, child: Child, memory_mb: int, on_close: Callable[[Child], None]) -> None:
         self._child = child
         self._memory_mb = memory_mb
         self._on_close = on_close
         self._next_watch = time.monotonic() + _FIRST_WATCH_SECONDS
-        self._unsent = memoryview(b"")
-        self._received = _Received()
+        self._unsent, self._received = ByteQueue(), ByteQueue()
         self._first_prints = bytearray()
         self._last_prints = bytearray()
         self._printed = False
@@ -120,13 +91,13 @@ class Process:
 
     def exchange(
         self,
-        requests: Iterable[bytes],
+        requests: Iterable[Sequence[bytes]],
         seconds: float,
         longest: int,
         meanwhile: Callable[[], object] | None = None,
         first_seconds: float | None = None,
     ) -> Iterator[bytes]:
-        """Send each request as a frame, without waiting for answers, and yield each reply.
+        """Send the parts of each request as a frame, without waiting, and yield each reply.
 
         Each reply may have `longest` bytes, and must come within `seconds` of the one before (the
         first within `first_seconds`, if given). `meanwhile` is called once sending has begun.
@@ -140,7 +111,7 @@ class Process:
         later_seconds, seconds = seconds, first_seconds or seconds
         deadline = time.monotonic() + seconds
         while True:
-            if not self._unsent:
+            if not self._unsent.size:
                 owed += self._queue(waiting)
             if not owed:
                 return
@@ -154,10 +125,10 @@ class Process:
                 seconds = later_seconds
                 deadline = time.monotonic() + seconds
                 continue
-            unsent = len(self._unsent)
+            unsent = self._unsent.size
             if not self._move(_WATCH_SECONDS):
                 # A fork's status costs a message to its server, so ask only once it is quiet.
-                is_busy = len(self._unsent) < unsent and self._child.may_reply
+                is_busy = self._unsent.size < unsent and self._child.may_reply
                 status = None if is_busy else self._child.status()
                 if status is None:
                     _watch_time(deadline, seconds)
@@ -166,21 +137,20 @@ class Process:
             elif time.monotonic() > deadline + seconds:
                 _watch_time(deadline, seconds)  # A reply that trickles in for ever is a hang too.
 
-    def _queue(self, waiting: Iterator[bytes]) -> int:
-        parts: list[bytes] = []
-        size = 0
-        for request in waiting:
-            parts += (LENGTH.pack(len(request)), request)
-            size += len(request)
-            if size >= _BATCH_BYTES:
+    def _queue(self, waiting: Iterator[Sequence[bytes]]) -> int:
+        """Queue a few requests, so that the process can start on them. Returns how many."""
+        count = 0
+        for parts in waiting:
+            self._unsent.add(LENGTH.pack(sum(map(len, parts))), *parts)
+            count += 1
+            if count == _BATCH_REQUESTS or self._unsent.size >= _BATCH_BYTES:
                 break
-        self._unsent = memoryview(b"".join(parts))
-        return len(parts) // 2
+        return count
 
     def _take_reply(self, longest: int) -> bytes | None:
         if self._received.size < LENGTH.size:
             return None
-        (length,) = LENGTH.unpack(self._received.first(LENGTH.size))
+        (length,) = LENGTH.unpack(self._received.first_bytes(LENGTH.size))
         if length > max(longest, _LONGEST_FRAME):
             raise Stopped("protocol", "sent something that is not a frame")
         if length > longest:
@@ -189,14 +159,15 @@ class Process:
         if self._received.size < end:
             return None
         self._received.drop(LENGTH.size)
-        reply = self._received.first(length)
+        reply = self._received.first_bytes(length)
         self._received.drop(length)
         return reply
 
     def _move(self, seconds: float) -> bool:
         """Send and receive what can be. Returns whether part of a reply came."""
-        sent, replies, prints = self._child.transfer(self._unsent, seconds)
-        self._unsent = self._unsent[sent:]
+        unsent = self._unsent.first_chunks(_CHUNKS_PER_WRITE)
+        sent, replies, prints = self._child.transfer(unsent, seconds)
+        self._unsent.drop(sent)
         self._received.add(replies)
         self._printed = bool(prints)
         if prints:
@@ -208,7 +179,7 @@ class Process:
     def _drain(self) -> bool:
         """Read what a dead process left in its pipes. Returns whether part of a reply came."""
         self._child.kill()
-        self._unsent = memoryview(b"")
+        self._unsent = ByteQueue()
         for _ in range(8):
             if self._move(0):
                 return True

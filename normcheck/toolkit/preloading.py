@@ -67,7 +67,7 @@ def no_server() -> None:
 
 def _has_loaded(process: Process, seconds: float) -> bool:
     with contextlib.suppress(Stopped):
-        list(process.exchange([b""], seconds, longest=0))
+        list(process.exchange([[]], seconds, longest=0))
         # Refusals affect a verdict, so a port must start afresh and meet them itself.
         if not process.refusals:
             return True

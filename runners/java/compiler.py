@@ -90,7 +90,7 @@ def _start(jdk: Jdk, kit: Path, folder: Path, context: BuildContext) -> Process:
 def _ask(server: Process, request: bytes, context: BuildContext) -> bytes:
     try:
         seconds = context.options.build_seconds
-        (reply,) = server.exchange([request], seconds, _LONGEST_REPLY, context.idle_work)
+        (reply,) = server.exchange([[request]], seconds, _LONGEST_REPLY, context.idle_work)
     except Stopped as stop:
         prints = server.last_prints.strip()[-2000:] if stop.cause == "crash" else ""
         raise build_stopped("javac", Stopped(stop.cause, f"{stop}\n{prints}".strip())) from None

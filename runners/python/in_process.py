@@ -5,7 +5,7 @@ import contextlib
 import inspect
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from normcheck.common.errors import LoadError, UsageError
@@ -40,13 +40,13 @@ class Direct:
 
     def exchange(
         self,
-        requests: Iterable[bytes],
+        requests: Iterable[Sequence[bytes]],
         seconds: float,
         longest: int,
         *,
         first_seconds: float | None = None,
     ) -> Iterator[bytes]:
-        for request in requests:
+        for request in map(b"".join, requests):
             yield (
                 b"normcheck 1" if request.startswith(b"normcheck") else self._server.answer(request)
             )

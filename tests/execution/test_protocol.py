@@ -122,7 +122,7 @@ def test_a_program_that_leaks_between_prompt_replies_meets_the_memory_limit(tmp_
     with contextlib.closing(Workspace()) as workspace:
         process = workspace.start([sys.executable, "-c", source], tmp_path, {}, "standard", 50)
         with pytest.raises(Stopped, match="memory limit of 50 MB"):
-            list(process.exchange([b""] * 1000, 60, 0))
+            list(process.exchange([[]] * 1000, 60, 0))
 
 
 GRADIENTS = """import struct, sys

@@ -25,7 +25,7 @@ def receive(requests: BinaryIO) -> bytes | None:
 
 
 def send(replies: BinaryIO, frame: bytes) -> None:
-    replies.write(LENGTH.pack(len(frame)) + frame)
+    replies.writelines((LENGTH.pack(len(frame)), frame))
     replies.flush()
 
 

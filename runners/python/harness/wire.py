@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import struct
@@ -37,7 +38,7 @@ def pack(value: Any) -> bytes:
     if hasattr(value, "__array__"):
         value = value.__array__()
         if value.dtype.kind in "fiu" or value.dtype.name == "bfloat16":
-            return header(value.shape) + bytes(value.astype("<f8", copy=False).tobytes())
+            return b"".join((header(value.shape), value.astype("<f8", "C", copy=False).data))
         value = value.tolist()
     shape: list[int] = []
     level = [value]
@@ -51,7 +52,7 @@ def pack(value: Any) -> bytes:
         shape.append(len(level[0]))
         level = list(itertools.chain.from_iterable(level))
     try:
-        return header(shape) + array("d", level).tobytes()
+        return header(tuple(shape)) + array("d", level).tobytes()
     except (TypeError, ValueError, OverflowError):
         odd = next((item for item in level if not isinstance(item, float)), value)
         if is_sequence(odd):
@@ -64,14 +65,16 @@ def pack(value: Any) -> bytes:
 def pack_if_changed(value: Any, shape: Any, numbers: Any) -> bytes:
     """An argument that is just as it came is not sent back."""
     packed = pack(value)
-    return NO_VALUE if packed == header(shape or ()) + numbers else packed
+    is_same = packed.startswith(header(shape or ())) and packed.endswith(numbers)
+    return NO_VALUE if is_same else packed
 
 
 def is_sequence(value: Any) -> bool:
     return isinstance(value, (list, tuple, array)) or bool(getattr(value, "ndim", 0))
 
 
-def header(shape: Any) -> bytes:
+@functools.lru_cache(maxsize=64)
+def header(shape: tuple[int, ...]) -> bytes:
     return struct.pack(f"<{len(shape) + 1}d", len(shape), *shape)
 
 
