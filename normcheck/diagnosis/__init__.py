@@ -23,13 +23,16 @@ from normcheck.diagnosis.experiments import Experiments, Inconclusive
 from normcheck.diagnosis.hypotheses import Hypothesis, survivor
 from normcheck.execution.port_run import PortRun
 
-# Testing a cause takes dozens of inputs as large as the failure: minutes, past these sizes.
+# Testing a cause takes dozens of inputs as large as the failing one. Past these sizes, that would
+# take minutes.
 _MOST_VALUES, _MOST_ROWS = 270_000, 70_000
 _RARE = 4
 """A hazard is rare if wrong numbers are this many times as common."""
 
 
 class Account(NamedTuple):
+    """The result of a diagnosis: the cause if one was found, and notes for the report."""
+
     diagnosis: Diagnosis | None = None
     notes: Sequence[str] = ()
     passes_with: Changes = NO_CHANGES
@@ -93,10 +96,10 @@ def _account(evidence: Evidence) -> Account:
 
 
 def _besides_its_limits(evidence: Evidence) -> Account | None:
-    """An account that blames refused widths, views or rows. None if none is to blame.
+    """The account of a port that cannot take some widths, views or row counts, or else None.
 
-    They are the cause only if nothing else is wrong. Otherwise the remaining failures are explained
-    first, as these would hide their cause.
+    That limit is the cause only if nothing else is wrong. Otherwise the other failures are
+    explained first, without the cases past the limit, which would hide their cause.
     """
     limits = [refused_widths.refusal, stagings.of_views, hazards.of_too_many_rows]
     limit = None if evidence.has_fatal else survivor(evidence, limits)
@@ -117,7 +120,10 @@ def _besides_its_limits(evidence: Evidence) -> Account | None:
 
 
 def _besides_a_rare(hazard: Hypothesis, evidence: Evidence) -> Account | None:
-    """The account of the wrong numbers, if far more cases show them than meet the hazard."""
+    """The account of the wrong numbers, if they are far more common than the hazard.
+
+    The hazard then becomes a note.
+    """
     clear = [outcome for outcome in evidence.outcomes if not outcome.hazard]
     is_rare = _RARE * (len(evidence.outcomes) - len(clear)) < len(evidence.wrong)
     if not is_rare or evidence.has_fatal or hazard.diagnosis.kind == "race":
@@ -131,9 +137,9 @@ def _besides_a_rare(hazard: Hypothesis, evidence: Evidence) -> Account | None:
 
 
 def _besides_a_convention(evidence: Evidence, cause: Hypothesis, notes: Sequence[str]) -> Account:
-    """The account of a port with a departure that may be meant, such as its own epsilon.
+    """The account of a port whose departure may be intended, such as its own epsilon.
 
-    Whatever still fails once that is allowed for matters more, and so comes first.
+    If cases still fail once that is declared, their cause comes first and the departure is a note.
     """
     rest, diagnosis = evidence.run_with(cause.options), cause.diagnosis
     if not rest.failures:
@@ -147,7 +153,8 @@ def _besides_a_convention(evidence: Evidence, cause: Hypothesis, notes: Sequence
         return _besides(account._replace(diagnosis=diagnosis), account.diagnosis)
     left = f"With that allowed for, {smallest(rest.failures).trial.case.id} still fails."
     if not account.diagnosis and cause.options.keys() & {"dtype", "rank"}:
-        # The same lost digits may be too many for float32 too, and a wrong shape is a fault.
+        # What is left may be the same fault: too many lost digits even for float32, or a wrong
+        # shape.
         return Account(diagnosis, [left, *account.notes])
     return _besides(account, diagnosis._replace(message=f"{diagnosis.message} {left}"))
 
@@ -163,7 +170,7 @@ def _by_chance(evidence: Evidence, notes: Sequence[str]) -> Account:
     seen = "Its results differ from run to run."
     if overrun := survivor(evidence, [handling.overrun]):
         return Account(overrun.diagnosis, notes)
-    # A thread that always crashes may do so a little sooner or later, and that is no race.
+    # The point at which a threaded port crashes can vary without a race, so require wrong numbers.
     if evidence.port_run.port.starts_threads and evidence.wrong:
         return Account(Diagnosis("race", f"its threads race. {history.RACE_CURE}", seen), notes)
     cure = "Look for memory that is read before it is written, or out of bounds, or for threads."

@@ -57,7 +57,8 @@ class Rating(NamedTuple):
 def rate(spec: Spec, precision: str, trials: Sequence[Trial], tier: str, run_time: bool) -> Rating:
     """Run every fault and right algorithm on the trials.
 
-    `tier` and `run_time` say what the trials are meant to cover, which excuses other faults.
+    `tier` and `run_time` say what the trials cover. A fault that needs other cases, such as the
+    full tier's, is excused if it goes uncaught.
     """
 
     def excuse(fault: Fault) -> str:

@@ -58,7 +58,7 @@ def _accounts_for(
 def _on_offsets(evidence: Evidence, precision: Precision, diagnosis: Diagnosis) -> Hypothesis:
     """Test for a one-pass variance, with rows on a large offset, a smaller one, and none."""
     probes, shape = evidence.probes, max(evidence.shapes, key=lambda shape: shape[1])
-    # Beyond this, the offset costs even right code so much that a case is not fair.
+    # On a larger offset even right code loses so many digits that the case is not fair.
     fairest = evidence.spec.tolerance.fair_below / 16 if evidence.inner.bits > 24 else 1 / 16
     fairest /= (shape[1] + 16) * evidence.inner.roundoff
     offset = min(math.sqrt(_LOST / precision.roundoff), fairest, 1 / evidence.precision.roundoff)
@@ -74,7 +74,7 @@ def _on_offsets(evidence: Evidence, precision: Precision, diagnosis: Diagnosis) 
     def predicts(outcomes: Sequence[Outcome]) -> bool:
         large, small, none = (row_errors(group) for group in in_groups(outcomes, 3))
         size, expected = typical(large.factor), precision.roundoff * offset**2
-        # The error of a mean would grow only in proportion to the offset, and shift the row.
+        # Rule out a rounded mean, whose error grows only linearly and shifts the whole row.
         return bool(
             expected / 30 / math.sqrt(shape[1]) < size < expected * shape[1]
             and size > 3 * typical(large.offset)

@@ -99,7 +99,7 @@ _WITH_OTHER_INPUTS = (
     other_inputs.only_with_a_residual,
     odd_sizes.at_some_sizes,
 )
-# A port that mostly gives no output leaves too little to tell one formula from another.
+# With fewer numeric outputs than this, formulas cannot be told apart.
 _FEWEST_OUTPUTS = 10
 _WITHOUT_NUMBERS = (
     handling.modified_input,

@@ -41,7 +41,10 @@ def miscounted(evidence: Evidence, shape: Shape) -> str:
 
 
 def _times_summed(evidence: Evidence, shape: Shape, column: int, weight: float) -> int:
-    """How often the column counts, in a new row where it weighs `weight` times all the others."""
+    """How many times the port sums the column.
+
+    It is measured on a new row in which that column's square is `weight` times the sum of the rest.
+    """
     x = evidence.probes.uniform(*shape) / 4
     x[:, column] = np.sqrt(weight * np.square(x).sum(1))
     times = (_share_summed(evidence, x) * (1 + weight) - 1) / weight

@@ -22,13 +22,19 @@ _CONVENTIONS = {"epsilon", "dtype", "variant", "rank"}
 
 
 def is_convention(evidence: Evidence, options: Changes) -> bool:
-    """Whether the options add something, and only state a convention: they skip no hard case."""
+    """Whether the options declare a new epsilon, dtype, variant or rank, and nothing else.
+
+    Unlike `--max-width` or `--skip`, those do not work by leaving hard cases out.
+    """
     added = {name for name, value in options.items() if evidence.changes.get(name) != value}
     return bool(added) and added <= _CONVENTIONS
 
 
 def behind_another(formulas: Iterable[Explanation], evidence: Evidence) -> Hypotheses:
-    """Hypotheses of a faulty formula that shows only once a rank or a precision is allowed for."""
+    """Hypotheses of a faulty formula that a second problem hides.
+
+    It may fit only at one rank, only to float32's precision, or only on the core cases.
+    """
     for view, allowed in _views(evidence):
         if view.wrong and (found := survivor(view, formulas)):
             seen = f"{found.diagnosis.evidence} That is {' and '.join(allowed)}.".strip()
@@ -37,7 +43,7 @@ def behind_another(formulas: Iterable[Explanation], evidence: Evidence) -> Hypot
 
 
 def raises_at_some_ranks(evidence: Evidence) -> Hypotheses:
-    """The hypothesis of a port that names its axes by number, and so raises at other ranks."""
+    """The hypothesis that the port hard-codes its axes, and so raises at other ranks."""
     raised = all(failure.problem == "raised" for failure in evidence.failures)
     if raised and (options := _for_one_rank(evidence)):
         ranks = sorted({failure.trial.x.ndim for failure in evidence.failures})
@@ -99,9 +105,9 @@ def _ranks(evidence: Evidence) -> list[int]:
 def accepting_options(
     evidence: Evidence, found: Hypothesis | None, cause_of: Callable[[Evidence], Hypothesis | None]
 ) -> Changes:
-    """Options under which every case passes, or none.
+    """Options under which every case passes, or {} if none are found.
 
-    Each cause that they accept may reveal another.
+    Declaring one departure may reveal the next, so the port is diagnosed again after each.
     """
     hazards = sum(failure.hazard is not None for failure in evidence.failures)
     if evidence.port_run.obstacle and hazards > len(evidence.outcomes) / 2:

@@ -1,4 +1,4 @@
-"""How large an error each loss of digits can account for, and what form an error has."""
+"""Bounds on the error that a loss of precision can explain, and a split of errors into parts."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -88,7 +88,7 @@ def row_errors(outcomes: Sequence[Outcome]) -> RowErrors:
 
 
 def sample(shape: Shape, make: Callable[[Shape], Array]) -> list[Array]:
-    """Inputs of this shape, with enough rows among them to tell noise from a steady error."""
+    """Inputs of this shape, with enough rows in all to tell noise from a systematic error."""
     return [make(shape) for _ in range(math.ceil(_ENOUGH_ROWS / shape[0]))]
 
 

@@ -20,7 +20,7 @@ from normcheck.toolkit.operation import Model
 _EXPONENTS = (-90.0, 10.0)
 _HALVINGS = 40
 _SCALES = range(0, -40, -3)
-# A factor that is nearer to 1 than this is a rounding, and no multiplication.
+# A factor within this of 1 is rounding error, not a scaling of epsilon.
 _LEAST_FACTOR = 0.02
 _TINY_EPSILONS = (1e-11, 1e-9, 2e-8, 5e-7)
 
@@ -87,7 +87,7 @@ def other_epsilon(evidence: Evidence) -> Hypotheses:
 
 
 def tiny_epsilon_replaced(evidence: Evidence) -> Hypotheses:
-    """The hypothesis that an epsilon near zero is taken for none, and a default is used."""
+    """The hypothesis that the port treats a tiny epsilon as unset, and uses its default."""
     if any(failure.trial.own_epsilon for failure in evidence.failures):
         return
     largest = max(failure.trial.epsilon for failure in evidence.failures)
@@ -110,7 +110,8 @@ def with_other_faults(evidence: Evidence) -> Hypotheses:
     if evidence.conditions.takes_epsilon == "always":
         return
     gauges: list[Outcome] = []
-    # Its own epsilon cannot matter where it was given one, which rules out most models at once.
+    # In a call that passes epsilon, the port's default plays no part. So one such call rules out
+    # most models before any epsilon is measured.
     given = [outcome for outcome in evidence.most_telling if not outcome.trial.own_epsilon][:1]
     for faults, model in itertools.chain(common_faults(evidence, 1), common_faults(evidence, 2)):
         agreements = (fit(evidence, model, outcome, outcome.trial.epsilon) for outcome in given)
@@ -119,7 +120,8 @@ def with_other_faults(evidence: Evidence) -> Hypotheses:
         gauges = gauges or _gauges(evidence, own=True)
         for value, rule in _fitting(evidence, model, _own, gauges):
             also = f"Also, its own epsilon is {_against_expected(evidence, value)}."
-            # A port for one rank takes the wrong axis at the others.
+            # A "wrong-axis" fault needs no variant: a port written for one rank has it at the
+            # others.
             declared = declaring(
                 evidence, [fault for fault in faults if fault.kind != "wrong-axis"]
             )
@@ -129,7 +131,7 @@ def with_other_faults(evidence: Evidence) -> Hypotheses:
 
 
 def with_a_wrong_output(evidence: Evidence) -> Hypotheses:
-    """The hypothesis that a further output is wrong, and the main one only by its own epsilon."""
+    """The hypothesis of two faults: a wrong further output, such as dgamma, and a wrong epsilon."""
     primary = evidence.spec.primary_output
     if not any(set(failure.wrong_outputs) - {primary} for failure in evidence.failures):
         return
@@ -166,9 +168,9 @@ def _machine_epsilons(evidence: Evidence) -> dict[float, str]:
 
 
 def _gauges(evidence: Evidence, own: bool) -> list[Outcome]:
-    """Run rows of [a, -a, ...] for ever smaller a, whose outputs reveal the epsilon in effect.
+    """Run the gauges: rows of [a, -a, ...] for ever smaller a, which reveal the port's epsilon.
 
-    The epsilon that is passed is tiny, so that any other shows.
+    The epsilon that is passed is tiny, so that any other that the port uses stands out.
     """
     probes, shape = evidence.probes, min(evidence.shapes, key=math.prod)
     signs = np.ones(shape) * (-1) ** np.arange(shape[1])
@@ -207,7 +209,7 @@ def _measure(
 ) -> tuple[Trial, float] | None:
     """Find the epsilon in effect by bisection, and the trial that it was measured on.
 
-    The gauge that epsilon shrinks to about a quarter is the most sensitive.
+    The most sensitive gauge is the one whose output epsilon shrinks to about a quarter.
     """
     readings = [_reading(evidence, model, outcome) for outcome in gauges]
     usable = [reading for reading in readings if reading and 0 < reading[0] < 0.99]
@@ -226,7 +228,11 @@ def _measure(
 def _reading(
     evidence: Evidence, model: Model, outcome: Outcome
 ) -> tuple[float, Trial, Callable[[float], float], float] | None:
-    """Read a gauge: (fraction left by epsilon, trial, model's size by epsilon, actual size)."""
+    """Measure how far epsilon shrank the output of one gauge.
+
+    Returns the output's size as a fraction of its size with no epsilon, the trial, the model's
+    output size as a function of epsilon, and the port's output size.
+    """
     trial = outcome.trial
     base = evidence.predict(model, trial, math.inf)
     if base is None or outcome.got is None:

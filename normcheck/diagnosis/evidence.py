@@ -22,7 +22,7 @@ from normcheck.suite.trials import Trial
 from normcheck.toolkit.operation import Array, Arrays, Inputs, Measures, Model
 
 _COSTLY_VALUES = 50_000
-# A few cases fit many faults, so a narrow selection is filled up from the suite.
+# Many faults would fit just a few outputs. So with fewer cases than this, the core tier is run too.
 _ENOUGH_CASES = 150
 _SMALL, _LONG = 1024, 4096
 _USUAL_SHAPES = ((6, 24), (5, 100))
@@ -41,7 +41,7 @@ class Subject(NamedTuple):
     excused: Collection[str]
     random: Random
     as_norm: bool = False
-    """Whether the port is given only inputs that make it a plain norm."""
+    """Whether a fused add is given a residual of zero, which makes it a plain norm."""
 
 
 class Evidence:
@@ -75,7 +75,7 @@ class Evidence:
         """The outcomes in running order, without those in which the port rejected a NaN."""
         self.failures = [outcome for outcome in self.outcomes if outcome.problem]
         self.has_fatal = any(failure.problem in FATAL for failure in self.failures)
-        """Whether the port hung or the like, which makes each further run costly."""
+        """Whether the port hung or ran out of memory, which makes each further run costly."""
         self.numeric = [
             outcome for outcome in self.outcomes if outcome.trial.case.staging.nan_row is None
         ]
@@ -93,7 +93,7 @@ class Evidence:
         return Evidence(self.subject, outcomes, self.changes, shapes or self.shapes)
 
     def under(self, changes: Changes) -> "Evidence":
-        """The same outputs judged with other options, without the calls that those would change."""
+        """The same outputs judged with other options, less the cases whose call would change."""
         view = Evidence(self.subject, (), {**self.changes, **changes})
         cases = [outcome.trial.case for outcome in self.outcomes]
         cases = [case for case in cases if not any(map(case.matches, changes.get("skip", ())))]

@@ -15,12 +15,13 @@ from normcheck.suite.trials import Trial
 
 # Each crash costs a new process.
 _MOST_CRASHES = 80
-# Our own CPU time for one family of causes. It is reached only when every failure is very large.
+# The CPU time that one `Explanation` may spend fitting models. It runs out only when every failing
+# case is very large.
 _SECONDS_TO_FIT = 1.0
 
 
 class Inconclusive(Exception):
-    """An experiment could not be made, so whatever rests on it is not said."""
+    """An experiment could not be run, so the hypothesis that needed it is dropped."""
 
 
 class Experiments:

@@ -106,7 +106,8 @@ def subnormals(evidence: Evidence) -> Hypotheses:
         failing, passing = [probes.mirrored(witness)], [probes.like(witness, larger)]
         yield contrast(Diagnosis("range", message), failing, passing)
     elif all(_has_subnormal(failure.trial, normal) for failure in evidence.failures):
-        # Only a conversion would fail just below the smallest normal value, and pass just above.
+        # A port that fails just below the smallest normal value, and passes just above, has a
+        # faulty conversion.
         x = normal * (1.5 + probes.uniform(*evidence.shapes[0]) / 2.5)
         x[:, ::2] *= -1
         message = "subnormal values are misread. Look for a conversion that drops them."

@@ -16,7 +16,7 @@ from normcheck.suite.case import SECOND_CALL, THROUGH_SUM
 from normcheck.suite.trials import Trial
 from normcheck.toolkit.operation import Array, Model
 
-# A row that rounding alone moves by this share of its size tells nothing about a formula.
+# If rounding alone can move a row by this fraction of its size, the row cannot test a formula.
 _UNSTABLE = 0.05
 _NO_DEPARTURE = 0.02
 _SCALES_AND_EPSILONS = ((0, 3e-4), (3, 2e-7), (-5, 7e-4), (-9, 3e-6), (-13, 4e-9), (-25, 6e-11))
@@ -59,7 +59,7 @@ def varied_trials(evidence: Evidence) -> list[Trial]:
         x = (probes.dense if turn % 3 else probes.heavy_tailed)(shape) * 2.0**exponent
         cases.append(probes.case(x, epsilon=epsilon, tight_sums=3))
         cases.append(probes.case(-x, omit_epsilon=True))
-    # In a row of one value, a wrong count of columns differs from a column that is miscounted.
+    # A row with one nonzero value tells a wrong divisor (d - 1) from a column that the sum misses.
     lone = np.zeros(shape := min(evidence.shapes, key=math.prod))
     lone[:, -1] = probes.heavy_tailed(shape)[:, -1]
     cases.append(probes.case(lone, tight_sums=3))
@@ -94,6 +94,7 @@ def foresees(
 
 
 def fit(evidence: Evidence, model: Model, outcome: Outcome, epsilon: float) -> Fit:
+    """Compare one output with the model's. "no claim" means that the case cannot test it."""
     trial = outcome.trial
     if trial.case.staging.layout in (SECOND_CALL, THROUGH_SUM):
         return "no claim"  # Its output may include another gradient, which no model has.
@@ -112,8 +113,8 @@ def fit(evidence: Evidence, model: Model, outcome: Outcome, epsilon: float) -> F
     excess -= trial.allowed_by_row
     if excess.max() <= 0:
         return "matches"
-    # The model's outputs may be larger than the right ones, and so round by more. That is no
-    # excuse for a failure where the model itself is right, nor for a pass where it is wrong.
+    # The model's outputs may be larger than the right ones, so allow for their larger rounding
+    # error. Do so only if the port fails this case and the model departs from the reference.
     departure = np.abs(predicted - trial.expected.reshape(predicted.shape))
     if outcome.problem and not (departure <= _NO_DEPARTURE * trial.allowed_by_row).all():
         excess -= relative * (np.abs(predicted) + np.abs(trial.formula_weights[-1]))

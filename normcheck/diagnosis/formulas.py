@@ -44,7 +44,7 @@ def one_fault(evidence: Evidence) -> Hypotheses:
     ]
     if len(fitting) > 1 and blown_up:
         fitting = [fault for fault in fitting if _blows_up(evidence, fault, blown_up)] or fitting
-    # Where the precision hides the difference, a common fault beats a rare one with the same cure.
+    # If related faults fit equally well at this precision, prefer a common one.
     if len({fault.kind.partition("-")[0] for fault in fitting}) == 1:
         fitting = [fault for fault in fitting if fault.common] or fitting
     return _if_agreed(evidence, [([fault], fault.model) for fault in fitting])
@@ -61,7 +61,10 @@ def two_faults(evidence: Evidence) -> Hypotheses:
 
 
 def _if_agreed(evidence: Evidence, fitting: Sequence[Combination]) -> Hypotheses:
-    """Hypotheses for the combinations, unless faults of different kinds fit even new inputs."""
+    """A hypothesis for each combination that fits, if all are of one kind.
+
+    If several kinds fit, new inputs decide. If they do not, nothing is claimed.
+    """
     if len({faults[0].kind for faults, _ in fitting}) > 1:
         more = evidence.of([*evidence.outcomes, *evidence.run(varied_trials(evidence))])
         fitting = [(faults, model) for faults, model in fitting if fits(more, model)]

@@ -15,7 +15,7 @@ from normcheck.toolkit.operation import Model
 
 _SMALL = 1024
 _NEARER = 4
-"""A model explains a wrong output if it is this many times nearer to it than the right one is."""
+"""A model explains a wrong output if it is this many times closer to it than the reference is."""
 
 
 def wrong_output(evidence: Evidence) -> Hypotheses:

@@ -25,7 +25,8 @@ def modified_input(evidence: Evidence) -> Hypotheses:
     if failure := first_with(evidence, "modified"):
         diagnosis = Diagnosis("input-modified", f"it {failure.message}. Work on a copy.")
         variants = evidence.options.variant
-        # If it is in place already, it changes another array than x, which no option allows.
+        # If `in-place` is declared already, the port changed an array other than x. No option
+        # allows that.
         options = {} if IN_PLACE in variants else {"variant": (*variants, IN_PLACE)}
         yield established(diagnosis, options)
 
@@ -54,7 +55,7 @@ def wrong_shape(evidence: Evidence) -> Hypotheses:
 
 
 def _for_matrices(evidence: Evidence) -> Changes:
-    """The option that declares a port which gives the right shapes for matrices alone."""
+    """`--rank 2`, if the port's outputs have the right shapes for every matrix."""
     shaped = (each.problem != "shape" for each in evidence.outcomes if each.trial.x.ndim == 2)
     return {"rank": 2} if evidence.form.rank is None and all(shaped) else {}
 

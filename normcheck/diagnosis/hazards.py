@@ -17,7 +17,10 @@ _MOST_SKIPPED = 6
 
 
 def seen(evidence: Evidence) -> Hypotheses:
-    """The hazard that the harness saw. Except for a race, a declared limit may avoid it."""
+    """The race, or else the commonest hazard, that the harness saw.
+
+    Except for a race, it comes with any option that would avoid it, such as `--max-width`.
+    """
     met = [(failure, failure.hazard) for failure in evidence.failures if failure.hazard]
     met = [(failure, hazard) for failure, hazard in met if hazard.kind != CLOSE_WRITES]
     if not met:
@@ -44,7 +47,7 @@ def way_round(limit: Changes) -> list[str]:
 
 
 def _rank(evidence: Evidence, failures: Sequence[Outcome]) -> Changes:
-    """`--rank 2`, if only other ranks meet a hazard, as when sizes are read from two axes."""
+    """`--rank 2`, if the hazard spares matrices, as when a port reads just two axes' sizes."""
     matrices = [outcome for outcome in evidence.outcomes if outcome.trial.x.ndim == 2]
     spared = {outcome.trial.width for outcome in matrices if outcome.got is not None} - {
         outcome.trial.width for outcome in matrices if outcome.hazard

@@ -1,4 +1,4 @@
-"""Failures that do not follow from the input: from earlier calls, or from chance."""
+"""Failures that depend on earlier calls or on chance, and not only on the input."""
 
 import functools
 import itertools
@@ -26,7 +26,10 @@ def race(evidence: Evidence) -> Diagnosis | None:
 
 
 def unwritten_in_every_run(evidence: Evidence) -> Hypotheses:
-    """Seek unwritten output in a port that races: overlapping ranges may also leave a gap."""
+    """Look for unwritten output in a port that races.
+
+    Threads whose ranges overlap by mistake may also leave a gap, which is the clearer symptom.
+    """
     others = evidence.of([outcome for outcome in evidence.outcomes if outcome.problem != "race"])
     if others.wrong and dependence(others) == "input":
         yield from unwritten_output(others)
@@ -115,7 +118,10 @@ def _with_one_argument_of(
 
 
 def other_state(evidence: Evidence) -> Hypotheses:
-    """The hypothesis of some other kept state. Not for a crash, which may be an earlier overrun."""
+    """The hypothesis that some other state survives from call to call.
+
+    It is not offered for a crash, which an overrun in an earlier call could also explain.
+    """
     failure = evidence.failures[0]
     if failure.problem != "crash":
         suspects = "a static, global or cached value, or a buffer that is reused"

@@ -58,8 +58,8 @@ def contrast(
 ) -> Hypothesis:
     """A hypothesis that holds if all of `failing` fail, and all of `passing` pass.
 
-    Wrong numbers must be `sharp` times as far off as those that pass. Otherwise a port whose noise
-    is near the tolerance could meet any such prediction by chance.
+    Each wrong result must use `sharp` times more of its tolerance than any passing one. Otherwise a
+    port whose noise is near the tolerance could meet the prediction by chance.
     """
 
     def predicts(outcomes: Sequence[Outcome]) -> bool:

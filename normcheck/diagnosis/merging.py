@@ -1,4 +1,4 @@
-"""A variance that is merged from those of a row's parts, without the spread of their means."""
+"""A variance merged from blocks or lanes without the term for the differences of their means."""
 
 import functools
 from collections.abc import Callable, Iterator

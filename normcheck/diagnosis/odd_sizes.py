@@ -1,4 +1,4 @@
-"""Faults that follow the size by no rule that we know. Only the sizes that were tried are given."""
+"""Faults at sizes that fit no known pattern. The report just lists the sizes that were tried."""
 
 import itertools
 import math
@@ -18,7 +18,7 @@ _SHARP = 30
 
 
 def square_inputs(evidence: Evidence) -> Hypotheses:
-    """The hypothesis that the port tells the axes apart by their lengths."""
+    """The hypothesis that the port picks the axis by its length, so that square inputs fail."""
     if evidence.form.rank != 1 and all(
         _is_square(each.trial.x.shape) for each in evidence.failures
     ):

@@ -1,4 +1,4 @@
-"""Causes for an op with other inputs than x, whose main output is not simply the norm of x."""
+"""Causes for a fused add or a backward pass, whose main output is not simply the norm of x."""
 
 import functools
 import math
@@ -33,7 +33,7 @@ _ALIKE = 16
 
 
 def as_a_norm(explanations: Iterable[Explanation], evidence: Evidence) -> Hypotheses:
-    """Seek the cause as for a plain norm, if the port also fails on inputs that make it one."""
+    """Diagnose a fused add as a plain norm, if it also fails with a residual of zero."""
     if (view := _as_a_norm(evidence)) is None:
         return
     # A slight fault of the norm, such as its epsilon, does not explain a gross error.

@@ -1,4 +1,4 @@
-"""Finds the code path that a fault is in: the sizes at which a port has it, and at no others."""
+"""Finds the sizes at which a port has a fault, such as "the width is 4,096 or more"."""
 
 import itertools
 import math
@@ -13,18 +13,22 @@ from normcheck.execution.judge import Outcome
 
 # A formula can be right by chance at the smallest sizes.
 SMALLEST_LIMIT = {"columns": 8, "rows": 3}
-# The tolerance can hide a lost value or two in a wide row, so not quite all need show it.
+# The fraction of a path's sizes that must show the fault. It is below 1, as the tolerance can hide
+# a lost value or two in a wide row.
 _MOSTLY = 0.85
 _FEWEST_FOR_A_PATTERN = 4
 _NEIGHBOURS = 17
 _FAILING_SIZES = 12
 _SPOT_CHECKS = 4
-# Lost digits are noise, which at one size may be a few times smaller by chance.
+# An error must drop by this factor to count as a gap in a path. Rounding noise can drop a few times
+# by chance.
 _BEYOND_CHANCE = 30
 _NARROW, _WIDE = 8, 2048
 
 
 class Path(NamedTuple):
+    """The sizes that reach a faulty code path: from `first` to `last`, those that fit `pattern`."""
+
     sweep: Sweep
     pattern: Pattern
     first: int
@@ -35,7 +39,7 @@ class Path(NamedTuple):
     by_elements: bool = False
     """Whether the count of elements decides the path, whatever the shape."""
     narrow: tuple[int, int] | None = None
-    """If these counts of rows fail only when wide: a width that passes, and the next one."""
+    """For a path in the row count that spares narrow rows: a passing and a failing width."""
 
     def takes(self, shape: Shape) -> bool:
         if self.narrow and shape[1] < self.narrow[1]:
@@ -83,7 +87,7 @@ def shape_of(outcome: Outcome) -> Shape:
 
 
 def paths(evidence: Evidence) -> Iterator[Path]:
-    """The candidate paths that every failure takes."""
+    """The candidate paths that contain the shape of every failure."""
     for sweep, start in sweeps(evidence):
         sizes = {shape_of(failure)[sweep.axis == "columns"] for failure in _numeric(evidence)}
         for path in _along(evidence, sweep, start, sizes):
@@ -94,7 +98,7 @@ def paths(evidence: Evidence) -> Iterator[Path]:
 
 
 def with_its_widths(evidence: Evidence, path: Path) -> Path:
-    """The path, kept to wide rows if it was found along the rows and spares narrow ones."""
+    """Add a least width to a path in the row count, if tall inputs fail only when also wide."""
     sweep, step = path.sweep, evidence.options.width_multiple or 1
     if sweep.axis != "rows" or path.by_elements or not sweep.is_ordinary:
         return path
@@ -110,7 +114,7 @@ def with_its_widths(evidence: Evidence, path: Path) -> Path:
 
 
 def holds_at_another_width(evidence: Evidence, path: Path) -> bool:
-    """Whether just as many elements fail in other shapes too, if their count is the claim."""
+    """For a path in the element count: whether as many elements also fail in narrower rows."""
     if not path.by_elements:
         return True
     sweep = path.sweep
@@ -153,7 +157,7 @@ def sweeps(evidence: Evidence) -> Iterator[tuple[Sweep, int]]:
 def _along(evidence: Evidence, sweep: Sweep, start: int, failing: set[int]) -> Iterator[Path]:
     step = (evidence.options.width_multiple if sweep.axis == "columns" else 1) or 1
     tried = [shape_of(outcome)[sweep.axis == "columns"] for outcome in evidence.outcomes]
-    # A case that passes says nothing of a fault that needs other values than its own.
+    # If the fault needs special values, other cases that pass say nothing about where it ends.
     widest = max(tried) if sweep.is_ordinary else min(max(tried), max(*failing, 2 * start))
     most = widest if sweep.axis == "columns" else 2 * start + 64
     known = sorted(size for size in failing if size <= max(8 * start, _WIDE))
@@ -161,7 +165,7 @@ def _along(evidence: Evidence, sweep: Sweep, start: int, failing: set[int]) -> I
     sweep.look_at(size for size in known if size <= most)
     low = min(size for size, shows in sweep.seen.items() if shows)
     above = [low + step * count for count in range(_NEIGHBOURS if low < _WIDE else 5)]
-    # An odd multiple of each power of two tells the size of a block.
+    # Odd multiples of each power of two reveal a block size: 48 is a multiple of 16, not of 32.
     blocks = [2**power * step for power in range(max(8, low.bit_length()))]
     above += [(low // block + 1 | 1) * block for block in blocks]
     below = [size for block in blocks for size in (block, 3 * block, 3 * block + step)]
@@ -236,7 +240,10 @@ def _is_borne_out(sweep: Sweep, pattern: Pattern, showing: set[int]) -> bool:
 
 
 def _edge(sweep: Sweep, outwards: Sequence[int]) -> tuple[int | None, int]:
-    """The first size in `outwards` without the fault, or None, and the last size with it."""
+    """Walk through `outwards` until the fault stops showing.
+
+    Returns the first size without the fault (None if all have it), and the last size with it.
+    """
     inner, reach = 0, 1
     while inner < len(outwards) - 1:
         outer = min(inner + reach, len(outwards) - 1)

@@ -1,7 +1,7 @@
 """Causes that show as noise: a narrow type somewhere, or a root that is only approximate.
 
-Rounding differs from a wrong formula in two ways, which new inputs test: it is another error for
-each nearly equal input, and it is the same share of the output at every scale.
+New inputs tell rounding from a wrong formula in two ways. Nearly equal inputs get unrelated
+rounding errors, and the relative error stays the same when the input is scaled.
 """
 
 import functools
@@ -83,7 +83,10 @@ def _passes_exact_sums(evidence: Evidence, shape: Shape) -> bool:
 
 
 def _passes_repeating_rows(evidence: Evidence, shape: Shape) -> bool:
-    """Whether a wide port is right on rows that repeat five values, which 16 bits would round."""
+    """Whether a float32 or float64 port is right on rows that repeat five values.
+
+    If so, it does not compute in 16 bits, which would round those values.
+    """
     if evidence.precision.accumulates_in:
         return False
     probes, columns = evidence.probes, np.arange(shape[1]) % 5
@@ -161,7 +164,11 @@ def _only_first_is_kept(outcomes: Sequence[Outcome]) -> bool:
 
 
 def rough_root(evidence: Evidence) -> Hypotheses:
-    """The hypothesis of an approximate root: a row's error depends only on the digits under it."""
+    """The hypothesis of an approximate root, such as a fast inverse square root.
+
+    Its relative error depends only on the digits of its argument. So two rows whose roots are
+    equal, or differ by a factor of 2, are off by the same factor.
+    """
     probes = evidence.probes
     ordinary = [
         failure for failure in evidence.wrong if failure.error < np.inf and failure.trial.width > 2
@@ -189,7 +196,7 @@ def rough_root(evidence: Evidence) -> Hypotheses:
 
 
 def _follows_the_root(least: float, outcomes: Sequence[Outcome]) -> bool:
-    """Whether rows with the same digits under the root share an error, of more than `least`."""
+    """Whether rows whose roots have the same mantissa share a relative error above `least`."""
     first, *others = (row_errors(group).factor for group in in_groups(outcomes, 3))
     spread = float(np.std(first))
     alike = all(np.median(np.abs(first - other)) < spread / 6 for other in others)

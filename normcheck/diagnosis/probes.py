@@ -76,7 +76,7 @@ class Probes:
         return case._replace(staging=Staging(**{**staging, "rounded": True}))
 
     def fair(self, cases: Sequence[Case]) -> list[Trial]:
-        """The trials of the cases that apply to the port and are fair to it."""
+        """A trial for each of the cases that applies to the port and is fair at its precision."""
         return self._suite.trials(cases, self._conditions)
 
     def trial(
@@ -100,7 +100,7 @@ class Probes:
         return self.trial(x, weights or trial.weights, trial.case.epsilon, **kept._asdict())
 
     def as_usual(self, trial: Trial, x: Array) -> Trial:
-        """As `like`, but passed in the usual way. The bound stays as tight as it was."""
+        """As `like`, but with contiguous arrays and nothing omitted. It keeps a tight bound."""
         staging = trial.case.staging
         bound = {"tight_sums": staging.tight_sums, "one_rounding": staging.one_rounding}
         return self.trial(x, trial.weights, trial.case.epsilon, **bound)

@@ -1,4 +1,4 @@
-"""Widths at which a port raises an error of its own, and the options that declare the rest."""
+"""Widths at which a port raises an error, and options such as `--max-width` that avoid them."""
 
 from collections.abc import Callable, Collection
 
@@ -49,7 +49,10 @@ def width_limits(
     spared: Collection[int],
     is_struck: Callable[[Outcome], bool],
 ) -> Changes:
-    """The limits (powers of two, a least, a maximum) that allow `spared` and exclude `struck`."""
+    """Width options that allow the widths in `spared` and exclude those in `struck`, or {}.
+
+    They may be powers of two only, a least power of two (as `width_multiple`), and a maximum.
+    """
     if not (struck and spared):
         return {}
     widest = max(spared)

@@ -65,10 +65,11 @@ def to_a_narrower_type(evidence: Evidence) -> Hypotheses:
             continue  # It misses most of them.
         seen = "To do the same gives the very errors that it makes."
         diagnosis = Diagnosis("low-precision", message, seen)
-        # At one great width, a sum that stalls can look like one that loses most of its terms.
+        # Test each wide shape: at a single width, a narrow sum that stops growing can look like one
+        # that skips most of its terms.
         shapes = {max(evidence.shapes), *(shape for shape in evidence.shapes if shape[1] > _WIDE)}
         inputs = [x for shape in sorted(shapes) for x in sample(shape, probes.dense)]
-        # Weights that change nothing bring no roundings of their own.
+        # Try neutral weights first, as they add no rounding errors of their own.
         for make in (probes.plain, probes.trial):
             yield Hypothesis(
                 diagnosis,
@@ -118,7 +119,8 @@ def _share_left(evidence: Evidence, imitation: Imitation, outcomes: Sequence[Out
     left = whole = 0.0
     for outcome in outcomes:
         imitated = imitation(outcome.trial)
-        # Not the reference: an imitation gets no credit for the roundings of our own model.
+        # Compare with our NumPy model too, so that an imitation gets no credit for rounding errors
+        # that it merely shares with that model.
         right = evidence.right_output(outcome.trial)
         if imitated is None or right is None or outcome.got is None:
             return np.inf

@@ -1,4 +1,4 @@
-"""A row whose result depends on other rows: it changes when they do."""
+"""Causes that make one row's result depend on the other rows."""
 
 import functools
 from collections.abc import Sequence
@@ -32,9 +32,10 @@ _SHARP = 3
 
 
 def in_any_batch(explanation: Explanation, evidence: Evidence) -> Hypotheses:
-    """The hypotheses of a cause within one row, unless a row that fails is right in another batch.
+    """The hypotheses of `explanation`, unless a failing row passes among copies of itself.
 
-    Such a cause is the same for any count of rows, so that would refute it, however well it fits.
+    `explanation` gives causes that act within one row. A row that fails in one batch and passes in
+    another refutes those, however well they fit.
     """
     for hypothesis in explanation(evidence):
         if evidence.form.rank != 1 and evidence.wrong and _is_right_among_copies(evidence):

@@ -14,7 +14,8 @@ from normcheck.execution.judge import Outcome, shares
 from normcheck.suite.trials import Trial
 from normcheck.toolkit.operation import Array
 
-# A row with a larger root that comes out as zeros has overflowed.
+# Limits on the root of a row that a shortcut may turn to zeros. Above the second, zeros mean an
+# overflow.
 _TINY_ROOT, _ORDINARY_ROOT = 0.05, 100
 _ALIKE_SHARE = 0.25
 

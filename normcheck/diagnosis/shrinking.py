@@ -49,7 +49,7 @@ def shrink(port_run: PortRun, failure: Outcome) -> Outcome:
 
 
 def _simpler(spec: Spec, case: Case, precision: Precision) -> Iterator[Case]:
-    """The greatest simplification first."""
+    """Simpler versions of the case, the greatest simplification first."""
     if case.x.ndim > 2:
         yield case._replace(inputs=as_matrices(case.inputs))
     for axis, length in enumerate(case.x.shape):
@@ -74,7 +74,7 @@ def _simpler(spec: Spec, case: Case, precision: Precision) -> Iterator[Case]:
 
 
 def _subsets(length: int) -> Iterator[Array]:
-    """All but a half, then all but a quarter, and so on down to all but one."""
+    """Indices to keep: first without half of them, then without a quarter, down to without one."""
     size = length // 2
     while size:
         for start in itertools.islice(range(0, length, size), 16):

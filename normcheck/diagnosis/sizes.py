@@ -44,7 +44,7 @@ _BLOCK = 16
 
 
 def in_a_path(within: Iterable[Explanation], evidence: Evidence) -> Hypotheses:
-    """Find the sizes that fail, and then seek the fault within them as for a whole port."""
+    """Find the sizes that fail, then try the explanations `within` on those sizes alone."""
     patchy: list[Diagnosis] = []
     for path in itertools.islice(paths(evidence), _MOST_PATHS):
         inside, outside = _new_shapes(evidence, path)
@@ -79,7 +79,7 @@ def in_a_path(within: Iterable[Explanation], evidence: Evidence) -> Hypotheses:
 def _gaps(
     evidence: Evidence, path: Path, inside: Sequence[Shape], outside: Sequence[Shape], holds: bool
 ) -> list[int]:
-    """Sizes within the path that pass, if at least its start is true."""
+    """Sizes inside the path that pass. Empty unless the path's lower edge is confirmed."""
     # Where the path did not hold, the new sizes may have fallen into a gap.
     at_start = [shape for shape in inside if path.first in shape]
     starts = holds or (at_start and survives(evidence, _edges(path, at_start, outside)))
@@ -113,7 +113,7 @@ def _where(path: Path, outcomes: Sequence[Outcome]) -> str:
 
 
 def _new_shapes(evidence: Evidence, path: Path) -> tuple[list[Shape], list[Shape]]:
-    """New shapes inside and outside the path: at its edges, within, and twice as far across."""
+    """New shapes inside and outside the path: at its edges, within, and with `across` doubled."""
     sweep, step = path.sweep, evidence.options.width_multiple or 1
     step = step if sweep.axis == "columns" else 1
     edges = [size for size in (path.first, path.last, path.before, path.after) if size]
@@ -124,12 +124,12 @@ def _new_shapes(evidence: Evidence, path: Path) -> tuple[list[Shape], list[Shape
         *[size for size in sizes if path.pattern.holds(size)][:2],
         *[size for size in (*sizes, *span) if not path.pattern.holds(size)][:2],
     ]
-    # Code that halves a row meets a failing length inside one of twice that.
+    # A port that splits a row in halves also meets the failing length in a row twice as long.
     sizes += [2 * path.first] * (path.pattern.is_tail and 2 * path.first <= max(sweep.seen))
     shapes = [sweep.shape(size) for size in (*edges, *sizes)]
     if evidence.form.rank != 1:
         wider = 2 * sweep.across
-        # With elements, the edge moves as the other axis doubles. With a size, it stays.
+        # Doubling the other axis moves a limit on elements, but not a limit on width or rows.
         moved = [path.before or 0, path.first, path.first + step, path.first // 3 // step * step]
         others = [sweep.shape(size, wider) for size in moved if size]
         shapes += [
@@ -156,6 +156,7 @@ def _with_fault(path: Path, fault: Diagnosis) -> Diagnosis:
 
 
 def _as_such(evidence: Evidence, path: Path, outcomes: Sequence[Outcome]) -> Hypotheses:
+    """Hypotheses that say only where the port fails (`tail`, `size-limit`, `path`), and not why."""
     sweep, when = path.sweep, f"when {path.phrase()}"
     declarable = sweep.axis == "columns" and not path.last
     if path.pattern.is_tail:
@@ -173,7 +174,7 @@ def _as_such(evidence: Evidence, path: Path, outcomes: Sequence[Outcome]) -> Hyp
         if sweep.axis == "columns":  # What lies past the limit adds nothing to any sum.
             x -= x[:, : path.before].mean(axis=1, keepdims=True)
             x[:, path.before :] = 0
-        # A buffer would still hold its own round size.
+        # A buffer of 4,096 would first fail at 4,097. Failing from 4,096 suggests a branch instead.
         is_block = path.first % _BLOCK == 0 and path.before == path.first - 1
         cure = _BLOCK_CURE if is_block else _LIMIT_CURE
         yield Hypothesis(

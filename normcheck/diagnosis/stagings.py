@@ -1,4 +1,4 @@
-"""Causes in how arrays are passed, such as strides: the same numbers pass in the usual layout."""
+"""Causes in how arrays are passed, such as strides. The same values pass as plain arrays."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -120,7 +120,7 @@ def staging(evidence: Evidence) -> Hypotheses:
 
 
 def unaligned_rows(evidence: Evidence) -> Hypotheses:
-    """The hypothesis that a row fails if it starts off a vector's boundary, as after an odd row."""
+    """The hypothesis that a row fails at an unaligned address, as after a row of odd width."""
 
     def has_such_a_row(failure: Outcome) -> bool:
         trial = failure.trial
@@ -153,7 +153,8 @@ def of_views(evidence: Evidence) -> Hypotheses:
     views = [failure for failure in failures if failure.trial.case.matches(ANY_VIEW)]
     if views:
         yield from staging(evidence.of(views))
-    # With a second fault the usual layout fails too, but only a view meets a hazard.
+    # If the port has a second fault, plain arrays fail too. Then ask whether only the view causes a
+    # hazard.
     if struck := [failure for failure in views if failure.hazard]:
         for hypothesis in staging(evidence.of(struck)):
             yield hypothesis._replace(predicts=_only_the_view_meets_a_hazard)

@@ -35,9 +35,10 @@ def boundary(sizes: Sequence[int], is_beyond: Callable[[int], bool]) -> tuple[in
 
 
 class Sweep:
-    """Tries a port at many sizes along one axis, with the other axis at a fixed length.
+    """Tries a port at many sizes along `axis`, with the other axis at the length `across`.
 
-    The inputs are ordinary ones, or else the values of the witness (a failure), cut or repeated.
+    `witness` is the failure to reproduce. If `is_ordinary`, the inputs are ordinary random values.
+    Otherwise they are drawn from the witness's worst row.
     """
 
     def __init__(
@@ -96,9 +97,9 @@ class Sweep:
         return int(np.nan_to_num(errors(trial, got), nan=np.inf).argmax()) // trial.width
 
     def severity(self, outcome: Outcome) -> float:
-        """Above 1 if the fault shows.
+        """The error as a multiple of the tolerance: above 1 if the fault shows.
 
-        It uses a tighter bound, as a wide row's could hide the fault.
+        It may use a tighter bound than the verdict's, which in a wide row could hide the fault.
         """
         trial, evidence = outcome.trial, self._evidence
         if outcome.got is None or outcome.problem not in (None, "wrong"):

@@ -1,7 +1,7 @@
-"""Whether failing cases prove the port wrong, or may be the result of a guess of ours.
+"""Decides whether failing cases prove the port wrong, or may come from a guess of normcheck's.
 
 After a guess, FAIL needs evidence that the guess was right: an ordinary case that comes out about
-right, or a catalogued formula that gives every output.
+right, a catalogued formula that gives every output, or a race that the harness saw.
 """
 
 from typing import Any
@@ -44,7 +44,7 @@ _LIKE_A_PRECONDITION = ("tail", "size-limit", "state")
 def require_proof(run: PortRun, entry: Candidate, standing: Standing, job: Job) -> None:
     """Raise an error in place of the FAIL in `entry`, unless the port must be at fault."""
     kind = entry.diagnosis.kind if entry.diagnosis else ""
-    # A port for one width may have met no ordinary case, but has passed them all at that width.
+    # A port with a fixed width may have run no ordinary case, but it passed at its own width.
     has_passed = "width_multiple" in entry.passes_with
     doubt = _doubt_of_any_result(run)
     if not doubt:
@@ -69,7 +69,10 @@ def require_proof(run: PortRun, entry: Candidate, standing: Standing, job: Job) 
 
 
 def _doubt_of_any_result(run: PortRun) -> Doubt | None:
-    """Whether confinement, or the call of a derived op, kept it from giving numbers at all."""
+    """A doubt if the port gave no numbers at all.
+
+    Confinement may have stopped it, or we may have miscalled a fused add or a backward pass.
+    """
     if any(run.refusals.values()) and all(failure.got is None for failure in run.failures):
         return Doubt(refusal_advice([text for text, in_call in run.refusals.items() if in_call]))
     if run.spec.is_derived and not any(map(_has_numbers, run.outcomes)):
@@ -80,6 +83,7 @@ def _doubt_of_any_result(run: PortRun) -> Doubt | None:
 
 
 def _require_more_than_close_writes(run: PortRun) -> None:
+    """Raise DoubtError if the only fault is that warps store nearly equal values in one place."""
     hazards = [failure.hazard for failure in run.failures]
     if hazards[0] and all(hazard and hazard.kind == CLOSE_WRITES for hazard in hazards):
         raise DoubtError(
@@ -91,7 +95,7 @@ def _require_more_than_close_writes(run: PortRun) -> None:
 def _doubt_of_the_call(run: PortRun, kind: str, has_passed: bool, job: Job) -> Doubt | None:
     binding = run.form.binding
     confirmation = f" If that is right, `{_command(job, call=spell(binding))}` judges it so."
-    # A setting can select any formula, so no evidence shows that its value is not to blame.
+    # A variable that main sets could select any formula, so no output can rule it out as the cause.
     if not run.options.call and (settings := changed_by_main(binding.function)):
         reason = f" That may be because main is not run: {'; '.join(settings)}."
         return Doubt(reason, confirmation, needs_wrapper=True)
@@ -113,7 +117,8 @@ def _doubt_of_the_call(run: PortRun, kind: str, has_passed: bool, job: Job) -> D
         one, many = _command(job, rank=1), _command(job, call=spell(binding))
         cure = f" If x holds only one token, run `{one}`. If it may hold many, run `{many}`."
         return Doubt(reason, cure)
-    # A port that takes columns has a weight for each row, which no catalogued formula has.
+    # A port with a token in each column applies its weights by row, which no catalogued formula
+    # does. So a formula that fits shows that the tokens are rows.
     if binding.axes_guess and not (binding.find(Role.WEIGHT) and is_formula(run, kind)):
         cure = " If each column is one token, a wrapper must transpose x and the result."
     return Doubt(reason, cure, needs_wrapper=True)
@@ -151,7 +156,7 @@ def _has_numbers(outcome: Outcome) -> bool:
 
 
 def _require_that_it_is_the_op(run: PortRun, kind: str, standing: Standing) -> None:
-    """Raise NotThePort for a function beside the port, if it may be meant to do something else."""
+    """Raise NotThePort if a helper or a variant, such as `rms_norm_tanh`, may do other work."""
     for fault in faults_of(run.spec) if standing is Standing.DOUBTFUL else ():
         if fault.name in run.spec.calling.lookalikes and is_lookalike(run, fault.name):
             raise NotThePort(f"{fault.cause}, which its name may well mean")
@@ -171,6 +176,7 @@ def _require_that_it_is_the_op(run: PortRun, kind: str, standing: Standing) -> N
 
 
 def _mimics_a_wrong_call(run: PortRun, kind: str) -> bool:
+    """Whether a right port would fail in this way if we had mixed up its arguments or results."""
     binding = run.form.binding
     if run.spec.is_derived and binding.guesses:
         # With several arrays of one shape, a wrong guess can look like any fault.

@@ -1,4 +1,4 @@
-"""Keeps a fault in a forward pass from failing its backward pass, with a false cause."""
+"""Keeps a backward pass from being blamed for a fault in the forward pass that feeds it."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ _SHARED_LAYOUTS = (*VIEWS, "unaligned")
 def apart_from_forward_pass(
     backward: PortRun, indices: Sequence[int], suite: Suite
 ) -> tuple[PortRun, Changes]:
-    """A run that fails by the backward pass's own fault, and the options that were added for it.
+    """The backward run without the forward pass's failures, and any options added to get it.
 
     Raises DoubtError if the forward pass may be to blame for all failures. `indices` are those of
     the forward pass's own bindings, and `suite` is that of its op.
@@ -99,7 +99,8 @@ def _set_aside_shared_failures(backward: PortRun, indices: Sequence[int], suite:
 def _fails_too(forward: PortRun, failures: Sequence[Outcome], layout: str) -> bool:
     """Whether the forward pass fails on most of these inputs.
 
-    It need not fail on all: the backward pass may magnify an error that it is just allowed.
+    It need not fail on all: the backward pass may magnify an error that is within the forward
+    pass's tolerance.
     """
     trials = sorted((failure.trial for failure in failures), key=lambda trial: trial.x.size)
     # A row of one value, or of equal ones, is right under most faults.

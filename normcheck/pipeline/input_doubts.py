@@ -21,7 +21,10 @@ _WRONG_TYPE = re.compile(r"\b(Type|Attribute|Assertion|Index|Key)Error\b")
 
 
 class Doubt(NamedTuple):
-    """Why the port may be right after all. Both texts are sentences, each after a space."""
+    """Why a failing port may be right after all.
+
+    `reason` and `cure` are appended to a message, so each starts with a space.
+    """
 
     reason: str
     cure: str = ""
@@ -30,7 +33,7 @@ class Doubt(NamedTuple):
 
 
 def doubt_of_the_precision(run: PortRun, entry: Candidate) -> Doubt | None:
-    """Whether a port on untyped numbers rounds every result, perhaps on purpose."""
+    """A doubt if an untyped port rounds every result, as with `Math.fround`: it may mean to."""
     x, narrow = run.form.binding.x, entry.passes_with.get("dtype")
     is_untyped = x.parameter.type.guesses and x.type.generic and x.type.depth is not None
     if not (is_untyped and narrow) or run.options.dtype:
@@ -45,7 +48,7 @@ def doubt_of_the_precision(run: PortRun, entry: Candidate) -> Doubt | None:
 
 
 def doubt_of_the_weights(run: PortRun, entry: Candidate) -> Doubt | None:
-    """Whether a weight seems unapplied only because we set it where the port no longer looks."""
+    """A doubt if we set a weight after the constructor ran, and the port may read an older copy."""
     binding, variants = run.form.binding, run.spec.variants
     offered = set(entry.passes_with.get("variant", ())) - set(run.options.variant)
     unapplied = {variants[name].omits for name in offered & variants.keys()}
@@ -63,7 +66,7 @@ def doubt_of_the_weights(run: PortRun, entry: Candidate) -> Doubt | None:
 
 
 def doubt_of_the_input(run: PortRun, kind: str) -> Doubt | None:
-    """Whether the port may want x on another device, at another precision or in another type."""
+    """A doubt if the port may want x on another device, at another precision or as another type."""
     binding = run.form.binding
     if run.launches.are_expected and not binding.guesses and all(map(raised, run.outcomes)):
         if all("CompilationError" in failure.message for failure in run.failures):
@@ -106,7 +109,7 @@ def _takes_another_container(run: PortRun) -> bool:
 
 
 def _may_take_bits(run: PortRun) -> bool:
-    """Whether x was given floats, for want of a declared type, where it may want their bits."""
+    """Whether an untyped x got floats, but the port may want their bits in 16-bit integers."""
     is_open = run.form.binding.x.type.generic and not run.options.call
     return is_open and bool(_SHORT_INTEGER.search(run.port.source))
 
@@ -116,5 +119,5 @@ def _died(outcome: Outcome) -> bool:
 
 
 def raised(outcome: Outcome) -> bool:
-    """Whether the port raised. That includes the NaN and no-weight cases, which then pass."""
+    """Whether the port raised, even where that is allowed, as for a NaN or an omitted weight."""
     return outcome.got is None and outcome.problem in ("raised", None)

@@ -1,4 +1,4 @@
-"""Tries the guessed launches of a kernel that has no launcher, and offers one only if it fits."""
+"""Tries common launch configurations on a kernel with no launcher, and suggests one that fits."""
 
 import math
 import operator
@@ -12,11 +12,14 @@ from normcheck.config.options import Options
 from normcheck.toolkit.launches import split_call
 
 _OF_ARITHMETIC = ("epsilon", "one-pass-variance", "low-precision", "sample-variance", "centring")
-"""The first words of the kinds of fault that no launch can cause."""
+"""Prefixes of the kinds of fault that a wrong launch cannot cause."""
 _OF_ANY_LAUNCH = ("toolchain", "build", "limit")
 """The stages of the errors that another launch would not cure."""
 _AMPLE = (1024, -8)
-"""A `_reach` that a kernel's own limits leave it: a thread for each value, or loads of eight."""
+"""A `_reach` good enough to end the search: widths up to 1,024, in multiples of 8.
+
+A kernel with one thread per value, or with loads of eight values, has those limits at any launch.
+"""
 
 
 def with_a_launch(
@@ -25,7 +28,10 @@ def with_a_launch(
     check: Callable[[Options], Findings],
     command: Callable[[Options], str],
 ) -> Candidate:
-    """Complete the entry's `LaunchWanted`. `check` gives findings whose own offers are verified."""
+    """Replace the entry's `LaunchWanted` with a launch to use, or with a request for one.
+
+    `check` must return findings whose `passes_with` has been verified.
+    """
     wanted = entry.error
     assert isinstance(wanted, LaunchWanted)
     options = options._replace(**wanted.changes)._replace(op=entry.op, function=None)
@@ -61,6 +67,7 @@ def _kind(judged: Candidate) -> str:
 
 
 def _fits(judged: Candidate) -> bool:
+    """Whether the kernel passes with this launch, or has a fault that no launch would cure."""
     kind = _kind(judged)
     # Wide loads are misaligned in rows of an odd width, whichever threads make them.
     is_of_odd_widths = kind == "misaligned" and judged.passed > judged.failed
@@ -73,7 +80,7 @@ def _tier(options: Options) -> str:
 
 
 def _reach(judged: Candidate) -> tuple[float, int]:
-    """Greater for a port whose options leave it more widths."""
+    """A sort key that is greater if the options that the port needs allow more widths."""
     limits = judged.passes_with
     return limits.get("max_width", math.inf), -limits.get("width_multiple", 1)
 

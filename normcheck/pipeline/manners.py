@@ -22,7 +22,7 @@ from normcheck.suite.trials import Expectation
 from normcheck.toolkit.operation import Array
 
 _DIGITS = 3
-# Above the rounding of those digits, and that of a wrong output in bfloat16.
+# Covers the rounding of a recorded figure to `_DIGITS` digits, and of an output to bfloat16.
 _RELATIVE_SLACK = 0.02
 _NOISE_MARGIN = 10
 _LARGEST = 1e100
@@ -46,7 +46,11 @@ class _Errors(NamedTuple):
 
 
 def describe(outcome: Outcome, is_noise: bool) -> str:
-    """The manner of a failure. Noise, which differs between machines, gets only an upper limit."""
+    """How the case fails, as a known failure records it.
+
+    An error that `is_noise` (lost digits, a race) varies by machine, so it gets only an upper
+    limit.
+    """
     if not outcome.wrong_outputs:
         return str(outcome.problem)
     errors = _measure(outcome)
@@ -113,6 +117,6 @@ def _slacks(outcome: Outcome, errors: _Errors) -> tuple[float, float]:
 
 
 def _aims(outcome: Outcome) -> Iterator[tuple[str, Expectation]]:
-    """The name of each wrong output, with the convention that it is nearest to."""
+    """Each wrong output's name and expected values, in the convention nearest to the port's."""
     for name in outcome.wrong_outputs:
         yield name, nearest_convention(outcome.trial, name, outcome.outputs[name])

@@ -1,4 +1,4 @@
-"""Offers the options under which a port passes, once a run with them has passed."""
+"""Suggests options under which a failing port passes, but only after a run with them has passed."""
 
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
@@ -26,12 +26,12 @@ class Offers(NamedTuple):
     check: Callable[[Options], Findings]
     """Checks the same port with other options."""
     command: Callable[[Options], str] | None = None
-    """Spells out such a check."""
+    """Gives the command line for a check with those options."""
     plain_ops: Collection[str] = ()
-    """A port that lacks a weight of one of these ops may be another, as T5's "LayerNorm" is."""
+    """Ops to try for a port that lacks a weight: T5's "LayerNorm" has no bias, and is rms_norm."""
 
     def added_to(self, findings: Findings) -> Findings:
-        """The findings, in which each `passes_with` is verified and said, or else removed."""
+        """Verify each entry's `passes_with`: add its command if that passes, or else remove it."""
 
         offers = self._replace(check=_remembering(self.check))
 
@@ -111,7 +111,8 @@ class Offers(NamedTuple):
         again = self._check_with_offers(options)
         own = [other for other in again.candidates if other.function == entry.function]
         further = _further_options(entry, again)
-        # If nothing passes at a width that we took for its own, its rows may be fixed too.
+        # `max_width` is our guess at a fixed width. If no case passes with it, the port may have a
+        # fixed row count too, so its failures prove nothing.
         is_trusted = "max_width" not in entry.passes_with
         faulty = [
             other.function or ""
@@ -163,7 +164,8 @@ def _speaks_for_the_file(entry: Candidate, findings: Findings) -> bool:
             each.error and each.passes_with == entry.passes_with for each in findings.candidates
         )
         return entry in findings.candidates and all(alike)
-    # These may make a listed function callable, and the diagnosis has not run that one.
+    # These options may make a "not checked" function callable, and the diagnosis has not run that
+    # function.
     variants = set(entry.passes_with.get("variant", ())) - {IN_PLACE}
     may_add = variants or entry.passes_with.keys() & {"width_multiple", "dtype"}
     return list(findings.candidates) == [entry] and not (may_add and findings.not_checked)
@@ -172,14 +174,15 @@ def _speaks_for_the_file(entry: Candidate, findings: Findings) -> bool:
 def _leaves_tunings_untried(entry: Candidate) -> bool:
     """Whether an autotuner's other configurations have yet to run with the entry's `passes_with`.
 
-    If the first one failed, the others have passed samples of the cases that it passed.
+    They need not, if the first configuration is the one that failed and the options only leave
+    cases out: the others have already passed a sample of the cases that remain.
     """
     has_tried_all = not entry.tuning and entry.passes_with.keys() <= _ONLY_FEWER_CASES
     return entry.autotuned and not has_tried_all
 
 
 def _further_options(entry: Candidate, again: Findings) -> dict[str, Any] | None:
-    """What the entry's function still needs to pass in a second check. None if nothing will do."""
+    """The further options that the function needs in the check `again`. None if none suffice."""
     judged = [other for other in again.candidates if entry.function in (other.function, None)]
     if not judged or not all(other.verdict == "pass" or other.passes_with for other in judged):
         return None
@@ -205,7 +208,7 @@ def _with_offer_in_words(entry: Candidate) -> Candidate:
 
 
 def _with_command(listed: NotChecked, tried: Candidate | None) -> NotChecked:
-    """The listing of a layer, with the command that was seen to pass, if there is one."""
+    """The "not checked" entry of a layer, with the command that passed, if there is one."""
     if not (tried and tried.error and tried.passing_command):
         return listed
     obstacle = tried.error.message.removeprefix(f"{listed.function} ").partition(". ")[0]

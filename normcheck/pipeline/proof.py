@@ -1,4 +1,4 @@
-"""Signs that a failing port was called rightly, and what it computes instead of the op."""
+"""Evidence that a failing port was called correctly, or that it is meant to do other work."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,11 @@ _WITNESS_SHAPES = ((3, 5), (3, 8), (2, 64), (4, 256))
 
 
 def has_evidence(run: PortRun, kind: str) -> bool:
-    """Whether a race, a formula or an about right case shows that our call and build work."""
+    """Whether the port was evidently built and called correctly.
+
+    The evidence is a race that the harness saw, a catalogued formula that gives every output, or an
+    ordinary case that is about right. `kind` is that of the diagnosis.
+    """
     is_race = kind == "race" and any(outcome.hazard for outcome in run.outcomes)
     if is_race or is_formula(run, kind) or has_witness(run.outcomes):
         return True
@@ -32,7 +36,10 @@ def is_formula(run: PortRun, kind: str) -> bool:
 
 
 def has_witness(outcomes: Sequence[Outcome]) -> bool:
-    """Whether an ordinary case is about right, in a shape that no mix-up gets right by chance."""
+    """Whether an ordinary case of several rows is about right.
+
+    It must not be square, as mixed-up axes or sizes could then go unnoticed.
+    """
     return any(
         is_about_right(outcome) and 1 < outcome.trial.row_count != outcome.trial.width
         for outcome in outcomes
@@ -66,7 +73,7 @@ def copies_another_array(run: PortRun, output: str) -> bool:
 
 
 def is_lookalike(run: PortRun, fault: str) -> bool:
-    """Whether the port computes that fault's formula, which its name may well intend."""
+    """Whether the port computes that fault's formula, as `rms_norm_add` may add after the norm."""
     model = run.spec.operation.model([fault])
     ordinary = (failure for failure in run.failures if "ordinary" in failure.trial.case.tags)
     outcome = next((outcome for outcome in ordinary if outcome.trial.width > 3), run.failures[0])
