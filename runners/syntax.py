@@ -42,6 +42,16 @@ def descendants(node: Node | None) -> Iterator[Node]:
         waiting += reversed(current.children)
 
 
+def descendants_holding(node: Node, wanted: bytes) -> Iterator[Node]:
+    """Those of `descendants` whose text holds `wanted`. It passes quickly over the others."""
+    waiting = [node]
+    while waiting:
+        current = waiting.pop()
+        if wanted in (current.text or b""):
+            yield current
+            waiting += reversed(current.children)
+
+
 def mentions(body: Node | None) -> frozenset[str]:
     """The names in a body. See `Function.mentions`."""
     return frozenset(text(node) for node in descendants(body) if _is_name(node))

@@ -28,7 +28,7 @@ from normcheck.process.link import Link
 from normcheck.suite.neighbours import with_neighbours
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import Caveat, Configuration, Language, Program, Source
+from normcheck.toolkit.runner import Caveat, Language, Program, Source
 
 _UNCONFINED = Caveat(
     "this system offers no confinement, so its start-up code may only define and import"
@@ -49,9 +49,15 @@ class SourceCheck:
     def run(self, context: BuildContext) -> Findings:
         if self._only_uses_ops:
             return Findings()
-        configurations = self._runner.configurations(self._source, context)
-        findings = merged(self._check(configuration, context) for configuration in configurations)
-        return findings if len(configurations) == 1 else _without_repeats(findings)
+        findings: list[Findings] = []
+        for configuration in self._runner.configurations(self._source, context):
+            flags = (*configuration.flags, *context.options.flags)
+            configured = context._replace(options=context.options._replace(flags=flags))
+            targets = self.targets(configured)
+            findings.append(self._check(targets, configuration.caveats, configured))
+            if len(findings) == 1 and self._holds_no_port(targets, findings[0], configured):
+                break
+        return merged(findings) if len(findings) == 1 else _without_repeats(merged(findings))
 
     def targets(self, context: BuildContext) -> list[Target]:
         """The file's targets. If none can be called and it did not parse, the compiler says why."""
@@ -92,17 +98,25 @@ class SourceCheck:
         text = f"{self._source.path.stem}(\n{self._source.content.decode('latin-1')}"
         return self._job.optional and not likely_definition(text, self._specs.values())
 
-    def _check(self, configuration: Configuration, context: BuildContext) -> Findings:
-        options = context.options._replace(flags=(*configuration.flags, *context.options.flags))
-        context = context._replace(options=options)
-        targets = self.targets(context)
+    def _holds_no_port(
+        self, targets: Sequence[Target], found: Findings, context: BuildContext
+    ) -> bool:
+        """Whether all of the file's functions were seen, and each only listed as not checked."""
+        if found.candidates or any(target.bindings for target in targets):
+            return False
+        mentions_an_op = mention_test(*self._specs.values())
+        return not self._runner.leaves_out_an_op(self._source, context, mentions_an_op)
+
+    def _check(
+        self, targets: Sequence[Target], caveats: tuple[Caveat, ...], context: BuildContext
+    ) -> Findings:
         is_named = not self._job.optional
         if is_named and all(target.is_extra for target in targets if target.bindings):
             # A named file must get a verdict, and only its extra ops can give it one.
             targets = [
                 target._replace(is_extra=False) if target.bindings else target for target in targets
             ]
-        findings = self._build_and_judge(targets, configuration.caveats, context)
+        findings = self._build_and_judge(targets, caveats, context)
         if is_named and not findings.candidates:
             return self._unbuilt(targets, context) or self._nothing_judged(targets, findings)
         return findings

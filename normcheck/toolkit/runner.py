@@ -7,7 +7,7 @@ what `normcheck show` prints.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple
 
@@ -133,9 +133,18 @@ class Runner(ABC, Generic[T, C, F]):
         """
         return True
 
-    def configurations(self, source: Source, context: "BuildContext") -> Sequence[Configuration]:
+    def configurations(self, source: Source, context: "BuildContext") -> Iterable[Configuration]:
         """The ways to build the file: several if it has, say, a branch for AVX2 and a fallback."""
         return [Configuration()]
+
+    def leaves_out_an_op(
+        self, source: Source, context: "BuildContext", mentions_an_op: Callable[[bytes], bool]
+    ) -> bool:
+        """False if the configuration in `context` has each of the file's functions of an op.
+
+        It pays to answer this only if further configurations are costly to find.
+        """
+        return True
 
     @abstractmethod
     def outline(

@@ -2,7 +2,7 @@
 
 import functools
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from normcheck.common.errors import BuildError
@@ -59,7 +59,7 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
         # A function that launches an op's kernel is a port, whatever its own name.
         return dialect is CUDA or mentions.may_define(dialect.parse(source.content), mentions_an_op)
 
-    def configurations(self, source: Source, context: BuildContext) -> Sequence[Configuration]:
+    def configurations(self, source: Source, context: BuildContext) -> Iterable[Configuration]:
         umbrella = umbrella_configuration(source, self.toolchain(source, context))
         context = _with_flags(context, *umbrella.flags, *context.options.flags)
         toolchain = self.toolchain(source, context)
@@ -68,10 +68,14 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
             flagged = _with_flags(context, *flags, *context.options.flags)
             return read_unit(source, Toolchain(toolchain.dialect, flagged) if flags else toolchain)
 
-        return [
-            Configuration((*umbrella.flags, *each.flags), (*umbrella.caveats, *each.caveats))
-            for each in configurations_of(source, toolchain, read)
-        ]
+        for each in configurations_of(source, toolchain, read):
+            yield Configuration((*umbrella.flags, *each.flags), (*umbrella.caveats, *each.caveats))
+
+    def leaves_out_an_op(
+        self, source: Source, context: BuildContext, mentions_an_op: Callable[[bytes], bool]
+    ) -> bool:
+        unit = read_unit(source, self.toolchain(source, context))
+        return mentions.any_removed(unit.written, mentions_an_op, unit.test_for_removal())
 
     def outline(
         self, source: Source, context: BuildContext, wanted: NameFilter
@@ -146,14 +150,13 @@ def _uncallable(unit: Unit, is_c: bool) -> Iterator[Uncallable]:
     """The functions that the preprocessor removes, and the macros that look like functions."""
     if unit.lines is None:
         return
-    compiled = set(unit.lines)
+    is_removed = unit.test_for_removal()
     for routine in Declarations(unit.written, is_c).routines:
-        lines = range(syntax.line(routine.node), routine.node.end_point[0] + 2)
-        if routine.body and compiled.isdisjoint(lines):
+        if routine.body and is_removed(routine.node):
             line = syntax.line([routine.node, *routine.name_parts][-1])
             yield Uncallable(routine.name, line, "under an #if that is off", routine.scope)
     # A macro that is used outside any function makes declarations, which are seen.
-    used = {word for part in parts_in(unit.written) if not part.is_macro for word in part.words[:1]}
+    used = {part.first_word for part in parts_in(unit.written) if not part.is_macro}
     for node in includes.directives(unit.written):
         name = syntax.field_text(node, "name")
         if node.type == "preproc_function_def" and name not in used:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from normcheck.toolkit.runner import Caveat, Configuration, Source
 
@@ -35,18 +36,17 @@ def configurations_of(
 
     `read` preprocesses the file with the given flags.
     """
-    own = source.content.decode("latin-1")
-    fullest = next(_choices(own, own, toolchain))
+    # If this guess at the fullest flags is right, the file is preprocessed only once.
+    likely = includes.likely_headers(source.path, source.content)
+    guessed = "\n".join(_texts(source, likely, toolchain))
+    fullest = next(_choices(guessed, guessed, toolchain))
     recorded, unit = with_its_headers(source, toolchain, lambda flags: read((*flags, *fullest)))
     for more, phrase in libraries.flags_for(
         unit.missing, toolchain.system_folders, toolchain.context
     ):
         caveats = (*recorded.caveats, Caveat(f"built with {phrase}"))
         recorded = Configuration((*recorded.flags, *more), caveats)
-    own += "".join(path.read_text("latin-1") for path in unit.own_headers())
-    siblings = includes.sibling_places(source.path, unit.own_headers(), toolchain.dialect)
-    linked = (path for path in {*siblings, *toolchain.flags.sources} if path.is_file())
-    others = "\n".join(path.read_text("latin-1") for path in linked)
+    own, others = _texts(source, unit.own_headers(), toolchain)
     everything = "\n".join((own, others, (unit.root.text or b"").decode("latin-1")))
     first, *fallbacks = _choices(f"{own}\n{others}", everything, toolchain)
     # Only the file itself is preprocessed, so the fallbacks of the others are all taken as new.
@@ -67,6 +67,14 @@ def configurations_of(
         if code - seen or (code and others_branch):
             seen |= code
             yield fallback
+
+
+def _texts(source: Source, headers: Sequence[Path], toolchain: Toolchain) -> tuple[str, str]:
+    """The text of the file with its headers, and that of the sources that may be linked with it."""
+    own = source.content.decode("latin-1") + "".join(path.read_text("latin-1") for path in headers)
+    siblings = includes.sibling_places(source.path, headers, toolchain.dialect)
+    linked = (path for path in {*siblings, *toolchain.flags.sources} if path.is_file())
+    return own, "\n".join(path.read_text("latin-1") for path in linked)
 
 
 def with_its_headers(

@@ -1,12 +1,13 @@
-"""Tells a file that may define a function from one that only uses it, with no compiler."""
+"""Tells the mentions of an op that may define a function from those that only use one."""
 
 from collections.abc import Callable
 
 from tree_sitter import Node
 
 _DEFINES_NOTHING = ("comment", "preproc_include", "string_literal", "enumerator")
+_MACROS = ("preproc_def", "preproc_function_def")
 # These may define a function even among statements, as when an #if has unbalanced the braces.
-_MAY_DEFINE = ("ERROR", "function_definition", "preproc_def", "preproc_function_def")
+_MAY_DEFINE = ("ERROR", "function_definition", *_MACROS)
 _AROUND_A_NAME = ("function_declarator", "pointer_declarator", "reference_declarator")
 
 
@@ -28,6 +29,22 @@ def may_define(root: Node, mentions: Callable[[bytes], bool]) -> bool:
         if not (node.child_count or in_statement or _is_only_declared(node)):
             return True
         waiting += ((child, in_statement) for child in node.children)
+    return False
+
+
+def any_removed(
+    root: Node, mentions: Callable[[bytes], bool], is_removed: Callable[[Node], bool]
+) -> bool:
+    """Whether the preprocessor removed a mention, other than in a function that it kept."""
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if node.type in (*_DEFINES_NOTHING, *_MACROS) or not mentions(node.text or b""):
+            continue
+        if is_removed(node):
+            return True
+        if node.type != "function_definition" or node.has_error:
+            waiting += node.children
     return False
 
 

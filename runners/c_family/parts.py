@@ -23,7 +23,7 @@ _DECLARATIONS = ("definition", "declaration", "statement", "specifier")
 _PLAIN_TYPES = ("primitive_type", "sized_type_specifier")
 _WORD = re.compile(r"\b[A-Za-z_]\w*")
 _QUERY = re.compile(r"\bdefined\b|__has_\w+\s*\(.*?\)")
-_TEST = re.compile(r"^[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:.*\\\n)*[^/\n]*)", re.MULTILINE)
+_TEST = re.compile(r"\n[ \t]*#[ \t]*(?:el)?if(?:n?def)?\b((?:.*\\\n)*[^/\n]*)")
 
 
 class Part(NamedTuple):
@@ -43,6 +43,11 @@ class Part(NamedTuple):
     @property
     def words(self) -> list[str]:
         return _WORD.findall(syntax.text(self.node))
+
+    @property
+    def first_word(self) -> str:
+        found = _WORD.search(syntax.text(self.node))
+        return found[0] if found else ""
 
     @property
     def is_macro(self) -> bool:
@@ -117,7 +122,7 @@ def parts_in(parent: Node, conditions: frozenset[str] = frozenset()) -> Iterator
 
 def tested_macros(text: str) -> set[str]:
     """The macros that the text's #if lines test."""
-    return set(_WORD.findall(_QUERY.sub("", " ".join(_TEST.findall(text)))))
+    return set(_WORD.findall(_QUERY.sub("", " ".join(_TEST.findall("\n" + text)))))
 
 
 class Uses:

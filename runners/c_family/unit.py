@@ -7,7 +7,7 @@ import functools
 import json
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +28,8 @@ _LINE_MARKER = re.compile(rb'\n# (\d+) "(.*)"(.*)')
 class Unit(NamedTuple):
     written: Node
     """The tree of the file as it is written."""
-    root: Node
+    parse: Callable[[], Node]
+    """Gives `root`. The search for missing headers makes units that it never needs to parse."""
     lines: list[int] | None = None
     """For each line of `root`, its line in the file, or 0 in a header. None if they are alike."""
     files: tuple[Path, ...] = ()
@@ -38,9 +39,21 @@ class Unit(NamedTuple):
     stand_ins: Path | None = None
     """A folder with an empty file for each of those."""
 
+    @property
+    def root(self) -> Node:
+        """The tree of the file after preprocessing."""
+        return self.parse()
+
     def line_of(self, node: Node) -> int:
         row = node.start_point[0]
         return row + 1 if self.lines is None else self.lines[row]
+
+    def test_for_removal(self) -> Callable[[Node], bool]:
+        """Tells whether the preprocessor removed a node of `written`."""
+        if self.lines is None:
+            return lambda _: False
+        kept = set(self.lines)
+        return lambda node: kept.isdisjoint(range(node.start_point[0] + 1, node.end_point[0] + 2))
 
     @property
     def headers(self) -> list[str]:
@@ -73,7 +86,7 @@ class Unit(NamedTuple):
 
 def read_unit(source: Source, toolchain: Toolchain) -> Unit:
     written = toolchain.dialect.parse(source.content)
-    unit = Unit(written, written)
+    unit = Unit(written, lambda: written)
     if _is_plain(source, written, toolchain):
         return unit
     key: list[str | bytes] = ["unit", *toolchain.configuration, str(source.path), source.content]
@@ -108,9 +121,10 @@ def _is_plain(source: Source, written: Node, toolchain: Toolchain) -> bool:
 
 def _stored(folder: Path, written: Node, toolchain: Toolchain) -> Unit:
     notes = json.loads((folder / "notes.json").read_bytes())
-    root = toolchain.dialect.parse((folder / "text").read_bytes())
+    text = (folder / "text").read_bytes()
+    parse = functools.cache(lambda: toolchain.dialect.parse(text))
     files, missing = tuple(map(Path, notes["files"])), tuple(notes["missing"])
-    return Unit(written, root, notes["lines"], files, missing, folder / _STAND_INS)
+    return Unit(written, parse, notes["lines"], files, missing, folder / _STAND_INS)
 
 
 def _preprocess(source: Source, unit: Unit, toolchain: Toolchain, folder: Path) -> Iterable[Path]:

@@ -66,7 +66,8 @@ def _launched_by(call: Node) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=1)
 def _launches_in(root: Node) -> list[Node]:
-    marks = (node for node in syntax.descendants(root) if node.type == "kernel_call_syntax")
+    nodes = syntax.descendants_holding(root, b"<<<")
+    marks = (node for node in nodes if node.type == "kernel_call_syntax")
     return [mark.parent for mark in marks if mark.parent]
 
 

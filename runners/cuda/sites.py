@@ -1,5 +1,6 @@
 """Reads a `<<<...>>>` of the file, in terms of the kernel's own sizes."""
 
+import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -16,6 +17,7 @@ _ALWAYS_KNOWN = frozenset((
     "ceilf", "uint32_t", "int32_t", "int64_t",
 ))  # fmt: skip
 _BRANCHES = ("if_statement", "switch_statement")
+_CHANGES = ("assignment_expression", "update_expression")
 _DEEPEST = 8
 
 
@@ -115,7 +117,7 @@ def _definitions(call: Node | None, root: Node) -> dict[str, str]:
     """The value of each macro and unchanged variable before the call. The nearest one wins."""
     enclosing = {root, *_enclosing(call)}
     values = {}
-    for node in syntax.descendants(root) if call else ():
+    for node in _nodes_that_set_names(root) if call else ():
         if call and node.start_byte > call.start_byte:
             break
         if node.type == "preproc_def":
@@ -125,10 +127,16 @@ def _definitions(call: Node | None, root: Node) -> dict[str, str]:
             for declarator in node.children_by_field_name("declarator"):
                 if value := _initial_value(syntax.field_text(node, "type"), declarator):
                     values[declared_name(declarator)] = value
-        elif node.type in ("assignment_expression", "update_expression"):
+        elif node.type in _CHANGES:
             changed = syntax.text(node.named_children[0])
             values.pop(changed.partition(".")[0], None)
     return values
+
+
+@functools.lru_cache(maxsize=1)  # A file may have hundreds of launches.
+def _nodes_that_set_names(root: Node) -> list[Node]:
+    kinds = {"preproc_def", "declaration", *_CHANGES}
+    return [node for node in syntax.descendants(root) if node.type in kinds]
 
 
 def _initial_value(type: str, declarator: Node) -> str:

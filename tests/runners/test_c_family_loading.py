@@ -174,6 +174,20 @@ def test_fallback_with_no_code_of_its_own_is_not_judged(branches, tmp_path):
     assert verdicts(path) == [("pass", "built with -march=native")]
 
 
+@x86
+@pytest.mark.parametrize(
+    "fallback", ["void rms_norm{}", "#define DEFINE(name) void name{}\nDEFINE(rms_norm)"]
+)
+def test_a_search_finds_a_port_that_only_the_fallback_has(fallback, tmp_path):
+    fallback = fallback.format(HELPED.partition("rms_norm")[2].replace("\n", " "))
+    listed = "struct graph;\nvoid plan_rms_norm_node(struct graph *graph) {}"
+    source = f"#include <math.h>\n{WRONG}{listed}\n#ifndef __SSE4_1__\n{fallback}\n#endif\n"
+    write(tmp_path, "ops.c", source)
+    with without_diagnosis():
+        report = normcheck.check(tmp_path, select=FEW, folder=tmp_path)
+    assert [entry.verdict for entry in report.candidates] == ["fail"]
+
+
 def test_serial_fallback_is_judged(tmp_path):
     path = helped(tmp_path, f"#ifdef _OPENMP\n{RIGHT}#else\n{WRONG}#endif")
     assert verdicts(path) == [("pass", "built with -fopenmp"), ("fail", "built without -fopenmp")]
