@@ -40,7 +40,7 @@ def _check(port: Subject, jobs: int | None, chosen: Options) -> Report:
     if not work:
         raise UsageError("there is nothing to check. Give a path, a callable or a command.")
     posix.require()
-    with posix.unwinding_on_termination(), contextlib.closing(run_jobs(work, jobs)) as results:
+    with posix.unwinding_on_termination(), run_jobs(work, jobs) as results:
         return Report.of(results)
 
 

@@ -2,17 +2,17 @@
 
 import argparse
 import math
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from normcheck.cli.arguments import chosen_specs, option_changes
 from normcheck.common.errors import NoCasesError
 from normcheck.common.phrases import counted, printable
 from normcheck.config.options import PRECISIONS, Options, amended
-from normcheck.suite.specs import Spec
+from normcheck.process.parallel import parallel_map
 
 if TYPE_CHECKING:
     from normcheck.diagnosis.audit import Finding, Rating
+    from normcheck.suite.suites import Suite
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,36 +32,40 @@ examples:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = amended(Options(), option_changes(arguments))
-    ratings = []
+    from normcheck.suite.suites import Suites
+
+    options, suites = amended(Options(), option_changes(arguments)), Suites()
+    precisions = [options.dtype] if options.dtype else PRECISIONS
+    parts = []
     for spec in chosen_specs(options):
-        for number, rating in enumerate(_ratings(spec, options)):
+        try:
+            parts += [(suites.get(spec, options), precision) for precision in precisions]
+        except NoCasesError:
+            print(f"{spec.op}: there are no cases to rate\n")
+    ratings: list[Rating] = []
+    with parallel_map(
+        lambda part: _rating(*part, options), parts, lambda part: part[0].spec.op
+    ) as results:
+        for rating in filter(None, results):
+            print(_table(rating, whole=all(earlier.op != rating.op for earlier in ratings)))
             ratings.append(rating)
-            print(_table(rating, whole=number == 0))
     if not ratings:
         raise NoCasesError("there are no cases to rate. Check --cases, --dtype and --tier.")
     print("\n".join(map(_summary, ratings)))
     return 0 if all(rating.is_sound for rating in ratings) else 1
 
 
-def _ratings(spec: Spec, options: Options) -> "Iterator[Rating]":
-    """The op's rating at each chosen precision that has cases."""
+def _rating(suite: "Suite", precision: str, options: Options) -> "Rating | None":
+    """None if there is no case at that precision."""
     from normcheck.diagnosis.audit import rate
-    from normcheck.suite.suites import Suites
     from normcheck.suite.trials import every_output, every_staging
 
-    try:
-        suite = Suites().get(spec, options)
-    except NoCasesError:
-        print(f"{spec.op}: there are no cases to rate\n")
-        return
     cases = suite.stored if options.cases else suite.cases
     cases = [case for case in cases if options.tier == "full" or options.tier in case.tags]
-    for precision in [options.dtype] if options.dtype else PRECISIONS:
-        # Vectors hold no statistics, and must be rated by their own expected values.
-        conditions = (every_staging if options.cases else every_output)(spec, precision)
-        if trials := suite.trials(cases, conditions):
-            yield rate(spec, precision, trials, options.tier, not options.cases)
+    # Vectors hold no statistics, and must be rated by their own expected values.
+    conditions = (every_staging if options.cases else every_output)(suite.spec, precision)
+    trials = suite.trials(cases, conditions)
+    return rate(suite.spec, precision, trials, options.tier, not options.cases) if trials else None
 
 
 def _table(rating: "Rating", whole: bool) -> str:

@@ -135,8 +135,9 @@ def run(arguments: argparse.Namespace) -> int:
     if files:
         destinations.vet(files, filter(None, [settings.file, *(job.path for job in jobs)]))
     findings = []
-    terminal = Terminal(None if arguments.json else sys.stdout, len(jobs))
-    with terminal, contextlib.closing(run_jobs(jobs, arguments.jobs)) as results:
+    stream = None if arguments.json else sys.stdout
+    # In this order, as the terminal starts a thread, after which the jobs could not use forks.
+    with run_jobs(jobs, arguments.jobs) as results, Terminal(stream, len(jobs)) as terminal:
         for result in results:
             terminal.show(result.candidates)
             findings.append(result)

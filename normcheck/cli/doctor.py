@@ -4,6 +4,7 @@ import argparse
 from importlib.util import find_spec
 
 from normcheck import __version__
+from normcheck.common.entries import Candidate
 from normcheck.config.options import Options
 
 _UNCONFINED = (
@@ -25,7 +26,6 @@ def run(arguments: argparse.Namespace) -> int:
     from normcheck.pipeline.batch import run_jobs
     from normcheck.pipeline.job import Job
     from normcheck.process import confinement, posix
-    from normcheck.reports.layout import plain_text
     from normcheck.toolkit import plugins
 
     posix.require()
@@ -37,19 +37,26 @@ def run(arguments: argparse.Namespace) -> int:
     backend = confinement.backend()
     state, text = ("ok", backend.describe()) if backend else ("missing", _UNCONFINED)
     _say(state, "confinement", text)
-    status = 0
-    for (title, example), findings in zip(examples.items(), run_jobs(jobs), strict=True):
-        entry = findings.candidates[0]
-        if entry.verdict == "pass":
-            state, text = "ok", f"{entry.toolchain}; {example} passes"
-        elif entry.error and entry.error.stage == "toolchain":
-            state, text = "missing", entry.error.message
-        else:
-            state, text, status = "broken", f"{example} does not pass", 2
-        _say(state, title, text)
-        if state == "broken":
-            print(plain_text([entry]))
-    return status
+    with run_jobs(jobs) as results:
+        entries = (findings.candidates[0] for findings in results)
+        states = list(map(_report, examples, examples.values(), entries))
+    return 2 if "broken" in states else 0
+
+
+def _report(title: str, example: str, entry: Candidate) -> str:
+    """Print the state of one toolchain, and return it."""
+    from normcheck.reports.layout import plain_text
+
+    if entry.verdict == "pass":
+        state, text = "ok", f"{entry.toolchain}; {example} passes"
+    elif entry.error and entry.error.stage == "toolchain":
+        state, text = "missing", entry.error.message
+    else:
+        state, text = "broken", f"{example} does not pass"
+    _say(state, title, text)
+    if state == "broken":
+        print(plain_text([entry]))
+    return state
 
 
 def _say(state: str, subject: str, text: str) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from normcheck.common.entries import Candidate, Error, Findings
@@ -12,7 +12,7 @@ from normcheck.config.options import Options
 from normcheck.pipeline.checker import Checker
 from normcheck.pipeline.job import Job
 from normcheck.pipeline.screening import sieve
-from normcheck.process.posix import usable_cores
+from normcheck.process.parallel import parallel_map
 
 
 def jobs_for(paths: Iterable[str], options: Options, start: str | None = None) -> list[Job]:
@@ -36,41 +36,38 @@ def jobs_for(paths: Iterable[str], options: Options, start: str | None = None) -
     return jobs
 
 
-def run_jobs(jobs: Sequence[Job], at_once: int | None = None) -> Generator[Findings, None, None]:
-    """The findings of each job. A folder in which no port was found gets an error."""
-    left = Counter((job.found_in, job.options) for job in jobs)
-    fruitful = set()
-    with contextlib.closing(_results(jobs, at_once or usable_cores())) as results:
-        for job, findings in zip(jobs, results, strict=True):
-            folder = (job.found_in, job.options)
-            left[folder] -= 1
-            if findings.candidates:
-                fruitful.add(folder)
-            elif job.found_in is not None and not left[folder] and folder not in fruitful:
-                cure = "Name the file, with --function."
-                error = Error(
-                    "bind", f"no file in this folder has a norm function to check. {cure}"
-                )
-                findings = findings._replace(
-                    candidates=[Candidate(job.found_in, "error", error=error)]
-                )
-            yield findings
-
-
-def _results(jobs: Sequence[Job], at_once: int) -> Generator[Findings, None, None]:
+@contextlib.contextmanager
+def run_jobs(jobs: Sequence[Job], at_once: int | None = None) -> Iterator[Iterator[Findings]]:
+    """The findings of each job, as they come. No process is left when the block ends."""
     with contextlib.closing(Checker(len(jobs))) as checker:
 
         def check(job: Job) -> Findings:
-            return Findings() if job.name == job.found_in else checker.check(job)
+            return Findings() if job.is_empty_folder else checker.check(job)
 
-        if min(at_once, len(jobs)) <= 1:
-            yield from map(check, jobs)
-            return
-        from concurrent.futures import ThreadPoolExecutor
+        with parallel_map(
+            check,
+            jobs,
+            lambda job: job.name,
+            at_once,
+            halt_threads=checker.workspace.halt,
+            close_fork=checker.close,
+        ) as results:
+            yield _with_errors_for_empty_folders(jobs, results)
 
-        pool = ThreadPoolExecutor(at_once)
-        try:
-            yield from pool.map(check, jobs)
-        finally:
-            checker.workspace.halt()
-            pool.shutdown(cancel_futures=True)
+
+def _with_errors_for_empty_folders(
+    jobs: Sequence[Job], results: Iterator[Findings]
+) -> Iterator[Findings]:
+    """If no port was found in a folder, its last job reports that."""
+    left = Counter((job.found_in, job.options) for job in jobs)
+    fruitful = set()
+    for job, findings in zip(jobs, results, strict=True):
+        folder = (job.found_in, job.options)
+        left[folder] -= 1
+        if findings.candidates:
+            fruitful.add(folder)
+        elif job.found_in is not None and not left[folder] and folder not in fruitful:
+            cure = "Name the file, with --function."
+            error = Error("bind", f"no file in this folder has a norm function to check. {cure}")
+            findings = findings._replace(candidates=[Candidate(job.found_in, "error", error=error)])
+        yield findings

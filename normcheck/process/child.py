@@ -93,7 +93,9 @@ class Child:
     def may_reply(self) -> bool:
         return self._replies in self._open
 
-    def transfer(self, unsent: Sequence[bytes | memoryview], seconds: float) -> tuple[int, bytes, bytes]:
+    def transfer(
+        self, unsent: Sequence[bytes | memoryview], seconds: float
+    ) -> tuple[int, bytes, bytes]:
         """Wait for any pipe. Returns the count of bytes sent, and the replies and prints read."""
         poller = select.poll()
         for end in self._open:

@@ -80,7 +80,10 @@ class SettingsFile(pytest.File):
             listed for listed in self._jobs if listed.found_in and _folder(listed) == _folder(job)
         )
         is_fruitful = any(self._checker.check(other).candidates for other in others)
-        return Report.of([findings] if is_fruitful else [findings, *run_jobs([_folder(job)])])
+        if is_fruitful:
+            return Report.of([findings])
+        with run_jobs([_folder(job)]) as results:
+            return Report.of([findings, *results])
 
 
 class PortItem(pytest.Item):

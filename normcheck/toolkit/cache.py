@@ -12,7 +12,6 @@ import os
 import re
 import shutil
 import tempfile
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -40,8 +39,7 @@ A path that does not exist counts too: the entry goes stale when it appears.
 class Cache:
     def __init__(self, scratch: Path) -> None:
         self._megabytes = _size_limit()
-        self._grew = False
-        self._building: dict[str, threading.Lock] = {}
+        self._build_locks = scratch / "build-locks"
         try:
             self._open(_usable(_location() / "builds"))
         except OSError:  # A read-only home or a full disk: build afresh for this run.
@@ -59,27 +57,37 @@ class Cache:
     def entry(self, key: Iterable[str | bytes], build: Build) -> Path:
         """The folder of the entry, built first if need be."""
         name = _digest(key)
-        with self._building.setdefault(name, threading.Lock()):
+        if folder := self._find(name):
+            return folder
+        with self._turn_to_build(name):
             return self._find(name) or self._build(name, build)
 
     @contextlib.contextmanager
     def working_folder(self, key: Iterable[str | bytes]) -> Iterator[Path]:
         """A reusable folder for a tool that builds incrementally. It may be pruned between runs."""
         folder = self.root / f"{_digest(key)}-00000000"
-        folder.mkdir(exist_ok=True)
-        try:
-            yield folder
-        finally:
-            os.utime(folder)
-            for note in self.root.glob(f"{folder.name}.*.size"):
-                note.unlink(missing_ok=True)
-            self._note_size(folder)
-            self._grew = True
+        with self._turn_to_build(folder.name):
+            folder.mkdir(exist_ok=True)
+            try:
+                yield folder
+            finally:
+                os.utime(folder)
+                for note in self.root.glob(f"{folder.name}.*.size"):
+                    note.unlink(missing_ok=True)
+                self._note_size(folder)
 
     def close(self) -> None:
-        if self._grew:
+        if self._build_locks.exists():  # The run has built something, so the cache has grown.
             self._prune(alone=posix.try_lock_exclusive(self._lock))
         os.close(self._lock)
+
+    @contextlib.contextmanager
+    def _turn_to_build(self, name: str) -> Iterator[None]:
+        """Wait for any other thread or fork of this run that is building the same thing."""
+        self._build_locks.mkdir(exist_ok=True)
+        with open(self._build_locks / name, "ab") as lock:
+            posix.lock_exclusive(lock.fileno())
+            yield
 
     def _find(self, name: str) -> Path | None:
         index = self.root / f"{name}.json"
@@ -95,7 +103,6 @@ class Cache:
     def _build(self, name: str, build: Build) -> Path:
         folder = self.root / f"{name}-{os.urandom(4).hex()}"
         folder.mkdir()
-        self._grew = True
         started = time.time_ns() - _TICK_NANOSECONDS
         try:
             inputs = {str(path.absolute()): stamp(path) for path in build(folder)}

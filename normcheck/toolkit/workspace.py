@@ -1,5 +1,6 @@
 """What the ports of one run share: the scratch folder, the cache and the live processes."""
 
+import os
 import subprocess
 import tempfile
 import threading
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    """What all the ports of one run share. Closing it ends every process that is left."""
+    """What all the ports of one run share. Closing it ends every process that is left.
+
+    The run's forks each get a copy before it is first used, and so share only the scratch folder.
+    """
 
     def __init__(self, ports: int = 1) -> None:
         self.ports = ports
@@ -34,6 +38,7 @@ class Workspace:
         self._children: set[Child] = set()
         self._lock = threading.Lock()
         self._halted = False
+        self._owner = os.getpid()
 
     @property
     def cache(self) -> "Cache":
@@ -79,4 +84,5 @@ class Workspace:
         self.fork_servers.close()
         if self._cache:
             self._cache.close()
-        self._temporary.cleanup()
+        if os.getpid() == self._owner:
+            self._temporary.cleanup()

@@ -223,8 +223,16 @@ def test_four_runs_share_a_cache_and_a_damaged_entry_is_rebuilt(tmp_path):
 
 
 @pytest.mark.needs("cc")
-def test_the_cache_is_bounded_and_not_needed(tmp_path):
-    words = ["check", C_PORT, "--select", "example"]
+def test_jobs_that_need_the_same_build_make_it_once(tmp_path):
+    words = ["check", *[C_PORT] * 3, "--select", "example", "--jobs", 3]
+    assert cli(*words, NORMCHECK_CACHE_DIR=tmp_path).returncode == 0
+    assert len(list(tmp_path.glob("builds/*/port"))) == 1
+
+
+@pytest.mark.needs("cc")
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_cache_is_bounded_and_not_needed(tmp_path, count):
+    words = ["check", *[C_PORT] * count, "--select", "example"]
     assert cli(*words, NORMCHECK_CACHE_DIR=tmp_path, NORMCHECK_CACHE_MB=0).returncode == 0
     assert sum(path.stat().st_size for path in tmp_path.rglob("*") if path.is_file()) == 0
     no_home = write(tmp_path, "a-file", "") / "home"
