@@ -257,8 +257,7 @@ def _without_repeats(findings: Findings) -> Findings:
 
 def _port(program: Program, bindings: Sequence[Binding], context: BuildContext) -> Port:
     def launch(index: int) -> Link:
-        argv = [*program.argv, None, None, str(index)]
-        return context.start_port(argv, program.environment, program.preloader)
+        return context.start_port(program.command(index), program.environment, program.preloader)
 
     port = Port(bindings, launch, context.options, program.toolchain)
     return port._replace(

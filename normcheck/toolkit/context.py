@@ -15,6 +15,7 @@ from normcheck.process import confinement
 from normcheck.process.child import Pipes
 from normcheck.process.sandbox import Policy
 from normcheck.process.watched import Process, Stopped
+from normcheck.toolkit.head_start import HeadStart
 from normcheck.toolkit.preloading import Pending, no_server
 from normcheck.toolkit.workspace import Workspace
 
@@ -38,6 +39,7 @@ class BuildContext(NamedTuple):
     scratch: Path
     """The only folder that the port may write. It is removed when the check ends."""
     environment: Mapping[str, str]
+    head_start: HeadStart
     idle_work: Callable[[], object] = _nothing
     """Called between starting a compiler and waiting for it, so that the core works meanwhile."""
 
@@ -108,12 +110,18 @@ class BuildContext(NamedTuple):
         preloader: tuple[str, ...] = (),
     ) -> Process:
         """Start a harness, with private pipes. See `Program.preloader`."""
+        if started := self.head_start.take(argv):
+            return started
         policy = Policy((self.scratch,), notes_refusals=True)
         folder = self._working_folder()
         if server := self.preload(preloader, environment)():
             memory_mb = self.options.max_memory
             return self.workspace.start(argv, folder, {}, "private", memory_mb, policy, server)
         return self._start(argv, "private", folder, environment, policy)
+
+    def start_port_early(self, argv: Sequence[str | None], environment: Mapping[str, str]) -> None:
+        """Start what `start_port` is likely to be asked for. It must wait to be greeted."""
+        self.head_start.hold(argv, self.start_port(argv, environment))
 
     def preload(self, argv: tuple[str, ...], environment: Mapping[str, str]) -> Pending:
         """Have the shared fork server for this command start to load, if there is to be one.
@@ -180,7 +188,8 @@ def build_context(workspace: Workspace, options: Options) -> Iterator[BuildConte
         "TMPDIR": str(scratch),
     }
     try:
-        yield BuildContext(workspace, options, scratch, environment)
+        with contextlib.closing(HeadStart()) as head_start:
+            yield BuildContext(workspace, options, scratch, environment, head_start)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

@@ -114,6 +114,10 @@ class Program(NamedTuple):
     reachable: bytes | None = None
     """The file without the code that no binding can reach, if the runner can tell that."""
 
+    def command(self, index: int) -> list[str | None]:
+        """The command that serves a binding. Each None stands for the path of a pipe."""
+        return [*self.argv, None, None, str(index)]
+
 
 class Runner(ABC, Generic[T, C, F]):
     """Knows one language, and nothing of norms. One object serves a whole run, from any thread."""

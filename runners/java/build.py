@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -84,8 +83,10 @@ class Build:
     def _compile(
         self, texts: Mapping[str, bytes], compilers: Compilers, output: Path
     ) -> list[Problem]:
-        shutil.rmtree(output, ignore_errors=True)
-        output.mkdir()
+        # The folder itself stays, as a harness that is starting would take it for a missing jar.
+        output.mkdir(exist_ok=True)
+        for stale in list(filter(Path.is_file, output.rglob("*"))):
+            stale.unlink()
         port = f"{self._file.stem}.java"
         units = {port if name == self._name else name: text for name, text in texts.items()}
         arguments = self._arguments(output)

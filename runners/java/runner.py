@@ -1,8 +1,9 @@
 """Compiles a Java port as it is, and calls it from a harness that uses reflection."""
 
+import functools
 import re
+import tempfile
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 from normcheck.toolkit.context import BuildContext
@@ -72,34 +73,54 @@ class JavaRunner(Runner[Notes, Creation, Callee]):
         key: list[str | bytes] = ["java", kit.name, str(source.path.resolve()), source.content]
         key += (source.name, str(context.folder), repr(flags), *inherited)
         key.append(str(sorted(member.node.start_byte for member in reach.members)))
-        build = Build(reach, source.name, jdk, kit, flags, context)
-        built = self.workspace.cache.entry(key, partial(build.run, self._compilers))
+        plans = _write_plans(bindings, source.name, context)
+
+        def program(built: Path, loads_vectors: bool = False) -> Program:
+            # Only the optimising compiler turns vector operations into instructions.
+            speed = _WITH_VECTORS if loads_vectors else QUICK_JIT
+            class_path = joined([kit, built / CLASSES, *flags.class_path])
+            java = jdk.command(context, [speed, "-cp", class_path, *options])
+            argv = (*java, "normcheck.harness.Harness", str(plans))
+            return Program(argv, f"javac {jdk.version}", ENVIRONMENT)
+
+        def compile_into(folder: Path) -> list[Path]:
+            @functools.cache  # A file with errors is compiled several times.
+            def meanwhile() -> None:
+                context.idle_work()
+                if bindings:
+                    context.start_port_early(program(folder).command(0), ENVIRONMENT)
+
+            compiling = context._replace(idle_work=meanwhile)
+            return Build(reach, source.name, jdk, kit, flags, compiling).run(
+                self._compilers, folder
+            )
+
+        built = self.workspace.cache.entry(key, compile_into)
         facts = stored_facts(built)
         if not context.may_run_startup_code:
             siblings = (
                 (name, File(Path(name), Path(name).read_bytes())) for name in facts.siblings
             )
             refuse_initialisers([(source.name, file), *siblings])
-        plans = context.scratch / "plans"
-        plans.mkdir(exist_ok=True)
-        for index, binding in enumerate(bindings):
-            (plans / str(index)).write_bytes(plan_of(binding, source.name))
         caveats = [*_project_caveats(file, flags), *stored_caveats(built)]
         caveats += dict.fromkeys(_blank_objects(bindings))
         loads_vectors = facts.uses_vectors and _WITHOUT_VECTORS not in flags.jvm
         if loads_vectors and not _user_adds_vectors(context):
             caveats.append(Caveat(f"built and run with {_WITH_VECTORS}"))
-        # Only the optimising compiler turns vector operations into instructions.
-        speed = _WITH_VECTORS if loads_vectors else QUICK_JIT
-        class_path = joined([kit, built / CLASSES, *flags.class_path])
-        java = jdk.command(context, [speed, "-cp", class_path, *options])
-        argv = (*java, "normcheck.harness.Harness", str(plans))
-        return Program(
-            argv, f"javac {jdk.version}", ENVIRONMENT, tuple(caveats), facts.starts_threads
+        return program(built, loads_vectors)._replace(
+            caveats=tuple(caveats), starts_threads=facts.starts_threads
         )
 
     def close(self) -> None:
         self._compilers.close()
+
+
+def _write_plans(bindings: Sequence[JavaBinding], name: str, context: BuildContext) -> Path:
+    """Each build gets a new folder, as a harness that started early has read its plan already."""
+    plans = Path(tempfile.mkdtemp(dir=context.scratch))
+    for index, binding in enumerate(bindings):
+        (plans / str(index)).write_bytes(plan_of(binding, name))
+    return plans
 
 
 def _user_adds_vectors(context: BuildContext) -> bool:

@@ -18,6 +18,7 @@ final class Packer {
     private final Packer inner;
     private final Box box;
     private final Class<?> type;
+    private final boolean isArray;
 
     /** The levels of the type, outermost first: {@code List [] float}. */
     Packer(List<String> levels) {
@@ -26,7 +27,8 @@ final class Packer {
         box = name.equals(Box.LEVEL) ? new Box(rest) : null;
         inner = box != null || rest.isEmpty() ? null : new Packer(rest);
         Class<?> plain = box == null ? named(name) : box.type;
-        type = name.equals("[]") ? Array.newInstance(inner.type, 0).getClass() : plain;
+        isArray = name.equals("[]");
+        type = isArray ? Array.newInstance(inner.type, 0).getClass() : plain;
     }
 
     int depth() {
@@ -50,7 +52,7 @@ final class Packer {
             return box == null ? scalar(value.numbers[start]) : box.around(value.numbers[start]);
         }
         Object array = array(value, storage, axis, start, count);
-        if (type.isArray()) {
+        if (isArray) {
             return array;
         }
         if (Buffer.class.isAssignableFrom(type)) {

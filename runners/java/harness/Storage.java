@@ -35,7 +35,9 @@ final class Storage {
 
     Object array(Class<?> component, int length) {
         if (used == objects.size()) {
-            objects.add(Array.newInstance(component, length));
+            // Reflection is slow, and a value may have tens of thousands of rows.
+            boolean isUsual = component == double.class;
+            objects.add(isUsual ? new double[length] : Array.newInstance(component, length));
         }
         return objects.get(used++);
     }

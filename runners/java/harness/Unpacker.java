@@ -72,7 +72,7 @@ final class Unpacker {
             return;
         }
         Object items = asArray(value);
-        if (items == null || Array.getLength(items) != shape.get(axis)) {
+        if (items == null || length(items) != shape.get(axis)) {
             String found = items == null ? described(value) : "one of " + Array.getLength(items);
             String expected = "a row of " + shape.get(axis) + " items";
             throw Failure.malformed("gave a ragged result, with " + expected + " and " + found);
@@ -82,15 +82,24 @@ final class Unpacker {
             return;
         }
         for (int i = 0; i < shape.get(axis); i++) {
-            writeNumbers(Array.get(items, i), axis + 1);
+            Object item = items instanceof Object[] ? ((Object[]) items)[i] : Array.get(items, i);
+            writeNumbers(item, axis + 1);
         }
+    }
+
+    /** Reflection is slow, and a value may have tens of thousands of rows. */
+    private static int length(Object items) {
+        if (items instanceof double[]) {
+            return ((double[]) items).length;
+        }
+        return items instanceof float[] ? ((float[]) items).length : Array.getLength(items);
     }
 
     private static double[] row(Object items) throws Failure {
         if (items instanceof double[]) {
             return (double[]) items;
         }
-        double[] numbers = new double[Array.getLength(items)];
+        double[] numbers = new double[length(items)];
         for (int i = 0; i < numbers.length; i++) {
             if (items instanceof float[]) {
                 numbers[i] = ((float[]) items)[i];
@@ -117,6 +126,9 @@ final class Unpacker {
 
     /** The items of a container, or null if it is none. A buffer's position does not matter. */
     private static Object asArray(Object value) {
+        if (value instanceof double[] || value instanceof float[]) {
+            return value;
+        }
         if (value instanceof Collection) {
             return ((Collection<?>) value).toArray();
         }
