@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Mapping
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -55,6 +54,8 @@ def fractions_of(seed: str, count: int) -> Array:
 
 def _grid(recipe: Recipe) -> tuple[int, int, Callable[[Array], Array]]:
     """The first multiple of `step`, how many there are, and how to turn multiples into values."""
+    from decimal import Decimal  # It is slow to import, and a check seldom needs it.
+
     top, bottom = Decimal(str(recipe["step"])).as_integer_ratio()
     first, last = (round(recipe[end] * bottom / top) for end in ("low", "high"))
     if not 0 <= last - first < 2**53:

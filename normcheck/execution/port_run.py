@@ -159,8 +159,9 @@ class PortRun:
         if needed or is_open or self.form.only_ranks:
             # A real trial goes first, so that the very first call is judged too.
             first = self.trials[:1] if self.trials[0].x.ndim == 2 else []
+            probe_trials = self._probes(self.form)  # While the port still loads.
             self._run_next(worker, first)
-            probes = worker.run(self.form, self._probes(self.form))
+            probes = worker.run(self.form, probe_trials)
             fatal = any(outcome.problem in FATAL for outcome in (*self.outcomes, *probes))
             self.opening = [outcome.trial for outcome in (*self.outcomes, *probes)]
             fitness = probing.fitness(self.form, probes)

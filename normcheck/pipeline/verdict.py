@@ -18,7 +18,6 @@ from normcheck.execution.gradients import takes_a_gradient_of_the_sum
 from normcheck.execution.judge import REFUSED_VIEW, Outcome
 from normcheck.execution.port_run import PortRun
 from normcheck.pipeline.array_libraries import library_caveats
-from normcheck.pipeline.failures import quoted_failure
 from normcheck.pipeline.known_failures import Review
 from normcheck.pipeline.precisions import at_half_precision, half_branches, precision_caveats
 from normcheck.toolkit.binding import ADDEND
@@ -31,6 +30,7 @@ def conclude(port_run: PortRun, entry: Candidate) -> Candidate:
     if not review.new_failures:
         return entry._replace(unrecorded_failures=review.records(None))
     from normcheck.diagnosis import Account, explain
+    from normcheck.pipeline.failures import quoted_failure
 
     with np.errstate(all="ignore"):
         account, smallest = Account(), review.new_failures[0]

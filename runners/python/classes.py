@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from normcheck.common.python_syntax import parse_module
 
-from .harness.inspection import base_name, last_name
-from .harness.layers import LINEN_WEIGHT
+from .harness.inspection import LINEN_WEIGHT, base_name, last_name
 from .script import Script, assignments
 
 _REGISTRARS = ("register_parameter", "register_buffer")

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from normcheck.common.python_syntax import parse_module
 
 from .harness.inspection import is_users_file
-from .harness.loader import packages_around
+from .harness.packages import packages_around
 from .script import Script
 
 # JAX is not among these, as it is not safe to fork, and its import is a small part of a check.

@@ -13,6 +13,8 @@ STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 LOOPS_AND_CONTEXTS = (ast.For, ast.While, ast.With, ast.AsyncFor, ast.AsyncWith)
+LINEN_WEIGHT = "kernel"
+"""Flax's word for a weight, which means something else in other code."""
 # Library functions that make a constant, wrap a function or set the search path, and do no more.
 HARMLESS_CALLS = frozenset(
     """

@@ -8,11 +8,10 @@ from typing import Any, Callable
 
 from .calls import Configuration, Record
 from .fields import set_field
+from .inspection import LINEN_WEIGHT
 
 Call = Callable[[Any], Any]
 """Calls a function with the arguments of the present request."""
-LINEN_WEIGHT = "kernel"
-"""Flax's word for a weight, which means something else in other code."""
 
 
 class Layer:

@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from .inspection import is_users_file
+from .packages import init_of, packages_around
 from .statements import Stepper
 
 
@@ -47,7 +48,7 @@ class _HiddenFolders:
 
 
 def _is_bare(folder: str) -> bool:
-    return os.path.isdir(folder) and not _init_of(folder)
+    return os.path.isdir(folder) and not init_of(folder)
 
 
 def search_folders(port: dict[str, Any]) -> tuple[list[str], list[str]]:
@@ -92,26 +93,9 @@ def _step_through_users_modules(stepper: Stepper) -> None:
     SourceFileLoader.exec_module = exec_module  # type: ignore[assignment]
 
 
-def packages_around(folder: str, levels: int) -> list[str]:
-    """The packages around a folder, outermost first. Relative imports reach `levels` up."""
-    packages: list[str] = []
-    while os.path.basename(folder):
-        above = os.path.dirname(folder)
-        if len(packages) >= levels and not (_init_of(folder) or _init_of(above)):
-            break
-        packages.insert(0, folder)
-        folder = above
-    return packages
-
-
-def _init_of(folder: str) -> str | None:
-    path = os.path.join(folder, "__init__.py")
-    return path if os.path.isfile(path) else None
-
-
 def _import(name: str, place: str) -> None:
     """As `import` does, but from this very file or folder, whatever else has that name."""
-    file = _init_of(place) if os.path.isdir(place) else place
+    file = init_of(place) if os.path.isdir(place) else place
     spec = ModuleSpec(name, None)
     if file:
         spec = spec_from_file_location(name, file, loader=SourceFileLoader(name, file)) or spec
