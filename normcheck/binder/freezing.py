@@ -29,7 +29,7 @@ _FORMATS = {"bfloat16": r"bf(loat)?16", "float16": r"(?<!b)f(p|loat)?16|half"}
 
 
 def freeze(call: CallDraft, spec: Spec, options: Options) -> list[Binding]:
-    """One binding for each type that the input may have."""
+    """One binding for each type that the input may have, and each meaning of its result."""
     check_complete(call, spec, options)
     x = next(draft for draft in call.values() if draft.role is Role.X)
     for draft in call.values() if len(spec.inputs) > 1 else ():
@@ -45,7 +45,13 @@ def freeze(call: CallDraft, spec: Spec, options: Options) -> list[Binding]:
     if not usable:
         raise Unbindable("takes inputs that are not nested alike")
     guesses = (*call.guesses, *filter(None, _guesses(call, x, spec, is_stated=bool(options.call))))
-    bindings = (_binding(call, type, spec, options) for type in usable)
+    sure = [draft for draft in call.further if not _may_be_the_output(draft, call)]
+    bindings = [_binding(call, type, sure, spec, options) for type in usable]
+    if len(sure) < len(call.further):  # It may work in place, and return only that statistic.
+        writable = (type for type in usable if type.writable)
+        in_place = [_binding(call, type, call.further, spec, options) for type in writable]
+        # A bare pointer does not show that it is too short for an output, so try that last.
+        bindings = bindings + in_place if call.function.returns.sized else in_place + bindings
     axes = _axes_guess(x) if _axes_guess(x) in guesses else ""
     return [binding._replace(guesses=guesses, axes_guess=axes) for binding in bindings]
 
@@ -82,7 +88,9 @@ def _guesses(call: CallDraft, x: Draft, spec: Spec, is_stated: bool) -> Iterator
         earlier.append(step.function.routine)
 
 
-def _binding(call: CallDraft, x: Type, spec: Spec, options: Options) -> Binding:
+def _binding(
+    call: CallDraft, x: Type, further: list[Draft], spec: Spec, options: Options
+) -> Binding:
     precision = _precision(call, x, spec, options)
     slots, optional, received = itertools.count(), _optional(call, spec), receivers(call, spec)
 
@@ -129,12 +137,8 @@ def _binding(call: CallDraft, x: Type, spec: Spec, options: Options) -> Binding:
         given = tuple(map(argument, first.arguments))
         forward = Forward(first.function, given, first.output, first.is_differentiated)
     buffers = {draft.array for draft in call.values() if draft.role is Role.RESULT}
-    further = (
-        draft
-        for draft in call.further
-        if draft.array not in buffers and not _may_be_the_output(draft, call)
-    )
-    output = call.output._replace(further=tuple(map(argument, further)))
+    returned = (draft for draft in further if draft.array not in buffers)
+    output = call.output._replace(further=tuple(map(argument, returned)))
     trains = _trains(call, spec)
     return Binding(call.function, arguments, instance, precision, output, (), forward, trains)
 

@@ -184,6 +184,8 @@ class AnswerReader:
                 is_held = argument.place and argument.place.in_object
                 if values.any() or not (is_held and self._binding.trains):
                     yield name, values
+            elif argument.place == Place() and holder is self._x and reply.result is not None:
+                yield name, reply.result  # The harness took it for the output.
         free = [argument for argument in self._receivers if argument is not holder]
         written = [argument for argument in free if self._is_changed(argument, sent, reply)]
         for argument in written or [argument for argument in free if argument.must_receive]:
@@ -210,8 +212,12 @@ class AnswerReader:
             # A port that appends, or finds its buffer too short, may return a new one.
             unused = self._form.empty_out and self._out.slot not in reply.changed
             return None if returned and unused else self._out
+        if self._binding.returns_a_statistic and self._x.type.writable and not self._out:
+            return self._x
         if reply.same_as is not None and reply.same_as < len(self._values):
             return self._values[reply.same_as]
+        if self._names_a_statistic and reply.result is not None and not self._out:
+            return None  # If that is the statistic after all, the port has another binding.
         # An unchanged input can be the right in-place output, as a row of zeros is.
         silent = reply.result is None or self._binding.function.returns.kind is not Kind.UNKNOWN
         silent = silent or self._names_a_statistic

@@ -97,6 +97,8 @@ def fitness(form: InputForm, outcomes: Sequence[Outcome]) -> int:
     def of(outcome: Outcome) -> int:
         if outcome.got is None:
             return 2 if outcome.problem == "shape" else 0
+        if form.binding.returns_a_statistic and np.array_equal(outcome.got, outcome.trial.x):
+            return 2  # It does not work in place, so what it returned was meant as the output.
         # A buffer for a gradient starts at zero, so a row of zeros was not written.
         return WHOLE if np.isfinite(outcome.got).all() and outcome.got.any(axis=-1).all() else 3
 

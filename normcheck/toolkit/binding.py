@@ -226,6 +226,12 @@ class Binding(NamedTuple, Generic[T, C, F]):
         return {value.array: value for value in (*statistics, *results)}
 
     @property
+    def returns_a_statistic(self) -> bool:
+        """Whether its whole result is a statistic, so that the output must be in an argument."""
+        lone = (value for value in self.output.further if value.place == Place())
+        return any(value.role is Role.ROW_SCRATCH for value in lone)
+
+    @property
     def further_outputs(self) -> tuple[str, ...]:
         """The names of all the further outputs that the function may give."""
         received = {value.receives: value for value in self.values() if value.receives}

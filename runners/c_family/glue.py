@@ -169,7 +169,8 @@ class _Call:
         wanted = [
             (str(value.slot), value.place, value.type) for value in output.further if value.place
         ]
-        if not binding.find(Role.OUT) and returns.kind in (Kind.ARRAY, Kind.UNKNOWN):
+        is_elsewhere = binding.find(Role.OUT) or binding.returns_a_statistic
+        if not is_elsewhere and returns.kind in (Kind.ARRAY, Kind.UNKNOWN):
             width = binding.find(Role.WIDTH)
             is_cut = width and binding.x.type.depth == 1 and returns.depth != 1
             rows = f"normcheck_scalar({width.slot})" if width and is_cut else "0"

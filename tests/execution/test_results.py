@@ -269,3 +269,21 @@ def rms_norm(x, weight, {out}eps=1e-6):
 def test_a_lone_result_may_stand_beside_work_in_place_or_be_the_output(tmp_path, out, ending):
     entry = check_one(write(tmp_path, "port.py", LONE_RESULT.format(out=out, ending=ending)))
     assert entry.verdict == "pass", said(entry)
+
+
+def test_a_port_that_returns_only_a_statistic_has_the_wrong_shape(tmp_path):
+    source = (STATISTICS / "in_place.py").read_text().replace("x *= ", "_ = ")
+    assert check_one(write(tmp_path, "port.py", source), select=FEW).diagnosis.kind == "shape"
+
+
+@pytest.mark.needs("cc")
+def test_the_only_buffer_is_the_output_if_it_is_returned_whatever_its_name(tmp_path):
+    source = """#include <math.h>
+    double *rms_norm(double *rms, const double *x, const double *weight, int d, double eps) {
+        double squares = 0;
+        for (int i = 0; i < d; i++) squares += x[i] * x[i];
+        for (int i = 0; i < d; i++) rms[i] = x[i] * weight[i] / sqrt(squares / d + eps);
+        return rms;
+    }"""
+    entry = check_one(write(tmp_path, "port.c", source), select=FEW)
+    assert (entry.verdict, entry.call) == ("pass", "rms_norm(out, x, weight, d, epsilon)")
