@@ -81,8 +81,9 @@ def with_tags(
 
 def tag_among(constants: Iterable[str], *meanings: str) -> str:
     """The enumeration's value for one of these, such as "cpu" or "float32". It may be empty."""
-    patterns = "|".join(_TAGS[meaning] for meaning in meanings if meaning in _TAGS)
-    fitting = (name for name in constants if re.search(patterns, " ".join(words(name))))
+    patterns = [_TAGS[meaning] for meaning in meanings if meaning in _TAGS]
+    spelled = {name: " ".join(words(name)) for name in constants}
+    fitting = (name for name in spelled if any(re.search(each, spelled[name]) for each in patterns))
     return min(fitting, key=len, default="")  # Of Float32 and QuantFloat32, the plain one.
 
 

@@ -43,6 +43,8 @@ class Native(NamedTuple):
     """What the template parameters of a CLASS stand for."""
     tag: str = ""
     """For an enumeration of element types or of devices: its value for float32, or the device."""
+    constants: tuple[str, ...] = ()
+    """For an enumeration: all of its values."""
 
     @property
     def inner(self) -> "Native":
@@ -120,7 +122,8 @@ def real_named(element: str, is_cuda: bool) -> str:
 @functools.lru_cache(maxsize=256)
 def enumeration(name: str, values: tuple[str, ...], is_on_gpu: bool) -> Native:
     on_gpu = tag_among(values, "gpu") if is_on_gpu else ""
-    return Native(Form.OTHER, name, tag=on_gpu or tag_among(values, "cpu", "float32"))
+    tag = on_gpu or tag_among(values, "cpu", "float32")
+    return Native(Form.OTHER, name, tag=tag, constants=values)
 
 
 def built_in(name: str) -> Native:
