@@ -76,7 +76,7 @@ def chosen_targets(
         for ops in [[asked]] if asked else _likely_ops(function, stem, specs, options, functions):
             tried = [bind(function, spec, options, functions) for spec in ops]
             fitting = [target for target in tried if target.bindings]
-            if len({target.spec.base or target.spec for target in fitting}) > 1:
+            if len({target.spec.plain for target in fitting}) > 1:
                 either = " or ".join(target.spec.op for target in fitting)
                 raise BindError(f"{wanted} could be {either}. Say which with --op.")
             bound += [target._replace(is_extra=at > 0) for at, target in enumerate(fitting)]
@@ -99,7 +99,7 @@ def _likely_ops(
     derived = op_of(function, stem, specs.values(), functions)
     if derived and derived.base and is_also_plain(function, derived):
         return [[derived.base, derived]]
-    family = [spec for spec in specs.values() if not name or name.spec in (spec, spec.base)]
+    family = [spec for spec in specs.values() if not name or name.spec in (spec, spec.plain)]
     plain = [spec for spec in family if not spec.is_derived]
     others = [spec for spec in family if spec.is_derived and options.call]
     if options.call and parse_call(options.call).forward:

@@ -135,7 +135,7 @@ def _backward_of_class(
         return
     methods = _backward_methods(function, functions)
     for spec in specs.values():
-        if chosen[0].bindings and spec.calling.gradient_of and spec.base is (op.base or op):
+        if chosen[0].bindings and spec.calling.gradient_of and spec.base is op.plain:
             yield from derived_targets(spec, methods, functions, options, chosen)
 
 
@@ -147,7 +147,7 @@ def _vague_backward_targets(
 ) -> Iterator[Target]:
     """If the file has one norm and no backward pass by name, targets for such as `norm_bwd`."""
     ports = [target for target in targets if target.bindings]
-    norms = {port.spec.base or port.spec for port in ports}
+    norms = {port.spec.plain for port in ports}
     if len(norms) != 1 or any(target.spec.calling.gradient_of for target in targets):
         return
     vague = [

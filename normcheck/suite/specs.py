@@ -79,6 +79,8 @@ class Spec:
         self.calling: Calling = read_calling(calling, like.calling if like else Calling())
         self.is_derived = bool(self.base and self.calling.marks)
         """Whether ports are named as the base op plus a marker word, as in `rms_norm_backward`."""
+        self.plain = self.base if self.base and self.is_derived else self
+        """The op that this one is derived from, or else itself. It may only borrow from `base`."""
         self._check_names()
 
     def per(self, name: str) -> str:

@@ -36,3 +36,9 @@ def test_a_recipe_gives_the_output_that_is_shown(extended, session):
         result = run(command, extended, PYTHONPATH=extended / "site")
         assert result.returncode == int("FAIL" in exchange), result.stdout + result.stderr
         assert [line for line in shown if line not in result.stdout] == [], result.stdout
+
+
+def test_an_op_that_only_extends_another_does_not_claim_its_ports(extended):
+    command = f"normcheck check {ROOT}/examples/rms_norm.py --function rms_norm --select example"
+    result = run(command, extended, PYTHONPATH=extended / "site")
+    assert (result.returncode, "l2_norm" in result.stdout) == (0, False), result.stdout
