@@ -33,6 +33,10 @@ def line(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def lines(node: Node) -> range:
+    return range(line(node), node.end_point[0] + 2)
+
+
 def descendants(node: Node | None) -> Iterator[Node]:
     """The node and all below it, in source order, however deeply they nest."""
     waiting = [node] if node else []

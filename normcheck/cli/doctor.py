@@ -37,9 +37,10 @@ def run(arguments: argparse.Namespace) -> int:
     backend = confinement.backend()
     state, text = ("ok", backend.describe()) if backend else ("missing", _UNCONFINED)
     _say(state, "confinement", text)
+    states = []
     with run_jobs(jobs) as results:
-        entries = (findings.candidates[0] for findings in results)
-        states = list(map(_report, examples, examples.values(), entries))
+        for (title, example), findings in zip(examples.items(), results, strict=True):
+            states.append(_report(title, example, findings.candidates[0]))
     return 2 if "broken" in states else 0
 
 

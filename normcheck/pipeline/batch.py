@@ -13,6 +13,7 @@ from normcheck.pipeline.checker import Checker
 from normcheck.pipeline.job import Job
 from normcheck.pipeline.screening import sieve
 from normcheck.process.parallel import parallel_map
+from normcheck.toolkit import plugins
 
 
 def jobs_for(paths: Iterable[str], options: Options, start: str | None = None) -> list[Job]:
@@ -51,8 +52,15 @@ def run_jobs(jobs: Sequence[Job], at_once: int | None = None) -> Iterator[Iterat
             at_once,
             halt_threads=checker.workspace.halt,
             close_fork=checker.close,
+            prefers_threads=_mostly_preload(jobs),
         ) as results:
             yield _with_errors_for_empty_folders(jobs, results)
+
+
+def _mostly_preload(jobs: Sequence[Job]) -> bool:
+    """Threads share one copy of a library such as PyTorch, where each fork would load its own."""
+    languages = (plugins.language_of(Path(job.name)) for job in jobs)
+    return 2 * sum(language.preloads for language in languages if language) > len(jobs)
 
 
 def _with_errors_for_empty_folders(

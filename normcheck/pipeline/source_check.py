@@ -28,7 +28,7 @@ from normcheck.process.link import Link
 from normcheck.suite.neighbours import with_neighbours
 from normcheck.toolkit.binding import Binding
 from normcheck.toolkit.context import BuildContext
-from normcheck.toolkit.runner import Caveat, Language, Program, Source
+from normcheck.toolkit.runner import Caveat, Configuration, Language, Program, Source
 
 _UNCONFINED = Caveat(
     "this system offers no confinement, so its start-up code may only define and import"
@@ -44,20 +44,17 @@ class SourceCheck:
         self._resources, self._job, self._source, self._entry = resources, job, source, entry
         self._runner = resources.runner(language)
         self._specs = resources.specs(job.options)
+        self._mentions_an_op = mention_test(*self._specs.values())
         self._judge = TargetJudge(resources, job, entry)
 
     def run(self, context: BuildContext) -> Findings:
         if self._only_uses_ops:
             return Findings()
-        findings: list[Findings] = []
-        for configuration in self._runner.configurations(self._source, context):
-            flags = (*configuration.flags, *context.options.flags)
-            configured = context._replace(options=context.options._replace(flags=flags))
-            targets = self.targets(configured)
-            findings.append(self._check(targets, configuration.caveats, configured))
-            if len(findings) == 1 and self._holds_no_port(targets, findings[0], configured):
-                break
-        return merged(findings) if len(findings) == 1 else _without_repeats(merged(findings))
+        if self._is_searched and (listed := self._surveyed(context)) is not None:
+            return listed
+        configurations = self._runner.configurations(self._source, context)
+        findings = merged(self._check(configuration, context) for configuration in configurations)
+        return findings if len(configurations) == 1 else _without_repeats(findings)
 
     def targets(self, context: BuildContext) -> list[Target]:
         """The file's targets. If none can be called and it did not parse, the compiler says why."""
@@ -83,14 +80,17 @@ class SourceCheck:
         return [_with_unread(target, outline.unread) for target in targets]
 
     @functools.cached_property
-    def _only_uses_ops(self) -> bool:
-        """Whether a file that was found in a folder can be passed over without an outline."""
-        options, mentions_an_op = self._job.options, mention_test(*self._specs.values())
+    def _is_searched(self) -> bool:
+        """Whether the file was found in a folder, and only its text can show that it has a port."""
+        options = self._job.options
         # With a library in the flags, a prototype is a port.
         is_wanted = options.function or options.call or options.flags or not self._job.optional
-        if is_wanted or mentions_an_op(os.fsencode(self._source.path.stem)):
-            return False
-        return not self._runner.may_define(self._source, mentions_an_op)
+        return not (is_wanted or self._mentions_an_op(os.fsencode(self._source.path.stem)))
+
+    @functools.cached_property
+    def _only_uses_ops(self) -> bool:
+        """Whether the file can be passed over without an outline."""
+        return self._is_searched and not self._runner.may_define(self._source, self._mentions_an_op)
 
     @functools.cached_property
     def _is_unrelated(self) -> bool:
@@ -98,25 +98,29 @@ class SourceCheck:
         text = f"{self._source.path.stem}(\n{self._source.content.decode('latin-1')}"
         return self._job.optional and not likely_definition(text, self._specs.values())
 
-    def _holds_no_port(
-        self, targets: Sequence[Target], found: Findings, context: BuildContext
-    ) -> bool:
-        """Whether all of the file's functions were seen, and each only listed as not checked."""
-        if found.candidates or any(target.bindings for target in targets):
-            return False
-        mentions_an_op = mention_test(*self._specs.values())
-        return not self._runner.leaves_out_an_op(self._source, context, mentions_an_op)
+    def _surveyed(self, context: BuildContext) -> Findings | None:
+        """The findings, if a quick look shows only functions that are listed as not checked."""
+        if not (survey := self._runner.survey(self._source, context, self._mentions_an_op)):
+            return None
+        try:
+            targets = self.targets(_configured(context, survey))
+        except NormcheckError as error:
+            return Findings() if isinstance(error, NoFunction) else None
+        if any(target.bindings for target in targets):
+            return None
+        found = merged(self._judge.unjudged(target, target.error) for target in targets)
+        return None if found.candidates else found
 
-    def _check(
-        self, targets: Sequence[Target], caveats: tuple[Caveat, ...], context: BuildContext
-    ) -> Findings:
+    def _check(self, configuration: Configuration, context: BuildContext) -> Findings:
+        context = _configured(context, configuration)
+        targets = self.targets(context)
         is_named = not self._job.optional
         if is_named and all(target.is_extra for target in targets if target.bindings):
             # A named file must get a verdict, and only its extra ops can give it one.
             targets = [
                 target._replace(is_extra=False) if target.bindings else target for target in targets
             ]
-        findings = self._build_and_judge(targets, caveats, context)
+        findings = self._build_and_judge(targets, configuration.caveats, context)
         if is_named and not findings.candidates:
             return self._unbuilt(targets, context) or self._nothing_judged(targets, findings)
         return findings
@@ -226,6 +230,11 @@ class SourceCheck:
 def fullest(targets: Sequence[Target]) -> Target:
     """The target with most parameters. It is most likely the op, and the others shorthands."""
     return max(targets, key=lambda target: len(target.function.parameters))
+
+
+def _configured(context: BuildContext, configuration: Configuration) -> BuildContext:
+    flags = (*configuration.flags, *context.options.flags)
+    return context._replace(options=context.options._replace(flags=flags))
 
 
 def _with_unread(target: Target, unread: Callable[[], str]) -> Target:

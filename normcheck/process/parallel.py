@@ -24,16 +24,18 @@ def parallel_map(
     at_once: int | None = None,
     halt_threads: Callable[[], object] = _nothing,
     close_fork: Callable[[], object] = _nothing,
+    prefers_threads: bool = False,
 ) -> Iterator[Iterator[Result]]:
     """The work is done in forks of this process where that is safe, and otherwise in threads.
 
-    Forks are faster, as threads take turns to run Python. When the block ends, `halt_threads` must
-    make any unfinished work return, and `close_fork` is the last thing that each fork does.
+    Forks are faster, as threads take turns to run Python, but their results must be picklable. When
+    the block ends, `halt_threads` must make any unfinished work return, and `close_fork` is the
+    last thing that each fork does.
     """
     count = min(at_once or usable_cores(), len(items))
     if count <= 1:
         yield map(work, items)
-    elif _may_fork():
+    elif _may_fork() and not prefers_threads:
         from normcheck.process.forked_map import forked_map
 
         with forked_map(work, items, name_of, count, close_fork) as results:

@@ -109,6 +109,9 @@ class Cache:
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
+        if built_meanwhile := self._find(name):  # By another process. One copy is enough.
+            shutil.rmtree(folder, ignore_errors=True)
+            return built_meanwhile
         # A file saved while the compiler ran may not be the one that it read.
         outside = (marks for path, marks in inputs.items() if not path.startswith(str(self.root)))
         if not any(marks and marks[-1] >= started for marks in outside):

@@ -1,4 +1,4 @@
-"""The fork servers of one run. Ports that preload the same libraries share a server."""
+"""The fork servers of one process. Ports that preload the same libraries share a server."""
 
 import contextlib
 import functools

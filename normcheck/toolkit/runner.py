@@ -7,7 +7,7 @@ what `normcheck show` prints.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple
 
@@ -40,6 +40,8 @@ class Language(NamedTuple):
     """The suffixes of files that are not plain source, such as notebooks. See `Runner.unpack`."""
     embedded: tuple[tuple[str, bytes], ...] = ()
     """(suffix, pattern) for files that hold this language in strings, as a .py may hold CUDA."""
+    preloads: bool = False
+    """Whether its ports share large libraries. See `Program.preloader`."""
 
 
 class Source(NamedTuple):
@@ -137,18 +139,19 @@ class Runner(ABC, Generic[T, C, F]):
         """
         return True
 
-    def configurations(self, source: Source, context: "BuildContext") -> Iterable[Configuration]:
+    def survey(
+        self, source: Source, context: "BuildContext", mentions_an_op: Callable[[bytes], bool]
+    ) -> Configuration | None:
+        """A configuration, quick to find, in which each function that mentions an op can be seen.
+
+        If it shows no port, a search reads the file no further. It pays to answer this only if
+        `configurations` is costly.
+        """
+        return None
+
+    def configurations(self, source: Source, context: "BuildContext") -> Sequence[Configuration]:
         """The ways to build the file: several if it has, say, a branch for AVX2 and a fallback."""
         return [Configuration()]
-
-    def leaves_out_an_op(
-        self, source: Source, context: "BuildContext", mentions_an_op: Callable[[bytes], bool]
-    ) -> bool:
-        """False if the configuration in `context` has each of the file's functions of an op.
-
-        It pays to answer this only if further configurations are costly to find.
-        """
-        return True
 
     @abstractmethod
     def outline(

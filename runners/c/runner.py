@@ -1,6 +1,6 @@
 """Compiles a C port as C, or links a library that has a C interface."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from normcheck.config.options import Options
@@ -20,7 +20,7 @@ class CRunner(FamilyRunner):
     def unpack(path: Path, options: Options) -> bytes:
         return binaries.declaration_of(path, options)
 
-    def configurations(self, source: Source, context: BuildContext) -> Iterable[Configuration]:
+    def configurations(self, source: Source, context: BuildContext) -> Sequence[Configuration]:
         if source.path.suffix.lower() in LANGUAGE.packed_suffixes:
             return [Configuration((str(source.path),), binaries.caveats_of(context.options))]
         return super().configurations(source, context)

@@ -2,12 +2,13 @@
 
 import functools
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from normcheck.common.errors import BuildError
 from normcheck.toolkit.context import BuildContext
 from normcheck.toolkit.runner import (
+    BINARY_SUFFIXES,
     RACE_STATUS,
     Configuration,
     NameFilter,
@@ -20,7 +21,7 @@ from normcheck.toolkit.signature import Function, Outline, Uncallable
 from .. import pruner, syntax
 from . import glue, includes, mentions, missing, prebuilt, threads
 from .build import PROGRAM, Build, starts
-from .configurations import configurations_of
+from .configurations import Branches
 from .declarations import Declarations
 from .dialects import CUDA, C, Dialect
 from .flags import Flags
@@ -59,7 +60,26 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
         # A function that launches an op's kernel is a port, whatever its own name.
         return dialect is CUDA or mentions.may_define(dialect.parse(source.content), mentions_an_op)
 
-    def configurations(self, source: Source, context: BuildContext) -> Iterable[Configuration]:
+    def survey(
+        self, source: Source, context: BuildContext, mentions_an_op: Callable[[bytes], bool]
+    ) -> Configuration | None:
+        if self.dialect(source) is CUDA or source.path.suffix.lower() in BINARY_SUFFIXES:
+            return None
+        umbrella, branches = self._branches(source, context)
+        first = branches.first_of_several()
+        if first is None or mentions.may_be_hidden(first[1], mentions_an_op):
+            return None
+        return Configuration((*umbrella.flags, *first[0].flags))
+
+    def configurations(self, source: Source, context: BuildContext) -> Sequence[Configuration]:
+        umbrella, branches = self._branches(source, context)
+        return [
+            Configuration((*umbrella.flags, *each.flags), (*umbrella.caveats, *each.caveats))
+            for each in branches.configurations()
+        ]
+
+    def _branches(self, source: Source, context: BuildContext) -> tuple[Configuration, Branches]:
+        """What must precede the file if it is a header, and its branches."""
         umbrella = umbrella_configuration(source, self.toolchain(source, context))
         context = _with_flags(context, *umbrella.flags, *context.options.flags)
         toolchain = self.toolchain(source, context)
@@ -68,14 +88,7 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
             flagged = _with_flags(context, *flags, *context.options.flags)
             return read_unit(source, Toolchain(toolchain.dialect, flagged) if flags else toolchain)
 
-        for each in configurations_of(source, toolchain, read):
-            yield Configuration((*umbrella.flags, *each.flags), (*umbrella.caveats, *each.caveats))
-
-    def leaves_out_an_op(
-        self, source: Source, context: BuildContext, mentions_an_op: Callable[[bytes], bool]
-    ) -> bool:
-        unit = read_unit(source, self.toolchain(source, context))
-        return mentions.any_removed(unit.written, mentions_an_op, unit.test_for_removal())
+        return umbrella, Branches(source, toolchain, read)
 
     def outline(
         self, source: Source, context: BuildContext, wanted: NameFilter
@@ -150,9 +163,9 @@ def _uncallable(unit: Unit, is_c: bool) -> Iterator[Uncallable]:
     """The functions that the preprocessor removes, and the macros that look like functions."""
     if unit.lines is None:
         return
-    is_removed = unit.test_for_removal()
+    kept = set(unit.lines)
     for routine in Declarations(unit.written, is_c).routines:
-        if routine.body and is_removed(routine.node):
+        if routine.body and kept.isdisjoint(syntax.lines(routine.node)):
             line = syntax.line([routine.node, *routine.name_parts][-1])
             yield Uncallable(routine.name, line, "under an #if that is off", routine.scope)
     # A macro that is used outside any function makes declarations, which are seen.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from normcheck.toolkit.runner import Caveat, Configuration, Source
 
+from .. import syntax
 from . import database, includes, libraries, prebuilt
 from .parts import parts_in, tested_macros
 from .project import Project
@@ -29,52 +30,78 @@ _GENERATIONS = (
 )
 
 
-def configurations_of(
-    source: Source, toolchain: Toolchain, read: Callable[[Sequence[str]], Unit]
-) -> Iterator[Configuration]:
-    """The ways to build a file: its fullest, then each fallback that has code of its own.
+class Branches:
+    """Finds a file's builds. A branch may include headers of its own, with further branches."""
 
-    `read` preprocesses the file with the given flags.
-    """
-    # If this guess at the fullest flags is right, the file is preprocessed only once.
-    likely = includes.likely_headers(source.path, source.content)
-    guessed = "\n".join(_texts(source, likely, toolchain))
-    fullest = next(_choices(guessed, guessed, toolchain))
-    recorded, unit = with_its_headers(source, toolchain, lambda flags: read((*flags, *fullest)))
-    for more, phrase in libraries.flags_for(
-        unit.missing, toolchain.system_folders, toolchain.context
-    ):
-        caveats = (*recorded.caveats, Caveat(f"built with {phrase}"))
-        recorded = Configuration((*recorded.flags, *more), caveats)
-    own, others = _texts(source, unit.own_headers(), toolchain)
-    everything = "\n".join((own, others, (unit.root.text or b"").decode("latin-1")))
-    first, *fallbacks = _choices(f"{own}\n{others}", everything, toolchain)
-    # Only the file itself is preprocessed, so the fallbacks of the others are all taken as new.
-    others_branch = len(list(_choices(others, others, toolchain))) > 1
+    def __init__(
+        self, source: Source, toolchain: Toolchain, read: Callable[[Sequence[str]], Unit]
+    ) -> None:
+        """`read` preprocesses the file with the given flags."""
+        self._source, self._toolchain, self._read = source, toolchain, read
+        self._readings: dict[tuple[str, ...], tuple[Configuration, Unit]] = {}
+        own = source.content.decode("latin-1")
+        self._add(next(_choices(own, own, toolchain)))
 
-    def configuration(flags: Sequence[str]) -> Configuration:
-        lacking = " and without -fopenmp" * ("-fopenmp" in first and "-fopenmp" not in flags)
+    def first_of_several(self) -> tuple[Configuration, Unit] | None:
+        """The first reading of the file, unless that is the only one to be made."""
+        flags, (needed, unit) = next(iter(self._readings.items()))
+        is_only = self._known_choices() == [flags]
+        return None if is_only else (Configuration((*needed.flags, *flags)), unit)
+
+    def configurations(self) -> Iterator[Configuration]:
+        """The ways to build it: its fullest, then each fallback that has code of its own."""
+        while unread := [each for each in self._known_choices() if each not in self._readings]:
+            self._add(unread[0])
+        fullest, *fallbacks = self._known_choices()
+        yield self._configuration(fullest, fullest)
+        if not fallbacks:
+            return
+        # Only the file itself is preprocessed, so the fallbacks of the others are all taken as new.
+        linked = self._linked_text()
+        others_branch = len(list(_choices(linked, linked, self._toolchain))) > 1
+        seen = _code(self._readings[fullest][1])
+        for flags in fallbacks:
+            unit = self._readings[flags][1]
+            # With no lines, the preprocessor refused it, as at an #error.
+            code = _code(unit) if unit.lines else set()
+            if code - seen or (code and others_branch):
+                seen |= code
+                yield self._configuration(flags, fullest)
+
+    def _add(self, flags: tuple[str, ...]) -> None:
+        """Read the file with these flags, and with those that its headers then need."""
+        toolchain = self._toolchain
+        needed, unit = with_its_headers(
+            self._source, toolchain, lambda more: self._read((*more, *flags))
+        )
+        found = libraries.flags_for(unit.missing, toolchain.system_folders, toolchain.context)
+        for more, phrase in found:
+            caveats = (*needed.caveats, Caveat(f"built with {phrase}"))
+            needed = Configuration((*needed.flags, *more), caveats)
+        self._readings[flags] = needed, unit
+
+    def _known_choices(self) -> list[tuple[str, ...]]:
+        texts = (path.read_text("latin-1") for path in self._headers())
+        written = "\n".join((self._source.content.decode("latin-1"), *texts, self._linked_text()))
+        expanded = (syntax.text(unit.root) for _, unit in self._readings.values())
+        return list(_choices(written, "\n".join((written, *expanded)), self._toolchain))
+
+    def _headers(self) -> set[Path]:
+        return {path for _, unit in self._readings.values() for path in unit.own_headers()}
+
+    def _linked_text(self) -> str:
+        """The sources that may be linked with the file."""
+        toolchain = self._toolchain
+        siblings = includes.sibling_places(self._source.path, self._headers(), toolchain.dialect)
+        linked = (path for path in {*siblings, *toolchain.flags.sources} if path.is_file())
+        return "\n".join(path.read_text("latin-1") for path in linked)
+
+    def _configuration(self, flags: tuple[str, ...], fullest: tuple[str, ...]) -> Configuration:
+        needed = self._readings[flags][0]
+        lacking = " and without -fopenmp" * ("-fopenmp" in fullest and "-fopenmp" not in flags)
         said = f"built with {' '.join(flags)}{lacking}" if flags else "built without -fopenmp"
-        caveats = (*recorded.caveats, Caveat(said)) if first else recorded.caveats
-        return Configuration((*recorded.flags, *flags), caveats)
-
-    yield configuration(first)
-    seen = _code(read(configuration(first).flags)) if fallbacks else set()
-    for fallback in map(configuration, fallbacks):
-        unit = read(fallback.flags)
-        # With no lines, the preprocessor refused it, as at an #error.
-        code = _code(unit) if unit.lines else set()
-        if code - seen or (code and others_branch):
-            seen |= code
-            yield fallback
-
-
-def _texts(source: Source, headers: Sequence[Path], toolchain: Toolchain) -> tuple[str, str]:
-    """The text of the file with its headers, and that of the sources that may be linked with it."""
-    own = source.content.decode("latin-1") + "".join(path.read_text("latin-1") for path in headers)
-    siblings = includes.sibling_places(source.path, headers, toolchain.dialect)
-    linked = (path for path in {*siblings, *toolchain.flags.sources} if path.is_file())
-    return own, "\n".join(path.read_text("latin-1") for path in linked)
+        caveats = (*needed.caveats, Caveat(said)) if fullest else needed.caveats
+        return Configuration((*needed.flags, *flags), caveats)
 
 
 def with_its_headers(

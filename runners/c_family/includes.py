@@ -1,6 +1,5 @@
 """The headers that a file names, and where to look for them."""
 
-import contextlib
 import os
 import re
 import stat
@@ -25,7 +24,6 @@ _SINCE_CPP20 = frozenset((
 ))  # fmt: skip
 _LEVELS_UP = 5
 _DIRECTIVE = re.compile(rb"^[ \t]*#(?:.*\\\r?\n)*.*", re.MULTILINE)
-_QUOTED = re.compile(rb'#[ \t]*include[ \t]*"([^"\n\0]+)"')
 _HEADER_NAME = re.compile(rb'"[^"\n\0]+"|<[\w./+-]+>')
 
 
@@ -76,21 +74,6 @@ def nearby_folders(source: Path) -> list[Path]:
     """Where projects tend to keep their headers. These are searched after all others."""
     above = (folder / name for folder in project_folders(source) for name in ("", "include"))
     return list(dict.fromkeys((source.parent, *above)))
-
-
-def likely_headers(source: Path, content: bytes) -> list[Path]:
-    """The nearby headers that the file seems to include in quotes, found with no preprocessor."""
-    folders, texts = nearby_folders(source), {source: content}
-    waiting = [source]
-    while waiting:
-        includer = waiting.pop()
-        for name in map(os.fsdecode, _QUOTED.findall(texts[includer])):
-            places = (Path(os.path.normpath(home / name)) for home in (includer.parent, *folders))
-            if (header := next(filter(os.path.isfile, places), None)) and header not in texts:
-                with contextlib.suppress(OSError):
-                    texts[header] = header.read_bytes()
-                    waiting.append(header)
-    return list(texts)[1:]
 
 
 def search_options(source: Path, searched: Iterable[Path]) -> list[str]:

@@ -1,13 +1,17 @@
 """Tells the mentions of an op that may define a function from those that only use one."""
 
+import re
 from collections.abc import Callable
 
 from tree_sitter import Node
 
+from .. import syntax
+from .unit import Unit
+
 _DEFINES_NOTHING = ("comment", "preproc_include", "string_literal", "enumerator")
-_MACROS = ("preproc_def", "preproc_function_def")
+_MACRO = re.compile(rb"#[ \t]*define\b(?:.*\\\r?\n)*.*")
 # These may define a function even among statements, as when an #if has unbalanced the braces.
-_MAY_DEFINE = ("ERROR", "function_definition", *_MACROS)
+_MAY_DEFINE = ("ERROR", "function_definition", "preproc_def", "preproc_function_def")
 _AROUND_A_NAME = ("function_declarator", "pointer_declarator", "reference_declarator")
 
 
@@ -32,16 +36,20 @@ def may_define(root: Node, mentions: Callable[[bytes], bool]) -> bool:
     return False
 
 
-def any_removed(
-    root: Node, mentions: Callable[[bytes], bool], is_removed: Callable[[Node], bool]
-) -> bool:
-    """Whether the preprocessor removed a mention, other than in a function that it kept."""
-    waiting = [root]
+def may_be_hidden(unit: Unit, mentions: Callable[[bytes], bool]) -> bool:
+    """Whether other flags may bring out a function that this unit lacks.
+
+    They may if a macro mentions it, or if the preprocessor removed a mention outside a function.
+    """
+    texts = (unit.written.text or b"", *(path.read_bytes() for path in unit.own_headers()))
+    if unit.lines is None or any(mentions(b"\n".join(_MACRO.findall(text))) for text in texts):
+        return True
+    kept, waiting = set(unit.lines), [unit.written]
     while waiting:
         node = waiting.pop()
-        if node.type in (*_DEFINES_NOTHING, *_MACROS) or not mentions(node.text or b""):
+        if node.type in _DEFINES_NOTHING or not mentions(node.text or b""):
             continue
-        if is_removed(node):
+        if kept.isdisjoint(syntax.lines(node)):
             return True
         if node.type != "function_definition" or node.has_error:
             waiting += node.children

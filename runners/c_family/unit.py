@@ -48,13 +48,6 @@ class Unit(NamedTuple):
         row = node.start_point[0]
         return row + 1 if self.lines is None else self.lines[row]
 
-    def test_for_removal(self) -> Callable[[Node], bool]:
-        """Tells whether the preprocessor removed a node of `written`."""
-        if self.lines is None:
-            return lambda _: False
-        kept = set(self.lines)
-        return lambda node: kept.isdisjoint(range(node.start_point[0] + 1, node.end_point[0] + 2))
-
     @property
     def headers(self) -> list[str]:
         return list(dict.fromkeys(includes.included(self.written) + includes.included(self.root)))

@@ -1,8 +1,6 @@
 """Compiles a Java port as it is, and calls it from a harness that uses reflection."""
 
-import functools
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,11 +10,12 @@ from normcheck.toolkit.signature import Outline
 from normcheck.toolkit.workspace import Workspace
 
 from ..pruner import listed, stored_caveats
-from .build import CLASSES, VECTOR_MODULE, Build, stored_facts
+from .build import VECTOR_MODULE, Build, stored_facts
 from .compiler import Compilers
 from .declarations import File
-from .flags import Flags, joined, read_flags
-from .jdk import ENVIRONMENT, OPTION_VARIABLES, QUICK_JIT, build_kit, find_jdk
+from .flags import Flags, read_flags
+from .jdk import OPTION_VARIABLES, build_kit, find_jdk
+from .launcher import WITH_VECTORS, Launcher
 from .notes import BLANK, Creation, Notes
 from .parts import reach_of
 from .plan import plan_of
@@ -24,15 +23,9 @@ from .shapes import Shapes
 from .signatures import Callee, JavaBinding, functions, heirs
 from .startup import refuse_initialisers
 
-_WITH_VECTORS = f"--add-modules={VECTOR_MODULE}"
 _WITHOUT_VECTORS = "--limit-modules=java.se,jdk.unsupported"
 _LOOKS_FOR_VECTORS = re.compile(rb'(findModule|forName)\(\s*"jdk\.incubator\.vector')
 _PLATFORM_PACKAGES = ("java", "javax", "jdk")
-# These spare generating a class for each reflective call, before and since Java 18.
-_PLAIN_REFLECTION = (
-    "-Dsun.reflect.inflationThreshold=2147483647",
-    "-Djdk.reflect.useNativeAccessorOnly=true",
-)
 
 
 class JavaRunner(Runner[Notes, Creation, Callee]):
@@ -68,32 +61,21 @@ class JavaRunner(Runner[Notes, Creation, Callee]):
         jdk, flags = find_jdk(context), read_flags(context, file.source_root)
         reach = reach_of(file, bindings)
         inherited = [context.environment.get(name, "") for name in OPTION_VARIABLES]
-        options = _jvm_options(flags, inherited, context.options.max_memory)
         kit = build_kit(jdk, context)
         key: list[str | bytes] = ["java", kit.name, str(source.path.resolve()), source.content]
         key += (source.name, str(context.folder), repr(flags), *inherited)
         key.append(str(sorted(member.node.start_byte for member in reach.members)))
-        plans = _write_plans(bindings, source.name, context)
-
-        def program(built: Path, loads_vectors: bool = False) -> Program:
-            # Only the optimising compiler turns vector operations into instructions.
-            speed = _WITH_VECTORS if loads_vectors else QUICK_JIT
-            class_path = joined([kit, built / CLASSES, *flags.class_path])
-            java = jdk.command(context, [speed, "-cp", class_path, *options])
-            argv = (*java, "normcheck.harness.Harness", str(plans))
-            return Program(argv, f"javac {jdk.version}", ENVIRONMENT)
+        plans = [plan_of(binding, source.name) for binding in bindings]
+        launcher = Launcher(jdk, kit, flags, plans, context)
 
         def compile_into(folder: Path) -> list[Path]:
-            @functools.cache  # A file with errors is compiled several times.
             def meanwhile() -> None:
                 context.idle_work()
-                if bindings:
-                    context.start_port_early(program(folder).command(0), ENVIRONMENT)
+                launcher.start_early(folder)
 
             compiling = context._replace(idle_work=meanwhile)
-            return Build(reach, source.name, jdk, kit, flags, compiling).run(
-                self._compilers, folder
-            )
+            build = Build(reach, source.name, jdk, kit, flags, compiling)
+            return build.run(self._compilers, folder)
 
         built = self.workspace.cache.entry(key, compile_into)
         facts = stored_facts(built)
@@ -106,21 +88,13 @@ class JavaRunner(Runner[Notes, Creation, Callee]):
         caveats += dict.fromkeys(_blank_objects(bindings))
         loads_vectors = facts.uses_vectors and _WITHOUT_VECTORS not in flags.jvm
         if loads_vectors and not _user_adds_vectors(context):
-            caveats.append(Caveat(f"built and run with {_WITH_VECTORS}"))
-        return program(built, loads_vectors)._replace(
+            caveats.append(Caveat(f"built and run with {WITH_VECTORS}"))
+        return launcher.program(built, loads_vectors)._replace(
             caveats=tuple(caveats), starts_threads=facts.starts_threads
         )
 
     def close(self) -> None:
         self._compilers.close()
-
-
-def _write_plans(bindings: Sequence[JavaBinding], name: str, context: BuildContext) -> Path:
-    """Each build gets a new folder, as a harness that started early has read its plan already."""
-    plans = Path(tempfile.mkdtemp(dir=context.scratch))
-    for index, binding in enumerate(bindings):
-        (plans / str(index)).write_bytes(plan_of(binding, name))
-    return plans
 
 
 def _user_adds_vectors(context: BuildContext) -> bool:
@@ -144,20 +118,6 @@ def _blank_objects(bindings: Sequence[JavaBinding]) -> Iterator[Caveat]:
         if binding.instance and binding.instance.constructor.native.name == BLANK:
             name = binding.functions[0].native.declared.name
             yield Caveat(f"made {name} without running a constructor", is_guess=True)
-
-
-def _jvm_options(flags: Flags, inherited: Sequence[str], megabytes: int) -> list[str]:
-    heap_options = ("-Xmx", "-Xms", "-XX:MaxHeapSize", "-XX:InitialHeapSize")
-    words = (*" ".join(inherited).split(), *flags.jvm)
-    return [
-        *_PLAIN_REFLECTION,
-        # A heap above the limit, so that it is the core that stops a port, and says why.
-        f"-Xmx{megabytes * 3 // 2 + 64}m",
-        *([] if any(word.startswith(heap_options) for word in words) else ["-Xms64m"]),
-        "-XX:+ExitOnOutOfMemoryError",
-        *(["--module-path", joined(flags.modules)] if flags.modules else []),
-        *flags.jvm,
-    ]
 
 
 RUNNER = JavaRunner

@@ -7,4 +7,5 @@ LANGUAGE = Language(
     "layer_norm.py",
     aliases=("py", "numpy"),
     packed_suffixes=(".ipynb", ".onnx"),
+    preloads=True,
 )

@@ -147,8 +147,10 @@ def test_a_withheld_variable_can_be_passed_on(tmp_path):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-@pytest.mark.parametrize("ports", [1, 3])
-def test_a_signal_leaves_no_process_and_no_report(tmp_path, number, ports):
+@pytest.mark.parametrize(
+    ("ports", "others"), [(1, 0), (3, 0), (3, 3)], ids=["alone", "in threads", "in forks"]
+)
+def test_a_signal_leaves_no_process_and_no_report(tmp_path, number, ports, others):
     scratch = tmp_path / "tmp"
     source = "def rms_norm(x, w):\n    open('started', 'w')\n    while True: pass"
     scratch.mkdir()
@@ -157,6 +159,7 @@ def test_a_signal_leaves_no_process_and_no_report(tmp_path, number, ports):
             *NORMCHECK,
             "check",
             *[write(tmp_path, "port.py", source)] * ports,
+            *["absent.c"] * others,
             "--timeout",
             "200",
             "--junit",

@@ -25,9 +25,10 @@ def rms_norm(x, weight):
     [
         ["-c", "import normcheck; normcheck.check('p.py', timeout=200)"],
         ["-c", "import normcheck; normcheck.check(['p.py'] * 3, timeout=200)"],
+        ["-c", "import normcheck; normcheck.check(['p.py', 'absent.c'] * 2, timeout=200)"],
         ["-m", "pytest", "-p", "no:hypothesispytest"],
     ],
-    ids=["one", "many", "pytest"],
+    ids=["one", "in threads", "in forks", "pytest"],
 )
 def test_sigterm_leaves_no_child_and_no_scratch_folder(tmp_path, words):
     project(tmp_path, {"p.py": HANGS, "normcheck.toml": '[[port]]\npath = "p.py"\ntimeout = 200'})

@@ -73,6 +73,19 @@ def test_an_error_is_raised_in_its_turn_and_stops_the_rest(tmp_path):
     assert len(list(tmp_path.glob("closed-*"))) == 3
 
 
+def test_a_fork_stops_even_if_the_signal_strikes_in_a_finaliser(tmp_path):
+    before = "class Slow:\n    def __del__(self): time.sleep(600)"
+    work = "if number: Slow(); time.sleep(600)\n    time.sleep(0.3); raise UsageError('wrong')"
+    assert printed(tmp_path, work, before)[-1] == "UsageError wrong"
+
+
+def test_the_signals_of_forks_do_not_wake_the_parent(tmp_path):
+    before = "import atexit, socket\nours, theirs = socket.socketpair(); ours.setblocking(False)\n"
+    before += "signal.set_wakeup_fd(ours.fileno())\n"
+    before += "atexit.register(lambda: print(ours.send(b'end') and theirs.recv(99)))"
+    assert printed(tmp_path, "pass", before)[-1] == "b'end'"
+
+
 def test_a_fork_that_dies_is_reported_with_its_item(tmp_path):
     lines = printed(tmp_path, "number == 4 and os.kill(os.getpid(), signal.SIGKILL)")
     assert lines[-1].startswith("NormcheckError our process that worked on item 4 died")

@@ -176,16 +176,36 @@ def test_fallback_with_no_code_of_its_own_is_not_judged(branches, tmp_path):
 
 @x86
 @pytest.mark.parametrize(
-    "fallback", ["void rms_norm{}", "#define DEFINE(name) void name{}\nDEFINE(rms_norm)"]
+    ("name", "before", "fallback"),
+    [
+        ("ops.c", "", "void rms_norm@REST@"),
+        ("rms_norm.c", "", "void forward@REST@"),
+        ("ops.c", "#define DEFINE(name) void name@REST@", "DEFINE(rms_norm)"),
+        ("ops.c", "#define DEFINE(type) void rms_norm_##type@REST@", "DEFINE(double)"),
+    ],
 )
-def test_a_search_finds_a_port_that_only_the_fallback_has(fallback, tmp_path):
-    fallback = fallback.format(HELPED.partition("rms_norm")[2].replace("\n", " "))
+def test_a_search_finds_a_port_that_only_the_fallback_has(name, before, fallback, tmp_path):
     listed = "struct graph;\nvoid plan_rms_norm_node(struct graph *graph) {}"
-    source = f"#include <math.h>\n{WRONG}{listed}\n#ifndef __SSE4_1__\n{fallback}\n#endif\n"
-    write(tmp_path, "ops.c", source)
+    source = f"#include <math.h>\n{WRONG}{listed}\n{before}\n#ifndef __SSE4_1__\n{fallback}\n#endif"
+    rest = HELPED.partition("rms_norm")[2].replace("\n", " ")
+    write(tmp_path, name, source.replace("@REST@", rest))
     with without_diagnosis():
         report = normcheck.check(tmp_path, select=FEW, folder=tmp_path)
-    assert [entry.verdict for entry in report.candidates] == ["fail"]
+    assert "fail" in [entry.verdict for entry in report.candidates], str(report)
+
+
+@x86
+@pytest.mark.parametrize("test", ["#ifdef", "#ifndef"])
+@pytest.mark.parametrize(
+    "inner", [f"#ifdef _OPENMP\n{WRONG}#else\n{RIGHT}#endif", '#include "far.h"'], ids=["if", "far"]
+)
+def test_the_headers_of_each_branch_are_followed(test, inner, tmp_path):
+    (tmp_path / ".git").mkdir()
+    write(tmp_path, "third/party/far.h", WRONG)
+    write(tmp_path, "src/inner.h", inner)
+    write(tmp_path, "src/size.h", f'{test} __SSE4_1__\n#include "inner.h"\n#else\n{RIGHT}#endif')
+    found = verdicts(helped(tmp_path / "src", '#include "size.h"'))
+    assert {verdict for verdict, *_ in found} == {"pass", "fail"}, found
 
 
 def test_serial_fallback_is_judged(tmp_path):
