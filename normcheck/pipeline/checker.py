@@ -24,6 +24,7 @@ from normcheck.pipeline.judging import TargetJudge, same_target, with_error
 from normcheck.pipeline.offers import Offers
 from normcheck.pipeline.resources import Resources
 from normcheck.pipeline.source_check import SourceCheck
+from normcheck.pipeline.source_reader import SourceReader
 from normcheck.toolkit import plugins
 from normcheck.toolkit.binding import Role
 from normcheck.toolkit.context import build_context
@@ -106,8 +107,7 @@ class Checker:
         language = plugins.language_of(Path(job.name))
         assert language is not None
         with build_context(self.workspace, job.options) as context:
-            check = SourceCheck(self._resources, language, job, source, _blank_entry(job))
-            return check.targets(context)
+            return SourceReader(self._resources, language, job, source).targets(context)
 
     def without_port(self, job: Job) -> Findings | None:
         """What `check` would say of a file that holds no port. None if it may hold one.

@@ -1,15 +1,10 @@
-"""Checks one source file: outlines it, binds its functions, builds them and has them judged."""
+"""Checks one source file: builds its targets in each configuration, and has them judged."""
 
 import contextlib
 import functools
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from normcheck.binder.calls import spell
-from normcheck.binder.chosen import NoFunction
-from normcheck.binder.mentions import mention_test
-from normcheck.binder.op_names import likely_definition
-from normcheck.binder.search import find_targets, may_be_target
 from normcheck.binder.targets import CALL_CURE, Target
 from normcheck.common.entries import Candidate, Findings, merged
 from normcheck.common.errors import (
@@ -24,6 +19,7 @@ from normcheck.execution.port import Port
 from normcheck.pipeline.job import Job
 from normcheck.pipeline.judging import TargetJudge, named, same_target, with_error
 from normcheck.pipeline.resources import Resources
+from normcheck.pipeline.source_reader import SourceReader
 from normcheck.process.link import Link
 from normcheck.suite.neighbours import with_neighbours
 from normcheck.toolkit.binding import Binding
@@ -43,77 +39,21 @@ class SourceCheck:
     ) -> None:
         self._resources, self._job, self._source, self._entry = resources, job, source, entry
         self._runner = resources.runner(language)
-        self._specs = resources.specs(job.options)
-        self._mentions_an_op = mention_test(*self._specs.values())
+        self._reader = SourceReader(resources, language, job, source)
         self._judge = TargetJudge(resources, job, entry)
 
     def run(self, context: BuildContext) -> Findings:
-        if self._only_uses_ops:
-            return Findings()
-        if self._is_searched and (listed := self._surveyed(context)) is not None:
-            return listed
+        if (surveyed := self._reader.surveyed_targets(context)) is not None:
+            listed = self._build_and_judge(surveyed, (), context)
+            if not listed.candidates:  # An error may be cured by another configuration.
+                return listed
         configurations = self._runner.configurations(self._source, context)
         findings = merged(self._check(configuration, context) for configuration in configurations)
         return findings if len(configurations) == 1 else _without_repeats(findings)
 
-    def targets(self, context: BuildContext) -> list[Target]:
-        """The file's targets. If none can be called and it did not parse, the compiler says why."""
-        if self._only_uses_ops:
-            return []
-        stem, options = self._source.path.stem, context.options
-        wanted = functools.partial(may_be_target, stem, self._specs, options)
-        try:
-            outline = self._runner.outline(self._source, context, wanted)
-        except BuildError:
-            if self._is_unrelated:
-                raise NoFunction from None
-            raise
-        try:
-            targets = find_targets(outline, stem, self._specs, options)
-        except BindError:
-            if not (outline.well_formed or self._is_unrelated):
-                self._runner.build(self._source, [], context)
-            raise
-        can_call = any(target.bindings for target in targets)
-        if not (can_call or outline.well_formed or self._job.optional):
-            self._runner.build(self._source, [], context)
-        return [_with_unread(target, outline.unread) for target in targets]
-
-    @functools.cached_property
-    def _is_searched(self) -> bool:
-        """Whether the file was found in a folder, and only its text can show that it has a port."""
-        options = self._job.options
-        # With a library in the flags, a prototype is a port.
-        is_wanted = options.function or options.call or options.flags or not self._job.optional
-        return not (is_wanted or self._mentions_an_op(os.fsencode(self._source.path.stem)))
-
-    @functools.cached_property
-    def _only_uses_ops(self) -> bool:
-        """Whether the file can be passed over without an outline."""
-        return self._is_searched and not self._runner.may_define(self._source, self._mentions_an_op)
-
-    @functools.cached_property
-    def _is_unrelated(self) -> bool:
-        """Whether a file that was found in a folder, and does not parse, seems to define no op."""
-        text = f"{self._source.path.stem}(\n{self._source.content.decode('latin-1')}"
-        return self._job.optional and not likely_definition(text, self._specs.values())
-
-    def _surveyed(self, context: BuildContext) -> Findings | None:
-        """The findings, if a quick look shows only functions that are listed as not checked."""
-        if not (survey := self._runner.survey(self._source, context, self._mentions_an_op)):
-            return None
-        try:
-            targets = self.targets(_configured(context, survey))
-        except NormcheckError as error:
-            return Findings() if isinstance(error, NoFunction) else None
-        if any(target.bindings for target in targets):
-            return None
-        found = merged(self._judge.unjudged(target, target.error) for target in targets)
-        return None if found.candidates else found
-
     def _check(self, configuration: Configuration, context: BuildContext) -> Findings:
-        context = _configured(context, configuration)
-        targets = self.targets(context)
+        context = context.with_first_flags(configuration.flags)
+        targets = self._reader.targets(context)
         is_named = not self._job.optional
         if is_named and all(target.is_extra for target in targets if target.bindings):
             # A named file must get a verdict, and only its extra ops can give it one.
@@ -157,7 +97,7 @@ class SourceCheck:
 
         def at_precision(target: Target, dtype: str) -> Findings:
             narrower = context._replace(options=context.options._replace(dtype=dtype))
-            anew = same_target(target, self.targets(narrower))
+            anew = same_target(target, self._reader.targets(narrower))
             return self._build_and_judge(anew, caveats, narrower)
 
         return self._judge.judge(targets, port, at_precision)
@@ -230,18 +170,6 @@ class SourceCheck:
 def fullest(targets: Sequence[Target]) -> Target:
     """The target with most parameters. It is most likely the op, and the others shorthands."""
     return max(targets, key=lambda target: len(target.function.parameters))
-
-
-def _configured(context: BuildContext, configuration: Configuration) -> BuildContext:
-    flags = (*configuration.flags, *context.options.flags)
-    return context._replace(options=context.options._replace(flags=flags))
-
-
-def _with_unread(target: Target, unread: Callable[[], str]) -> Target:
-    """A type that only a wrapper could make may be plain once its header is found."""
-    if not (type(target.error) is BindError and target.error.needs_wrapper and unread()):
-        return target
-    return target._replace(error=BindError(f"{target.error}{unread()}", needs_wrapper=True))
 
 
 def _without_repeats(findings: Findings) -> Findings:

@@ -10,7 +10,8 @@ from normcheck.common.phrases import listing
 from normcheck.config.options import Options
 from normcheck.pipeline.job import Job
 from normcheck.pipeline.resources import Resources
-from normcheck.pipeline.source_check import SourceCheck, fullest
+from normcheck.pipeline.source_check import fullest
+from normcheck.pipeline.source_reader import SourceReader
 from normcheck.toolkit.context import build_context
 from normcheck.toolkit.runner import Language, Source
 
@@ -57,8 +58,7 @@ def target_to_wrap(job: Job, source: Source, language: Language) -> Target:
         contextlib.closing(Resources(1)) as resources,
         build_context(resources.workspace, job.options) as context,
     ):
-        check = SourceCheck(resources, language, job, source, Candidate(job.name, "error"))
-        targets = check.targets(context)
+        targets = SourceReader(resources, language, job, source).targets(context)
     ports = [target for target in targets if target.standing is Standing.REQUIRED] or targets
     ports = [target for target in ports if target.error] or ports
     choices = list(dict.fromkeys(target.function.qualified_name for target in ports))

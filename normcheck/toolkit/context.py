@@ -57,6 +57,10 @@ class BuildContext(NamedTuple):
         """
         return self.options.no_sandbox or confinement.backend() is not None
 
+    def with_first_flags(self, flags: Sequence[str]) -> "BuildContext":
+        """This context with further flags. They come first, so that the user's own win."""
+        return self._replace(options=self.options._replace(flags=(*flags, *self.options.flags)))
+
     def for_short_steps(self) -> "BuildContext":
         """This context without `idle_work`, for a quick tool whose successor it would delay."""
         return self._replace(idle_work=_nothing)

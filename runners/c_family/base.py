@@ -81,11 +81,11 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
     def _branches(self, source: Source, context: BuildContext) -> tuple[Configuration, Branches]:
         """What must precede the file if it is a header, and its branches."""
         umbrella = umbrella_configuration(source, self.toolchain(source, context))
-        context = _with_flags(context, *umbrella.flags, *context.options.flags)
+        context = context.with_first_flags(umbrella.flags)
         toolchain = self.toolchain(source, context)
 
         def read(flags: Sequence[str]) -> Unit:
-            flagged = _with_flags(context, *flags, *context.options.flags)
+            flagged = context.with_first_flags(flags)
             return read_unit(source, Toolchain(toolchain.dialect, flagged) if flags else toolchain)
 
         return umbrella, Branches(source, toolchain, read)
@@ -145,18 +145,14 @@ class FamilyRunner(Runner[Holding, Making, Callee]):
         can_follow = threads.can_be_followed(Path(plain.argv[0]), unit, flags)
         revealing = ("-fsanitize=thread", "-g") if can_follow else _INTERLEAVED
         try:
-            checking = _with_flags(context, *context.options.flags, *revealing)
-            program = self.build(source, bindings, checking)
+            options = context.options._replace(flags=(*context.options.flags, *revealing))
+            program = self.build(source, bindings, context._replace(options=options))
         except BuildError:  # The sanitizer's library is not installed, or it needs the optimiser.
             return None
         # Some Linux kernels lay out memory in a way that ThreadSanitizer cannot work with.
         works = starts(Path(program.argv[0]), program.environment, context)
         is_same = works and program.caveats == plain.caveats
         return program._replace(detects_races=can_follow) if is_same else None
-
-
-def _with_flags(context: BuildContext, *flags: str) -> BuildContext:
-    return context._replace(options=context.options._replace(flags=flags))
 
 
 def _uncallable(unit: Unit, is_c: bool) -> Iterator[Uncallable]:

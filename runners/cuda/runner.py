@@ -38,8 +38,7 @@ class CudaRunner(FamilyRunner):
         """The host's OpenMP and vector extensions do not change a kernel."""
 
         def read(flags: Sequence[str]) -> Unit:
-            options = context.options._replace(flags=(*flags, *context.options.flags))
-            return read_unit(source, CudaToolchain(context._replace(options=options)))
+            return read_unit(source, CudaToolchain(context.with_first_flags(flags)))
 
         return [with_its_headers(source, CudaToolchain(context), read)[0]]
 
