@@ -16,6 +16,7 @@ _ASSIGNMENTS = word_set(
     "assignment_expression assignment_statement augmented_assignment_expression"
     " compound_assignment_expr"
 )
+_SETTING = _ASSIGNMENTS | DECLARATIONS | FIELD_VALUES
 _COUNTING = word_set("update_expression inc_statement dec_statement")
 _CALLS = word_set("call_expression method_invocation")
 _CHOICES = word_set("if_statement if_expression conditional_expression ternary_expression")
@@ -53,7 +54,7 @@ def _skim(own_name: str, roots: tuple[Node, ...], scope: Scope) -> frozenset[str
 
 def _reads(nodes: list[Node], names: Names) -> frozenset[str]:
     caches = set()
-    for node in nodes:
+    for node in (node for node in nodes if node.type in _SETTING):
         for target, value in _assignments(node):
             last = "".join(names.assigned_by(node, target)[-1:])
             is_whole = field_text(node, "operator") in ("", "=") and "[" not in text(target)
@@ -95,7 +96,7 @@ def _assignments(node: Node) -> list[tuple[Node, Node]]:
     if node.type in FIELD_VALUES:
         key = in_field(node, "property", "name") or node.named_children[:1]
         return [(key[0], node.named_children[-1])]
-    if node.type not in _ASSIGNMENTS and node.type not in DECLARATIONS:
+    if node.type not in _SETTING:
         return []
     targets = in_field(node, "declarator", "name", "left", "pattern")
     values = in_field(node, "value", "right")

@@ -20,6 +20,7 @@ DECLARATIONS = word_set(
     " short_var_declaration range_clause var_spec let_declaration parameter for_expression"
     " for_in_statement required_parameter optional_parameter assignment_pattern"
 )
+_DECLARING = DECLARATIONS | {"formal_parameters"}
 FIELD_VALUES = word_set(
     "field_initializer shorthand_field_initializer keyed_element field_definition"
     " public_field_definition"
@@ -39,7 +40,11 @@ class Names:
     """The names in some code, as a `Body` spells them."""
 
     def __init__(self, nodes: list[Node], scope: Scope) -> None:
-        self.local = {text(name) for node in nodes for name in _declared_by(node)}
+        declaring = (node for node in nodes if node.type in _DECLARING)
+        self.local = {text(name) for node in declaring for name in _declared_by(node)}
+        # In Java, a variable may share the name of a method that is called.
+        calls = (node for node in nodes if node.type == "method_invocation")
+        methods = {name for call in calls for name in in_field(call, "name")}
         self.spelled: dict[Node, str] = {}
         previous = holder = ""
         for token in (node for node in nodes if not node.child_count):
@@ -49,7 +54,7 @@ class Names:
                     is_member = holder not in scope.classes
                 else:
                     is_field = name in scope.fields and name not in self.local
-                    is_member = is_field or token.type in _MEMBER_NAMES or _is_method(token)
+                    is_member = is_field or token.type in _MEMBER_NAMES or token in methods
                 self.spelled[token] = f".{name}" if is_member else name
             if token.type not in _MEMBER_SIGNS:
                 holder = self.spelled.get(token, "")
@@ -82,12 +87,6 @@ def is_name(node: Node) -> bool:
     return not node.child_count and (node.type.endswith("identifier") or node.type in _MEMBER_NAMES)
 
 
-def _is_method(name: Node) -> bool:
-    """Whether the name is that of a called method. In Java, a variable may share it."""
-    call = name.parent
-    return call is not None and call.type == "method_invocation" and name in in_field(call, "name")
-
-
 def in_field(node: Node, *fields: str) -> list[Node]:
     """The children in the first of these fields that it has, with a list of them opened."""
     found = next(filter(None, map(node.children_by_field_name, fields)), [])
@@ -97,7 +96,7 @@ def in_field(node: Node, *fields: str) -> list[Node]:
 def _declared_by(node: Node) -> Iterator[Node]:
     if node.type == "formal_parameters":
         yield from (child for child in node.children if child.type == "identifier")
-    elif node.type in DECLARATIONS and not _is_outside_functions(node):
+    elif not _is_outside_functions(node):
         for part in in_field(node, "declarator", "name", "left", "pattern"):
             names = [name for name in descendants(part) if name.type == "identifier"]
             # What follows the name in a declarator of C is its size or its value.

@@ -13,7 +13,10 @@ from normcheck.pipeline.checker import Checker
 from normcheck.pipeline.job import Job
 from normcheck.pipeline.screening import sieve
 from normcheck.process.parallel import parallel_map
+from normcheck.process.posix import usable_cores
 from normcheck.toolkit import plugins
+
+_PORTS_WORTH_A_LOAD = 50
 
 
 def jobs_for(paths: Iterable[str], options: Options, start: str | None = None) -> list[Job]:
@@ -52,15 +55,16 @@ def run_jobs(jobs: Sequence[Job], at_once: int | None = None) -> Iterator[Iterat
             at_once,
             halt_threads=checker.workspace.halt,
             close_fork=checker.close,
-            prefers_threads=_mostly_preload(jobs),
+            prefers_threads=_should_share_libraries(jobs, at_once),
         ) as results:
             yield _with_errors_for_empty_folders(jobs, results)
 
 
-def _mostly_preload(jobs: Sequence[Job]) -> bool:
+def _should_share_libraries(jobs: Sequence[Job], at_once: int | None) -> bool:
     """Threads share one copy of a library such as PyTorch, where each fork would load its own."""
     languages = (plugins.language_of(Path(job.name)) for job in jobs)
-    return 2 * sum(language.preloads for language in languages if language) > len(jobs)
+    preloading = sum(language.preloads for language in languages if language)
+    return len(jobs) / 2 < preloading < _PORTS_WORTH_A_LOAD * (at_once or usable_cores())
 
 
 def _with_errors_for_empty_folders(

@@ -45,11 +45,16 @@ class Site:
         self.template_arguments = listed(callee, "template_argument_list")
         arguments = listed(call and call.child_by_field_name("arguments"), "argument_list")
         self._sizes = {arguments[at]: word for at, word in sizes.items() if arguments[at:]}
-        self._values = {**dict.fromkeys(_open_types(call), "float"), **_definitions(call, root)}
+        self._call, self._root = call, root
         self._known = _ALWAYS_KNOWN | set(_arithmetic_helpers(root))
         is_square = len(self._sizes) < len(sizes)  # One variable then stands for two sizes.
         is_in_a_branch = any(node.type in _BRANCHES for node in _enclosing(call))
         self._is_for_all_sizes = not (is_square or is_in_a_branch)
+
+    @functools.cached_property
+    def _values(self) -> dict[str, str]:
+        open_types = dict.fromkeys(_open_types(self._call), "float")
+        return {**open_types, **_definitions(self._call, self._root)}
 
     def launch(self, grid: str) -> str | None:
         """None if a part cannot be read, or it may be for only some sizes. `grid` may be known."""
