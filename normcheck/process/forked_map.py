@@ -19,7 +19,6 @@ from normcheck.process import posix
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-
 _REMINDER_SECONDS = 0.5
 
 
