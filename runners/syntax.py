@@ -46,12 +46,12 @@ def descendants(node: Node | None) -> Iterator[Node]:
         waiting += reversed(current.children)
 
 
-def descendants_holding(node: Node, wanted: bytes) -> Iterator[Node]:
+def descendants_holding(node: Node, wanted: re.Pattern[bytes]) -> Iterator[Node]:
     """Those of `descendants` whose text holds `wanted`. It passes quickly over the others."""
     waiting = [node]
     while waiting:
         current = waiting.pop()
-        if wanted in (current.text or b""):
+        if wanted.search(current.text or b""):
             yield current
             waiting += reversed(current.children)
 

@@ -15,6 +15,7 @@ from ..c_family.resolver import TemplateParameter, template_parameters
 from ..c_family.unit import Unit
 from .sites import Site, launch_text
 
+_LAUNCH = re.compile(rb"<\s*<\s*<")  # Some formatters write `<< <`.
 _USUAL_THREADS = ("256", "1024", "128")
 _THREAD_COUNTS = (
     r"\bBlockReduce\s*<[^,;]*,\s*(\d+)",
@@ -66,7 +67,7 @@ def _launched_by(call: Node) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=1)
 def _launches_in(root: Node) -> list[Node]:
-    nodes = syntax.descendants_holding(root, b"<<<")
+    nodes = syntax.descendants_holding(root, _LAUNCH)
     marks = (node for node in nodes if node.type == "kernel_call_syntax")
     return [mark.parent for mark in marks if mark.parent]
 
