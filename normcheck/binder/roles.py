@@ -170,10 +170,8 @@ def _settle_arrays(call: CallDraft, spec: Spec, options: Options) -> list[Altern
     returns_array = call.function.returns.kind in (Kind.ARRAY, Kind.UNKNOWN)
     output = role_of(spec.primary_output, spec)
     writable = [draft for draft in drafts if draft.kind is Kind.ARRAY and draft.type.writable]
-    if not returns_array and len(writable) == 1 and _is_the_output(writable[0], call, spec):
+    if len(writable) == 1 and _is_the_output(writable[0], call, spec):
         writable[0].role, writable[0].array = output  # There is nowhere else for it to go.
-    elif len(writable) == 1 and _is_returned_statistic(writable[0], call):
-        writable[0].role, writable[0].array = output  # As in `float *norm(float *rms, ...)`.
     unnamed = _unnamed(drafts)
     held = {field.name for field in call.function.owner.fields} if call.function.owner else set()
     not_wanted = {*call.weights(), *spec.calling.unused}
@@ -212,6 +210,11 @@ def _settle_arrays(call: CallDraft, spec: Spec, options: Options) -> list[Altern
 
 def _is_the_output(written: Draft, call: CallDraft, spec: Spec) -> bool:
     """Whether the only array that can be written is not the input, overwritten in place."""
+    returns = call.function.returns.kind
+    if returns in (Kind.ARRAY, Kind.UNKNOWN):
+        # In `float *norm(float *rms, ...)`, the array is only named like a statistic.
+        is_returned = returns is Kind.ARRAY and written.name == call.function.result_name
+        return is_returned and written.role is Role.ROW_SCRATCH
     unnamed = _unnamed(list(opened(call.arguments)))
     if call.function.gpu and unnamed[:1] not in ([], [written]) and written.name in ("B", "b"):
         return True  # In (A, B), it is the second letter, and not the bias.
@@ -219,13 +222,6 @@ def _is_the_output(written: Draft, call: CallDraft, spec: Spec) -> bool:
         call.weights() >= {*spec.weight_names} or bool(call.function.gpu and written is unnamed[1])
     )
     return written.role is None and (call.has(Role.X) or is_other_the_input)
-
-
-def _is_returned_statistic(written: Draft, call: CallDraft) -> bool:
-    """Whether an array is only named like a statistic, as it is all that the function gives."""
-    is_returned = call.function.returns.kind is Kind.ARRAY
-    is_returned = is_returned and written.name == call.function.result_name
-    return is_returned and written.role is Role.ROW_SCRATCH
 
 
 def _unnamed(drafts: list[Draft]) -> list[Draft]:

@@ -50,9 +50,11 @@ class Branches:
 
     def configurations(self) -> Iterator[Configuration]:
         """The ways to build it: its fullest, then each fallback that has code of its own."""
-        while unread := [each for each in self._known_choices() if each not in self._readings]:
+        choices = self._known_choices()
+        while unread := [each for each in choices if each not in self._readings]:
             self._add(unread[0])
-        fullest, *fallbacks = self._known_choices()
+            choices = self._known_choices()
+        fullest, *fallbacks = choices
         yield self._configuration(fullest, fullest)
         if not fallbacks:
             return
